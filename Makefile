@@ -1,0 +1,59 @@
+.DEFAULT_GOAL := help
+.NOTPARALLEL:
+VENV := .lab/cache/venv
+export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin:/sbin
+export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
+# The pinned compiler, with the build's own cache.
+GO = go=$$(lab/emulate go) || exit; export PATH=$${go%/go}:"$$PATH" GOROOT=$${go%/bin/go} GOCACHE="$(CURDIR)/.lab/cache/build/go" GOTOOLCHAIN=local CGO_ENABLED=0
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1\t\2/p' Makefile | expand -t 18
+
+install: ## Install the Debian and Python packages
+	@lab/install
+	@cmp -s requirements-dev.txt $(VENV)/requirements.txt || $(MAKE) --no-print-directory venv
+
+# uv installs in seconds. Without compiled bytecode, Ansible runs at less than half its speed.
+venv:
+	@echo "Installing Python packages"
+	@/usr/bin/python3 -m venv --clear $(VENV)
+	@$(VENV)/bin/pip install --quiet uv==0.13.15
+	@$(VENV)/bin/uv pip install --quiet --system-certs --compile-bytecode --python $(VENV) --requirement requirements-dev.txt
+	@cp requirements-dev.txt $(VENV)/requirements.txt
+
+lab: install ## Start a deployed, enrolled lab, if none is up
+	@lab/emulate up
+
+lab-down: ## Remove the lab, all but its caches
+	@[ ! -d $(VENV) ] || lab/emulate down
+
+demo: lab ## Admit a clean server, and turn away one with altered firmware
+	@lab/demo
+
+check: install ## Lint, check types and run the unit tests, with no lab
+	ansible-lint --quiet
+	ruff check --quiet
+	ruff format --quiet --check
+	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package emulator
+	mypy firmware/pin.py
+	$(GO); test -z "$$(gofmt -l firmware lab | tee /dev/stderr)"
+	$(GO); for module in firmware lab/lightnode; do go -C $$module vet -trimpath ./... || exit; done
+	$(GO); go -C firmware test -trimpath ./...
+	pytest --quiet
+
+# Scenarios start from a new lab, and leave none.
+test: SCENARIOS = default gate site
+test-full: SCENARIOS = $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule.yml)))
+test: ## check, then the main scenarios
+test-full: ## check, then every scenario; SCENARIOS=name picks some
+test test-full: check lab-down
+	trap 'lab/emulate down' EXIT; trap 'exit 1' INT TERM; lab/emulate up && $(MAKE) --no-print-directory scenarios SCENARIOS="$(SCENARIOS)"
+
+scenarios: ## Run SCENARIOS=name on the lab that is up
+	for name in $(SCENARIOS); do lab/run-as physics molecule test --scenario-name $$name || exit; done
+
+pins: install ## Move the firmware's Debian packages and the Python packages on
+	PYTHONPATH=collections python firmware/pin.py
+	uv pip compile --quiet --system-certs --upgrade --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
+
+.PHONY: help install venv lab lab-down demo check test test-full scenarios pins

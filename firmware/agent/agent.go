@@ -1,0 +1,144 @@
+// Package agent is what a node does between power-on and its tenant's kernel: it measures its claim, answers
+// Keylime and the controller, takes one signed payload, and loads it on a signed launch.
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/google/go-tpm/tpm2"
+
+	"bolted/firmware/tpm"
+)
+
+const (
+	// Port is where the agent listens.
+	Port = 9002
+	// HandoffPCR records the claim and the launch. It cannot be reset.
+	HandoffPCR = 15
+	// transportPCR is where Keylime looks for the transport key.
+	transportPCR = 16
+)
+
+// ErrNoClaim means that nobody is expecting this node.
+var ErrNoClaim = errors.New("the gateway has no claim for this node")
+
+// Platform is the machine under the agent.
+type Platform interface {
+	EventLog() ([]byte, error)
+	SetClock(time.Time) error
+	AddAddress(netip.Prefix) error
+	// Load prepares a kernel. The caller of Run starts it.
+	Load(kernel, initrd []byte, cmdline string) error
+}
+
+// Config is what Run works with.
+type Config struct {
+	Platform       Platform
+	TPM            *tpm.TPM // nil only on a machine that has none
+	AttestationKey tpm2.TPMTPublic
+	Gateway        netip.AddrPort // its web server
+	Listener       net.Listener
+}
+
+type agent struct {
+	Config
+	claim     Claim
+	identity  *tpm.Identity // nil in open mode
+	transport *rsa.PrivateKey
+	publicPEM string
+	launched  chan struct{}
+
+	mu      sync.Mutex
+	state   string
+	failure string
+	halves  halves
+	key     []byte
+	staged  *staged
+}
+
+// Run returns nil once a kernel is loaded and its launch is measured. After a refused payload it keeps
+// answering, so that the controller can learn why, and takes no other.
+func Run(ctx context.Context, config Config) error {
+	a := &agent{Config: config, state: stateWaiting, launched: make(chan struct{})}
+	if err := a.start(ctx); err != nil {
+		return err
+	}
+	server := &http.Server{Handler: a.routes(), ReadTimeout: time.Minute, MaxHeaderBytes: 8 << 10}
+	defer server.Close()
+	stopped := make(chan error, 1)
+	go func() { stopped <- server.Serve(a.Listener) }()
+
+	if a.identity != nil {
+		if err := a.register(ctx); err != nil {
+			return fmt.Errorf("registering with Keylime: %w", err)
+		}
+	}
+	log.Print("waiting for the controller")
+	select {
+	case <-a.launched:
+		grace, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = server.Shutdown(grace) // lets the answer to the launch out; the launch stands regardless
+		return nil
+	case err := <-stopped:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// start measures the claim and makes this boot's keys.
+func (a *agent) start(ctx context.Context) error {
+	raw, err := a.fetch(ctx, "claim.json", maxClaim)
+	if errors.Is(err, errNotFound) {
+		return ErrNoClaim
+	} else if err != nil {
+		return fmt.Errorf("fetching the claim: %w", err)
+	}
+	if a.claim, err = parseClaim(raw); err != nil {
+		return err
+	}
+	if err := a.measure("claim", raw); err != nil {
+		return err
+	}
+	log.Printf("claimed as %s, mode %s", a.claim.AgentID, a.claim.Mode)
+
+	if a.transport, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
+		return err
+	}
+	der, err := x509.MarshalPKIXPublicKey(&a.transport.PublicKey)
+	if err != nil {
+		return err
+	}
+	a.publicPEM = string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
+	if a.claim.Mode == Open {
+		return nil
+	}
+	if a.TPM == nil {
+		return errors.New("this node has no TPM 2.0, so it cannot attest: enable it in the BIOS")
+	}
+	if a.identity, err = a.TPM.Identity(a.AttestationKey); err != nil {
+		return err
+	}
+	return errors.Join(a.TPM.MakeClockSafe(), a.TPM.Reset(transportPCR), a.TPM.Measure(transportPCR, []byte(a.publicPEM)))
+}
+
+// measure extends the hand-off PCR wherever there is a TPM, in every mode.
+func (a *agent) measure(kind string, raw []byte) error {
+	if a.TPM == nil {
+		return nil
+	}
+	return a.TPM.Measure(HandoffPCR, handoffEvent(kind, raw))
+}

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/google/go-tpm/tpm2/transport/linuxtpm"
+	"github.com/u-root/u-root/pkg/boot/kexec"
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"bolted/firmware/machine"
+	"bolted/firmware/tpm"
+)
+
+// openTPM returns nil only if the machine has no TPM 2.0. One that is there but silent is an error: a launch that
+// it missed would let the tenant's OS pass for this firmware.
+func openTPM() (*tpm.TPM, error) {
+	wire, err := linuxtpm.Open("/dev/tpmrm0")
+	if err == nil {
+		return tpm.New(wire), nil
+	}
+	for _, sign := range []string{"/sys/firmware/acpi/tables/TPM2", "/sys/bus/acpi/devices/MSFT0101:00"} {
+		if _, absent := os.Stat(sign); !errors.Is(absent, fs.ErrNotExist) {
+			return nil, fmt.Errorf("this node has a TPM, but it does not answer: %w", err)
+		}
+	}
+	return nil, nil
+}
+
+// platform is a real machine, with the NIC that it booted from.
+type platform struct{ link netlink.Link }
+
+func (platform) EventLog() ([]byte, error) {
+	return os.ReadFile("/sys/kernel/security/tpm0/binary_bios_measurements")
+}
+
+func (platform) SetClock(now time.Time) error { return machine.SetClock(now) }
+
+func (p platform) AddAddress(address netip.Prefix) error { return machine.AddAddress(p.link, address) }
+
+func (platform) Load(kernel, initrd []byte, cmdline string) error {
+	var files [2]*os.File
+	for i, data := range [][]byte{kernel, initrd} {
+		descriptor, err := unix.MemfdCreate("boot", unix.MFD_CLOEXEC)
+		if err != nil {
+			return err
+		}
+		files[i] = os.NewFile(uintptr(descriptor), "boot")
+		defer files[i].Close()
+		if _, err := files[i].WriteAt(data, 0); err != nil {
+			return err
+		}
+	}
+	return kexec.FileLoad(files[0], files[1], cmdline)
+}

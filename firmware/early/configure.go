@@ -1,0 +1,72 @@
+package early
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// masked are the image's units that must not run.
+var masked = []string{
+	// The provider holds the console.
+	"getty@.service", "serial-getty@.service", "autovt@.service", "console-getty.service", "getty-static.service",
+	"debug-shell.service", "emergency.service", "rescue.service",
+	// The root disk's connection and the clock are ours.
+	"iscsid.service", "iscsid.socket", "open-iscsi.service", "systemd-timesyncd.service",
+	// So is the TPM.
+	"systemd-pcrmachine.service", "systemd-pcrphase.service", "systemd-pcrphase-sysinit.service",
+	"systemd-pcrfs-root.service", "systemd-pcrfs@.service", "systemd-pcrextend.socket",
+	"systemd-tpm2-setup.service", "systemd-tpm2-setup-early.service",
+}
+
+// configure runs inside the image, so that its symbolic links cannot lead elsewhere. Keys go only to /run.
+func configure(member Member) error {
+	const units = "/run/systemd/system.control/" // outranks /etc
+	match := "[Match]\nMACAddress=" + member.MAC + "\n"
+	public := map[string]string{
+		"/etc/hostname":    member.Name + "\n",
+		"/etc/machine-id":  member.MachineID + "\n",
+		"/etc/resolv.conf": "nameserver " + member.Gateway.String() + "\n",
+		"/etc/ssh/sshd_config.d/00-bolted.conf": "# Written at each boot.\n" +
+			"HostKey /run/bolted/ssh_host_key\n" +
+			"AuthorizedKeysFile .ssh/authorized_keys /run/bolted/authorized_keys/%u\n" +
+			"PasswordAuthentication no\nKbdInteractiveAuthentication no\n",
+		"/run/bolted/authorized_keys/root":          strings.Join(member.AuthorizedKeys, "\n") + "\n",
+		"/run/systemd/network/00-bolted.link":       match + "[Link]\nName=" + nicName + "\n",
+		"/run/systemd/network/00-bolted.network":    match + "[Link]\nUnmanaged=yes\n",
+		"/run/NetworkManager/conf.d/00-bolted.conf": "[keyfile]\nunmanaged-devices+=mac:" + member.MAC + "\n",
+	}
+	err := errors.Join(
+		write(0o644, public),
+		write(0o600, map[string]string{"/run/bolted/ssh_host_key": member.HostKey}),
+		unix.Sethostname([]byte(member.Name)),
+		os.MkdirAll(units, 0o755),
+	)
+	for _, unit := range masked {
+		err = errors.Join(err, os.Symlink("/dev/null", units+unit))
+	}
+	return err
+}
+
+// write replaces each file, or a link in its place. One that is already right is left alone, so a full disk still boots.
+func write(mode fs.FileMode, files map[string]string) error {
+	for name, text := range files {
+		if old, err := os.ReadFile(name); err == nil && string(old) == text {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err := os.WriteFile(name, []byte(text), mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package machine
+
+import (
+	"log"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/u-root/u-root/pkg/kmodule"
+	"golang.org/x/sys/unix"
+)
+
+// LoadDrivers loads the named modules, then every module of the initramfs that matches a device. It stands in
+// for udev and modprobe, and repeats because a driver can reveal more devices.
+func LoadDrivers(names ...string) error {
+	var system unix.Utsname
+	if err := unix.Uname(&system); err != nil {
+		return err
+	}
+	aliases, err := os.ReadFile("/lib/modules/" + unix.ByteSliceToString(system.Release[:]) + "/modules.alias")
+	if err != nil {
+		return err
+	}
+	prober, err := kmodule.NewProber(kmodule.ProbeOpts{})
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := prober.Probe(name, ""); err != nil {
+			return err
+		}
+	}
+	tried := map[string]bool{}
+	for progress := true; progress; {
+		progress = false
+		for _, name := range driversFor(string(aliases), devices()) {
+			if !tried[name] {
+				tried[name], progress = true, true
+				if err := prober.Probe(name, ""); err != nil { // the boot NIC may well be another
+					log.Printf("driver %s: %v", name, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// devices lists the module alias of each device on a bus that can hold a NIC.
+func devices() (found []string) {
+	for _, bus := range []string{"pci", "virtio", "auxiliary"} {
+		entries, _ := filepath.Glob("/sys/bus/" + bus + "/devices/*/uevent")
+		for _, entry := range entries {
+			text, _ := os.ReadFile(entry) // a device can go away
+			for line := range strings.Lines(string(text)) {
+				if alias, ok := strings.CutPrefix(line, "MODALIAS="); ok {
+					found = append(found, strings.TrimSpace(alias))
+				}
+			}
+		}
+	}
+	return found
+}
+
+func driversFor(aliases string, devices []string) (names []string) {
+	for line := range strings.Lines(aliases) {
+		fields := strings.Fields(line)
+		if len(fields) != 3 || fields[0] != "alias" {
+			continue
+		}
+		for _, device := range devices {
+			if matches, _ := path.Match(fields[1], device); matches {
+				names = append(names, fields[2])
+				break
+			}
+		}
+	}
+	return names
+}

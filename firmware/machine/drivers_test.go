@@ -1,0 +1,18 @@
+package machine
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestDriversAreChosenByTheDevicesPresent(t *testing.T) {
+	aliases := `# Aliases extracted from modules themselves.
+alias pci:v00008086d00001572sv*sd*bc*sc*i* i40e
+alias pci:v000015B3d00001017sv*sd*bc*sc*i* mlx5_core
+alias virtio:d00000001v* virtio_net
+`
+	got := driversFor(aliases, []string{"pci:v00008086d00001572sv00008086sd00000007bc02sc00i00", "virtio:d00000002v00001AF4"})
+	if !slices.Equal(got, []string{"i40e"}) {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,48 @@
+"""Moves inputs.json on to Debian 13's current packages. Run it as `make pins`; apt checks the archive's signature."""
+
+import tempfile
+from pathlib import Path
+
+from ansible_collections.bolted.metal.plugins.module_utils import files
+from ansible_collections.bolted.metal.plugins.module_utils.build import debian
+
+GO = ["golang-1.24-go", "golang-1.24-src"]
+EARLY = [
+    "open-iscsi", "libopeniscsiusr", "libisns0t64", "libkmod2", "libssl3t64", "libsystemd0", "libcap2",
+    "fdisk", "libfdisk1", "libsmartcols1", "libreadline8t64", "libtinfo6", "libuuid1",
+    "libmount1", "libblkid1", "libselinux1", "libpcre2-8-0", "libzstd1", "zlib1g", "liblzma5", "libc6",
+]  # fmt: skip
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "sources.list").write_text(debian.sources(None)[0] + "\n")
+        settings = {
+            "Dir::Etc::SourceList": f"{scratch}/sources.list",
+            "Dir::Etc::SourceParts": "-",
+            "Dir::State::Lists": tempfile.mkdtemp(dir=scratch),
+            "Dir::State::Status": "/dev/null",
+            "Dir::Cache": scratch,
+        }
+        options = [f"--option={key}={value}" for key, value in settings.items()]
+        files.run("apt-get", *options, "update")
+
+        def show(package: str) -> dict[str, str]:
+            lines = files.run("apt-cache", *options, "--no-all-versions", "show", package).decode().splitlines()
+            return dict(line.split(": ", 1) for line in lines if ": " in line)
+
+        def pin(package: str) -> dict[str, str]:
+            record = show(package)
+            return {"file": record["Filename"], "sha256": record["SHA256"]}
+
+        groups = {
+            "go": GO,
+            "boot": [show("linux-image-amd64")["Depends"].split()[0], "systemd-boot-efi"],
+            "early": EARLY,
+        }
+        pins = {group: {package: pin(package) for package in packages} for group, packages in groups.items()}
+    files.write_document(Path(__file__).with_name("inputs.json"), pins, 0o644)
+
+
+if __name__ == "__main__":
+    main()

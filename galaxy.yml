@@ -1,0 +1,27 @@
+---
+namespace: bolted
+name: metal
+version: 0.1.0
+readme: README.md
+description: Rent bare-metal servers without trusting the previous tenant.
+authors:
+  - The Bolted maintainers
+license:
+  - GPL-3.0-or-later
+tags: [infrastructure, linux, security, networking, storage]
+dependencies:
+  ansible.posix: ">=2.0.0"
+  community.crypto: ">=3.0.0"
+build_ignore:
+  - .*
+  - Makefile
+  - ansible.cfg
+  - collections
+  - inventories/lab
+  - lab
+  - molecule
+  - pyproject.toml
+  - requirements-dev.*
+  - tests
+  - "*/__pycache__"
+  - "*.tar.gz"

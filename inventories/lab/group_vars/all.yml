@@ -1,0 +1,65 @@
+---
+lab_folder: "{{ lookup('ansible.builtin.env', 'BOLTED_LAB') }}"
+ansible_user: root
+ansible_python_interpreter: /usr/bin/python3
+ansible_pipelining: true
+ansible_private_key_file: "{{ lab_folder }}/run/ssh_key"
+ansible_ssh_common_args: -F {{ (lab_folder ~ '/run/ssh_config') | quote }}
+
+site_name: lab
+site_folder: "{{ lab_folder }}/run/site"
+site_vlans: 100-299
+site_boot_timeout: 300
+# Address randomisation doubles an emulated boot's time. A real site leaves it on.
+site_kernel_arguments: norandmaps
+
+site_projects:
+  provider: {gateway: gateway-provider, switch: switch1, port: swp41}
+  physics: {gateway: gateway-physics, switch: switch1, port: swp42, max_rejections: 8}
+  genomics: {gateway: gateway-genomics, switch: switch1, port: swp43, max_rejections: 8}
+
+site_nodes:
+  node1:
+    mac: "52:54:00:b0:00:01"
+    switch: switch1
+    port: swp1
+    bmc: {address: 172.30.5.11, username: lab, password: lab-bmc-password, cipher_suite: 3}
+  node2:
+    mac: "52:54:00:b0:00:02"
+    switch: switch1
+    port: swp2
+    bmc: {address: 172.30.5.12, username: lab, password: lab-bmc-password, cipher_suite: 3}
+  node3:
+    mac: "52:54:00:b0:00:03"
+    switch: switch1
+    port: swp3
+    bmc: {address: 172.30.5.13, username: lab, password: lab-bmc-password, cipher_suite: 3}
+  node4:
+    mac: "52:54:00:b0:00:04"
+    switch: switch1
+    port: swp4
+    bmc: {address: 172.30.5.14, username: lab, password: lab-bmc-password, cipher_suite: 3}
+  light1:
+    mac: "52:54:00:b0:01:01"
+    switch: switch1
+    port: swp21
+    bmc: {address: 172.30.5.21, username: lab, password: lab-bmc-password, cipher_suite: 3}
+    by_name_only: true
+  light2:
+    mac: "52:54:00:b0:01:02"
+    switch: switch1
+    port: swp22
+    bmc: {address: 172.30.5.22, username: lab, password: lab-bmc-password, cipher_suite: 3}
+    by_name_only: true
+  light3:
+    mac: "52:54:00:b0:01:03"
+    switch: switch1
+    port: swp23
+    bmc: {address: 172.30.5.23, username: lab, password: lab-bmc-password, cipher_suite: 3}
+    by_name_only: true
+  light4:
+    mac: "52:54:00:b0:01:04"
+    switch: switch1
+    port: swp24
+    bmc: {address: 172.30.5.24, username: lab, password: lab-bmc-password, cipher_suite: 3}
+    by_name_only: true

@@ -1,0 +1,31 @@
+---
+# The lab. Its emulator reads this file and group_vars/all.yml too, and cables what they describe.
+bolted_switches:
+  hosts:
+    switch1: {ansible_host: 172.30.4.2}
+  vars:
+    switch_datapath: netdev
+
+bolted_isolation:
+  hosts:
+    isolation: {ansible_host: 172.30.2.2}
+
+bolted_ceph:
+  hosts:
+    ceph1: {ansible_host: 172.30.3.2, ceph_devices: [/srv/disk0]}
+  vars:
+    ceph_replicas: 1
+    ceph_settings:
+      osd_pool_default_pg_num: 8
+      osd_memory_target: 1073741824
+      mon_data_avail_crit: 1
+
+bolted_gateways:
+  hosts:
+    gateway-provider: {ansible_host: 172.30.11.2}
+    gateway-physics: {ansible_host: 172.30.12.2}
+    gateway-genomics: {ansible_host: 172.30.13.2}
+  vars:
+    gateway_trunk: trunk0
+    gateway_datapath: netdev
+    gateway_firmware: "{{ lab_folder }}/firmware"

@@ -1,0 +1,55 @@
+"""The lab's commands. The scripts in lab/ and the Makefile call them."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from . import controller, faults, plan
+from .paths import LabError
+
+USAGE = {
+    "run-as": "lab/run-as PROJECT COMMAND...",
+    "fault": "lab/fault NODE KIND",
+    "ssh": "lab/ssh HOST [COMMAND...]",
+    "switch-config": "lab/switch-config",
+}
+
+
+def _become(command: list[str], environment: dict[str, str]) -> NoReturn:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.execvpe(command[0], command, environment)
+
+
+def main(arguments: list[str]) -> None:
+    match arguments:
+        case ["run-as", project, first, *rest]:
+            environment = controller.environment(project)
+            environment.pop("PYTHONPATH")
+            if caller := environment.pop("CALLER_PYTHONPATH"):
+                environment["PYTHONPATH"] = caller
+            _become([*controller.in_network("controller"), "--", first, *rest], environment)
+        case ["fault", node, kind]:
+            faults.inject(node, kind)
+        case ["ssh", host, *command]:
+            _become([*controller.on_host(host), *command], dict(os.environ))
+        case ["switch-config"]:
+            main(["ssh", plan.hosts("switches")[0].name, "ovs-vsctl show"])
+        case ["up" | "down" | "go" as command]:
+            from . import caches, lifecycle  # these load the collection, which the quick commands do without
+
+            if command == "go":
+                print(caches.go())
+            else:
+                (lifecycle.up if command == "up" else lifecycle.down)()
+        case _:
+            raise LabError("usage: " + USAGE.get("".join(arguments[:1]), " | ".join(USAGE.values())))
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except LabError as error:
+        sys.exit(f"lab: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,52 @@
+"""A BMC for each node: OpenIPMI's simulator, with chassis.py for a power supply."""
+
+import json
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from . import plan
+from .paths import CHECKOUT, IPMI_SIM, inside, node_folder
+from .prerequisites import OVMF
+from .processes import start
+
+EMULATION = """\
+mc_setbmc 0x20
+mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02 persist_sdr
+sel_enable 0x20 1000 0x0a
+mc_enable 0x20
+"""
+
+
+def rack(name: str) -> None:
+    node, folder = plan.node(name), inside(node_folder(name))
+    folder.mkdir(parents=True)
+    (folder / "node.json").write_text(json.dumps({**node, "light": plan.is_light(name)}))
+    (folder / "fault").write_text("none")
+    shutil.copy(OVMF / "OVMF_VARS_4M.fd", folder / "variables.fd")
+    button = folder / "chassis"
+    # The BMC waits for this, so it starts a Python that loads as little as it can.
+    python = (
+        f"PYTHONPATH={shlex.quote(str(CHECKOUT / 'lab'))} exec {shlex.quote(str(Path(sys.executable).resolve()))} -S"
+    )
+    button.write_text(f'#!/bin/sh\n{python} -m emulator.chassis {name} "$@"\n')
+    button.chmod(0o755)
+    bmc = node["bmc"]
+    (folder / "lan.conf").write_text(f"""\
+name "{name}"
+set_working_mc 0x20
+startlan 1
+  addr {bmc["address"]} 623
+  priv_limit admin
+  allowed_auths_admin md5
+  guid {node["mac"].replace(":", "").rjust(32, "0")}
+endlan
+chassis_control "{button}"
+user 2 true "{bmc["username"]}" "{bmc["password"]}" admin 10 md5
+""")
+    (folder / "bmc.emu").write_text(EMULATION)
+    start(
+        f"{name}-bmc", "nsenter", "--net=/run/netns/bmcs", inside(IPMI_SIM), "--nostdio", "--nopersist",
+        "--config-file", folder / "lan.conf", "--command-file", folder / "bmc.emu", "--state-dir", folder,
+    )  # fmt: skip

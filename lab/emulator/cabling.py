@@ -1,0 +1,77 @@
+"""The lab's networks. A router with no way out joins the hosts' uplinks; nodes and trunks are cabled to the switch."""
+
+from . import plan
+from .processes import run
+
+
+def _ip(namespace: str | None, *commands: str) -> None:
+    run("ip", *(["-netns", namespace] if namespace else []), "-batch", "-", stdin="\n".join(commands))
+
+
+def _namespace(name: str) -> None:
+    _ip(None, f"netns add {name}")
+    _ip(name, "link set lo up")
+
+
+def _uplink(name: str, address: str) -> None:
+    router = address.rpartition(".")[0] + ".1"
+    leg = "to" + address.split(".")[2]
+    _namespace(name)
+    _ip(
+        None,
+        f"link add {leg} type veth peer name eth0 netns {name}",
+        f"address add {router}/24 dev {leg}",
+        f"link set {leg} up",
+    )
+    _ip(name, f"address add {address}/24 dev eth0", "link set eth0 up", f"route add default via {router}")
+
+
+def _patch(switch: str, port: str, namespace: str, link: str) -> None:
+    _ip(switch, f"link add {port} type veth peer name {link} netns {namespace}")
+    for side, name in ((switch, port), (namespace, link)):
+        # Open vSwitch's userspace datapath does not finish checksums that were left to the NIC.
+        run("ip", "netns", "exec", side, "ethtool", "--offload", name, "tx", "off")
+
+
+def _router_filter() -> str:
+    def group(name: str) -> str:
+        return "{ " + ", ".join(host.address for host in plan.hosts(name)) + " }"
+
+    bmcs = plan.BMCS.rpartition(".")[0] + ".0/24"
+    return f"""
+        table inet router {{
+            chain input {{
+                type filter hook input priority 0; policy drop
+            }}
+            chain forward {{
+                type filter hook forward priority 0; policy drop
+                ct state established,related accept
+                ip daddr {plan.MIRROR} tcp dport 80 accept
+                ip saddr {plan.CONTROLLER} ip daddr != {bmcs} accept
+                ip saddr {group("isolation")} ip daddr {group("switches")} tcp dport 22 accept
+                ip saddr {group("isolation")} ip daddr {bmcs} udp dport 623 accept
+                ip saddr {group("gateways")} ip daddr {group("ceph")} tcp dport {{ 3300, 6800-7568 }} accept
+                ip saddr {group("gateways")} ip daddr {group("isolation")} tcp dport 8443 accept
+                ip saddr {group("gateways")} ip daddr {plan.CONTROLLER} accept
+            }}
+        }}
+    """
+
+
+def lay() -> None:
+    run("nft", "--file", "-", stdin=_router_filter())
+    with open("/proc/sys/net/ipv4/ip_forward", "w") as setting:
+        setting.write("1")
+    uplinks = {"controller": plan.CONTROLLER, "mirror": plan.MIRROR, "bmcs": plan.BMCS}
+    for name, address in (uplinks | {host.name: host.address for host in plan.hosts()}).items():
+        _uplink(name, address)
+    for project in plan.projects().values():
+        _patch(project["switch"], project["port"], project["gateway"], "trunk0")
+    for name, node in plan.nodes().items():
+        _ip("bmcs", f"address add {node['bmc']['address']}/24 dev eth0")
+        if plan.is_light(name):
+            _namespace(name)
+            _patch(node["switch"], node["port"], name, "eth0")
+            _ip(name, f"link set eth0 address {node['mac']}")
+        else:
+            _ip(node["switch"], f"tuntap add {node['port']} mode tap")

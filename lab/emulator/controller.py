@@ -1,0 +1,73 @@
+"""The controller's side of the lab: its network namespace, and each project's environment."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from . import plan, processes
+from .paths import CHECKOUT, LAB, LOGS, RUN, VENV, LabError
+
+PIDFILE = RUN / "lab.pid"
+
+
+def pid() -> int:
+    """The process whose end is the end of the whole lab."""
+    if found := processes.alive(PIDFILE):
+        return found
+    raise LabError("the lab is not up: run 'make lab'")
+
+
+def in_network(namespace: str) -> list[str]:
+    return ["nsenter", f"--net=/proc/{pid()}/root/run/netns/{namespace}"]
+
+
+def in_lab() -> list[str]:
+    return ["nsenter", f"--target={pid()}", "--mount", "--net", f"--pid=/proc/{pid()}/ns/pid_for_children"]
+
+
+def on_host(host: str) -> list[str]:
+    return [*in_network("controller"), "ssh", "-F", str(RUN / "ssh_config"), host]
+
+
+def home(project: str) -> Path:
+    return RUN / "homes" / project
+
+
+def environment(project: str | None) -> dict[str, str]:
+    """Ansible with its collections. With a project, also that project's bundle, in place of any other's."""
+    found = {key: value for key, value in os.environ.items() if key not in ("ANSIBLE_INVENTORY", "BOLTED_HOME")}
+    found |= {
+        "PATH": f"{VENV}/bin:{os.environ['PATH']}",
+        "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections"),
+        "ANSIBLE_LOCALHOST_WARNING": "false",
+        "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
+        "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml",
+        "BOLTED_LAB": str(LAB),
+    }
+    if project is not None:
+        if project not in plan.projects():
+            raise LabError(f"the lab has no project {project!r}: choose from {', '.join(plan.projects())}")
+        found["BOLTED_HOME"] = str(home(project))
+        # In the lab's own /run, so that no connection is reused from a lab that has gone.
+        found["ANSIBLE_SSH_CONTROL_PATH"] = f"/proc/{pid()}/root/run/ssh/{project}-%%h"
+    if project == "provider":
+        found["ANSIBLE_INVENTORY"] = str(plan.INVENTORY)
+    return found
+
+
+def playbook(project: str | None, name: str, **variables: object) -> None:
+    """Run one of the collection's playbooks quietly: inside the lab as a project, or else outside it."""
+    log = LOGS / f"{name}.log"
+    command = [*(in_network("controller") if project else []), "ansible-playbook", f"bolted.metal.{name}"]
+    with log.open("wb") as file:
+        done = subprocess.run(
+            [*command, "--extra-vars", json.dumps(variables)],
+            stdin=subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            env=environment(project),
+            check=False,
+        )
+    if done.returncode != 0:
+        raise LabError(f"{log.read_text()[-4000:]}\n{name} failed: all of its output is in {log}")

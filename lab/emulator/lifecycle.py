@@ -1,0 +1,113 @@
+"""Bringing the lab up, and taking it down."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import caches, controller, plan, prerequisites, processes
+from .paths import CHECKOUT, FIRMWARE, IMAGE, LOGS, RUN, LabError
+
+READY = RUN / "ready"
+
+
+def _cgroup() -> Path:
+    """The lab's own, named for its checkout. It is all that the lab makes outside its namespaces and .lab."""
+    return Path(str(prerequisites.cgroup2()), "bolted-lab-" + hashlib.sha256(bytes(CHECKOUT)).hexdigest()[:8])
+
+
+@contextmanager
+def _step(what: str) -> Iterator[None]:
+    print(f"lab: {what} ... ", end="", flush=True)
+    began = time.monotonic()
+    try:
+        yield
+    except BaseException:
+        print("failed", flush=True)
+        raise
+    print(f"{time.monotonic() - began:.0f} s", flush=True)
+
+
+def up() -> None:
+    """A lab that failed half-way stays up to be looked at, and the next run carries on with it."""
+    running = processes.alive(controller.PIDFILE)
+    if running and READY.exists():
+        return
+    prerequisites.check()
+    try:
+        if not (running and (RUN / "built").exists()):
+            down()
+            RUN.mkdir(mode=0o700, parents=True)
+            LOGS.mkdir()
+            with _step("building the firmware, a Debian image and the package mirror"):
+                caches.fill()
+            with _step("starting the hosts, cables and BMCs"):
+                _power_up()
+        _deploy()
+    except KeyboardInterrupt:
+        down()
+        raise
+    READY.touch()
+
+
+def _power_up() -> None:
+    own = _cgroup() / "supervisor"
+    own.mkdir(parents=True)
+    lab = processes.start(
+        "supervisor", "sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', own,
+        "unshare", "--net", "--pid", "--mount", "--propagation=private", "--mount-proc", "--fork", "--kill-child",
+        sys.executable, "-m", "emulator.supervisor", _cgroup().parent, _cgroup().name,
+        pidfile=controller.PIDFILE,
+    )  # fmt: skip
+    processes.wait_for(lambda: (RUN / "built").exists() or lab.poll() is not None, "the lab's hardware")
+    if lab.poll() is not None:
+        raise LabError((LOGS / "supervisor.log").read_text()[-2000:])
+    for host in plan.hosts():
+        await_host(host.name)
+
+
+def await_host(name: str) -> None:
+    command = [*controller.on_host(name), "systemctl is-system-running --wait; true"]
+    processes.wait_for(
+        lambda: not subprocess.run(command, input=b"", capture_output=True, check=False).returncode, name, 180
+    )
+
+
+def _deploy() -> None:
+    with _step("site_deploy: switch, isolation service, Ceph and gateways"):
+        controller.playbook("provider", "site_deploy")
+    for project in plan.projects():
+        home = controller.home(project)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        processes.run("tar", "--extract", "--file", RUN / f"site/bundles/{project}.tar", "--directory", home)
+        (home / "firmware").unlink(missing_ok=True)
+        (home / "firmware").symlink_to(FIRMWARE)
+    with _step("image_import: the image 'debian'"):
+        controller.playbook(
+            "provider",
+            "image_import",
+            image_import_name="debian",
+            image_import_file=str(IMAGE),
+            image_import_public=True,
+        )
+    with _step("node_enrol and baseline_publish: booting each node to learn its TPM and firmware"):
+        controller.playbook("provider", "node_enrol")
+        controller.playbook("provider", "baseline_publish")
+
+
+def down() -> None:
+    processes.kill(controller.PIDFILE)
+    cgroup = _cgroup()
+    if cgroup.exists():
+        processes.wait_for(
+            lambda: "populated 0" in (cgroup / "cgroup.events").read_text(), "the lab's processes to end"
+        )
+        for folder in sorted((path for path in cgroup.rglob("*") if path.is_dir()), reverse=True):
+            folder.rmdir()
+        cgroup.rmdir()
+    if RUN.exists():
+        shutil.rmtree(RUN)

@@ -1,0 +1,90 @@
+"""A node while its power is on. This is process 1 of a namespace of its own, so cutting the power ends all of it."""
+
+import fcntl
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from . import flash
+from .paths import BASE, CACHE, FIRMWARE, LOGS, inside, node_folder
+from .prerequisites import OVMF
+from .processes import run, wait_for
+
+MEMORY = "1G"
+PXE_NODES = {"node4"}  # the others use UEFI HTTP boot
+
+
+def _tpm(folder: Path, fault: str, *channel: str) -> Path:
+    state, socket = folder / ("other-tpm" if fault == "tpm" else "tpm"), folder / "tpm.sock"
+    if not (state / "made").exists():
+        state.mkdir(exist_ok=True)
+        run("swtpm_setup", "--tpm2", "--tpmstate", state, "--pcr-banks", "sha256", "--overwrite")
+        (state / "made").touch()
+    socket.unlink(missing_ok=True)
+    command = ["swtpm", "socket", "--tpm2", "--tpmstate", f"dir={state}", *channel, f"type=unixio,path={socket}"]
+    subprocess.Popen(command, close_fds=False)
+    wait_for(socket.exists, "swtpm")
+    return socket
+
+
+def qemu(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]:
+    code = OVMF / "OVMF_CODE_4M.fd"
+    if fault == "firmware":
+        code = flash.altered(code, folder / "altered.fd")
+    nested = {"vmx", "svm"} & set(Path("/proc/cpuinfo").read_text().split()) and os.path.exists("/dev/kvm")
+    options = [
+        ("-accel", "kvm" if nested else "tcg"),
+        ("-machine", "q35,memory-backend=ram"),
+        ("-cpu", "qemu64,+aes,+pclmulqdq,+ssse3,+sse4.1,+sse4.2,+rdrand"),
+        # In a file, memory outlasts the power, as real memory does for a while.
+        ("-object", f"memory-backend-file,id=ram,size={MEMORY},mem-path=/run/memory/{name},share=on"),
+        ("-display", "none"),
+        ("-chardev", f"file,id=console,path={inside(LOGS)}/{name}-console.log,append=on"),
+        ("-serial", "chardev:console"),
+        ("-drive", f"if=pflash,format=raw,readonly=on,file={code}"),
+        ("-drive", f"if=pflash,format=raw,file={folder}/variables.fd"),
+        ("-chardev", f"socket,id=tpm,path={_tpm(folder, fault, '--ctrl')}"),
+        ("-tpmdev", "emulator,id=tpm,chardev=tpm"),
+        ("-device", "tpm-tis,tpmdev=tpm"),
+        ("-netdev", f"tap,id=nic,ifname={node['port']},script=no,downscript=no,vnet_hdr=off"),
+        ("-device", f"virtio-net-pci,netdev=nic,mac={node['mac']},romfile=,bootindex=1"),
+        ("-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=no"),
+        ("-fw_cfg", f"name=opt/org.tianocore/IPv4PXESupport,string={'yes' if name in PXE_NODES else 'no'}"),
+    ]
+    if fault == "cmdline":  # systemd's stub appends this string to the image's command line
+        options += [("-smbios", "type=11,value=io.systemd.stub.kernel-cmdline-extra=init_on_free=0")]
+    if (folder / "disk.img").exists():
+        options += [("-drive", f"if=virtio,format=raw,file={folder}/disk.img")]
+    return ["nsenter", f"--net=/run/netns/{node['switch']}", "qemu-system-x86_64", "-nodefaults", *sum(options, ())]
+
+
+def light(name: str, folder: Path, fault: str) -> list[str]:
+    """The real agent, and then sshd in a Debian root that is lost at power-off."""
+    socket = _tpm(folder, fault, "--flags", "not-need-init,startup-clear", "--server")
+    run("ip", "-netns", name, "address", "flush", "dev", "eth0")
+    shutil.rmtree(folder / "system", ignore_errors=True)
+    for part in ("upper", "work", "root"):
+        (folder / "system" / part).mkdir(parents=True)
+    return [
+        "nsenter", f"--net=/run/netns/{name}", "unshare", "--mount", "--uts", str(inside(CACHE / "lightnode")),
+        f"-tpm={socket}", f"-firmware={inside(FIRMWARE)}/firmware.json", f"-base={inside(BASE)}",
+        f"-system={folder}/system", f"-fault={fault}",
+    ]  # fmt: skip
+
+
+def main(name: str) -> None:
+    folder = inside(node_folder(name))
+    with (folder / "running.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # until the last of the boot before has gone
+        os.set_inheritable(lock.fileno(), True)
+        node, fault = json.loads((folder / "node.json").read_text()), (folder / "fault").read_text()
+        command = light(name, folder, fault) if node["light"] else qemu(name, node, folder, fault)
+        subprocess.run(command, check=False, close_fds=False)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"encoding/binary"
+	"net"
+	"slices"
+
+	"github.com/google/go-tpm/tpm2"
+	"github.com/google/go-tpm/tpm2/transport"
+
+	"bolted/firmware/agent"
+)
+
+// standIn maps each PCR that a policy names to an unused one, in the same order. An implant can fill those with the
+// honest values, have them quoted, and report them under the numbers that were asked for.
+var standIn = map[uint32]uint32{0: 5, 1: 6, 2: 8, 3: 10, 4: 11, 7: 12, 9: 13, 15: 14, 16: 23}
+
+// faultyWire rewrites commands between the agent, which stays as it ships, and the TPM.
+type faultyWire struct{ transport.TPM }
+
+func (w faultyWire) Send(command []byte) ([]byte, error) {
+	be := binary.BigEndian
+	command = slices.Clone(command)
+	code, mask := tpm2.TPMCC(be.Uint32(command[6:])), command[len(command)-3:]
+	switch {
+	case *fault == "replay" && code == tpm2.TPMCCQuote:
+		nonce := 18 + be.Uint32(command[14:]) // after the header, the key and the session
+		copy(command[nonce+2:][:be.Uint16(command[nonce:])], "a nonce of a run that is long over")
+	case *fault == "relabel" && (code == tpm2.TPMCCQuote || code == tpm2.TPMCCPCRRead):
+		asked, moved := uint32(mask[0])|uint32(mask[1])<<8|uint32(mask[2])<<16, uint32(0)
+		for from, to := range standIn {
+			moved |= asked >> from & 1 << to
+		}
+		copy(mask, binary.LittleEndian.AppendUint32(nil, moved))
+	case *fault == "relabel" && slices.Contains([]tpm2.TPMCC{tpm2.TPMCCPCRExtend, tpm2.TPMCCPCREvent, tpm2.TPMCCPCRReset}, code):
+		be.PutUint32(command[10:], standIn[be.Uint32(command[10:])])
+	}
+	return w.TPM.Send(command)
+}
+
+// deaf lets the kernel complete connections, and never looks at them.
+type deaf struct{ net.Listener }
+
+func (deaf) Accept() (net.Conn, error) { select {} }
+
+func listen() (net.Listener, error) {
+	address := &net.TCPAddr{Port: agent.Port}
+	if *fault == "mute" {
+		address.Port++
+	}
+	listener, err := net.ListenTCP("tcp4", address)
+	if *fault == "hang" {
+		return deaf{listener}, err
+	}
+	return listener, err
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/u-root/u-root/pkg/cpio"
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"bolted/firmware/early"
+	"bolted/firmware/machine"
+)
+
+type platform struct {
+	link   netlink.Link
+	log    []byte
+	member early.Member
+}
+
+func (p *platform) EventLog() ([]byte, error) { return p.log, nil }
+
+func (p *platform) SetClock(time.Time) error { return nil } // the clock is the machine's own
+
+func (p *platform) AddAddress(address netip.Prefix) error { return machine.AddAddress(p.link, address) }
+
+// Load runs no kernel. It reads the member's identity from the archive that the agent appended.
+func (p *platform) Load(_, initrd []byte, _ string) error {
+	const headerSize = 110
+	start := bytes.LastIndex(initrd, []byte("bolted/member.json\x00")) - headerSize
+	if start < 0 {
+		return errors.New("the initrd has no member.json")
+	}
+	record, err := cpio.Newc.Reader(bytes.NewReader(initrd[start:])).ReadRecord()
+	if err != nil {
+		return err
+	}
+	return json.NewDecoder(io.NewSectionReader(record, 0, int64(record.FileSize))).Decode(&p.member)
+}
+
+// serveSSH returns when the member is told to power off.
+func (p *platform) serveSSH() error {
+	root, member := *system+"/root", p.member
+	layers := fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", *base, *system)
+	if err := unix.Mount("light", root, "overlay", 0, layers); err != nil {
+		return err
+	}
+	if err := unix.Mount("/dev", root+"/dev", "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+		return err
+	}
+	if err := errors.Join(unix.Chroot(root), os.Chdir("/")); err != nil {
+		return err
+	}
+	err := errors.Join(
+		machine.Mount("proc", "/proc", 0, ""),
+		machine.Mount("tmpfs", "/run", 0, "mode=0755"),
+		os.Mkdir("/run/sshd", 0o755),
+		os.WriteFile("/run/host_key", []byte(member.HostKey), 0o600),
+		os.WriteFile("/run/authorized_keys", []byte(strings.Join(member.AuthorizedKeys, "\n")), 0o644),
+		os.WriteFile("/etc/resolv.conf", []byte("nameserver "+member.Gateway.String()+"\n"), 0o644),
+		os.WriteFile("/usr/local/bin/systemctl", []byte("#!/bin/sh\n(sleep 0.3; kill $(cat /run/sshd.pid)) >&- 2>&- &\n"), 0o755),
+		unix.Sethostname([]byte(member.Name)),
+		netlink.RouteReplace(&netlink.Route{LinkIndex: p.link.Attrs().Index, Gw: member.Gateway.AsSlice()}),
+	)
+	if err != nil {
+		return err
+	}
+	sshd := exec.Command("/usr/sbin/sshd", "-D", "-e", "-h/run/host_key", "-oAuthorizedKeysFile=/run/authorized_keys", "-oUsePAM=no")
+	sshd.Stderr = os.Stderr
+	return sshd.Run()
+}

@@ -1,0 +1,188 @@
+"""What the switch, Ceph, tgt and Keylime themselves say, whatever the product reports."""
+
+import json
+import re
+import shlex
+import ssl
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from ipaddress import IPv4Address
+
+import httpx
+
+from emulator import controller, plan
+from emulator.paths import RUN
+
+from .tenants import ssh
+
+CONNECT = "import socket, sys; socket.create_connection(sys.argv[1:], 3)"
+PORTS = [22, 53, 80, 3260, 3300, 5353, 8443, 8881, 8890, 8891, 9002]
+
+
+def host(name):
+    return ssh(name, RUN / "ssh_config")
+
+
+def gateway(project):
+    return host(f"gateway-{project}")
+
+
+def service(project, token=None):
+    bundle = controller.home(project) / "lab"
+    return httpx.Client(
+        base_url=f"https://{plan.hosts('isolation')[0].address}:8443/v1",
+        verify=ssl.create_default_context(cafile=bundle / "ca.pem"),
+        headers={"Authorization": f"Bearer {token or (bundle / 'token').read_text()}"},
+        timeout=120,
+        trust_env=False,
+    )
+
+
+def states():
+    return {name: node["state"] for name, node in service("provider").get("nodes").json().items()}
+
+
+def vlans():
+    """The VLANs on the port of each node and project that is not shut."""
+    listing = host("switch1").check_output(
+        "ovs-vsctl --format=csv --data=bare --no-headings --columns=name,tag,trunks list port"
+    )
+    users = {one["port"]: name for name, one in (plan.nodes() | plan.projects()).items()}
+    rows = [line.split(",") for line in listing.splitlines()]
+    return {
+        users[port]: {int(vlan) for vlan in f"{tag} {trunks}".split()} for port, tag, trunks in rows if port in users
+    }
+
+
+def targets(project):
+    return re.findall(
+        r"^Target \d+: \S+:disk\.([\w-]+)", gateway(project).check_output("tgtadm --mode target --op show"), re.M
+    )
+
+
+def disks(project):
+    return [
+        name.split(".")[1] for name in host("ceph1").check_output(f"rbd ls bolted-{project}").split() if "disk." in name
+    ]
+
+
+def agent_records(project):
+    curl = "cd /etc/bolted/keylime && curl -sSf --cacert ca.pem --cert client.pem --key client.key https://127.0.0.1:%s/v2.1/agents/"
+    return [
+        one
+        for port in ("8881", "8891")
+        for one in json.loads(gateway(project).check_output(curl, port))["results"]["uuids"]
+    ]
+
+
+def gateway_ports(project):
+    return set(gateway(project).check_output("ovs-vsctl list-ports br-bolted").split()) - {"trunk0"}
+
+
+def reaches(machine, address, port):
+    """Whether a testinfra host can open a TCP connection."""
+    return machine.run(shlex.join(["python3", "-c", CONNECT, address, str(port)])).rc == 0
+
+
+def in_namespace(name, *command):
+    return subprocess.run([*controller.in_network(name), *command], capture_output=True, text=True, check=False)
+
+
+def eventually(check, seconds=30):
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            result = check()
+            assert result is None or result
+            return result
+        except (AssertionError, RuntimeError, httpx.TransportError):  # testinfra raises RuntimeError when SSH fails
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
+
+
+def assert_only(*enclaves, project="physics"):
+    """The project holds what these enclaves need and nothing more: no node, VLAN, export or agent record has leaked."""
+
+    def check():
+        members = {name: node for enclave in enclaves for name, (node, _) in enclave.placed.items()}
+        networks = {enclave.record["vlan"] for enclave in enclaves} - {None}
+        mine = {name: node["state"] for name, node in service(project).get("nodes").json().items() if node["mine"]}
+        assert mine == dict.fromkeys(members.values(), "allocated")
+        ports = vlans()
+        assert ports.get(project, set()) == networks
+        assert {node for node in ports if node in plan.nodes() and ports[node] & networks} == set(members.values())
+        assert gateway_ports(project) == {f"enclave{vlan}" for vlan in networks}
+        assert sorted(targets(project)) == sorted(members)
+        assert agent_records(project) == []
+
+    eventually(check)
+
+
+def reboot(name):
+    machine = host(name)
+    started = "systemctl show --value --property=UserspaceTimestampMonotonic"
+    before = machine.check_output(started)
+    machine.run("systemctl reboot --no-block")
+    eventually(lambda: machine.check_output(started) != before, 180)
+    machine.run("systemctl is-system-running --wait")
+
+
+def neighbour(address, distance=-1):
+    """By default the gateway, which has the address before a lone node's or a first member's."""
+    return str(IPv4Address(address) + distance)
+
+
+def open_ports(namespace, address):
+    """Which of the TCP ports that anything in the lab listens on take a connection."""
+    probe = f"""
+import socket
+from concurrent.futures import ThreadPoolExecutor
+def is_open(port):
+    with socket.socket() as connection:
+        connection.settimeout(1)
+        return not connection.connect_ex(({address!r}, port))
+print(list(p for p, yes in zip({PORTS}, ThreadPoolExecutor(20).map(is_open, {PORTS})) if yes))
+"""
+    return json.loads(in_namespace(namespace, sys.executable, "-c", probe).stdout)
+
+
+def http(namespace, url, body=None):
+    """The status of a request made from a namespace, and its JSON if it succeeded."""
+    call = f"r = httpx.request({'GET' if body is None else 'POST'!r}, {url!r}, json={body!r}, trust_env=False)"
+    script = f"import httpx, json; {call}; print(json.dumps([r.status_code, r.is_success and r.json()]))"
+    return json.loads(in_namespace(namespace, sys.executable, "-c", script).stdout)
+
+
+@contextmanager
+def site_setting(change):
+    """Run the isolation service with a changed description of the site."""
+    machine, path = host("isolation"), "/etc/bolted-isolation/site.json"
+    original = machine.file(path).content_string
+
+    def deploy(text):
+        machine.check_output(f"printf %%s %s > {path} && systemctl restart bolted-isolation", text)
+        eventually(lambda: service("provider").get("caller").is_success)
+
+    site = json.loads(original)
+    change(site)
+    deploy(json.dumps(site))
+    try:
+        yield
+    finally:
+        deploy(original)
+
+
+@contextmanager
+def captured(node):
+    """Gives a function that returns all that has crossed the node's switch port to or from its agent."""
+    switch, unit = host("switch1"), f"capture-{node}"
+    command = f"tcpdump --immediate-mode -Z root -U -i {plan.node(node)['port']} -w /run/{unit} tcp port 9002"
+    switch.check_output(f"rm -f /run/{unit}; systemd-run --collect --unit {unit} {command}")
+    eventually(lambda: switch.file(f"/run/{unit}").exists)
+    try:
+        yield lambda: switch.file(f"/run/{unit}").content
+    finally:
+        switch.run(f"systemctl stop {unit}")

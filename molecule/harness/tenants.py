@@ -1,0 +1,159 @@
+"""Playbooks, run as a user would run them."""
+
+import json
+import re
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import testinfra
+
+from emulator import controller, faults
+
+
+@dataclass
+class Result:
+    code: int
+    output: str
+
+    @property
+    def text(self):
+        """The output on one line, since Ansible wraps messages."""
+        return " ".join(self.output.split())
+
+    @property
+    def changed(self):
+        return sum(map(int, re.findall(r"ok=\d+ +changed=(\d+)", self.output)))
+
+    def succeeded(self):
+        assert self.code == 0, self.output[-6000:]
+        return self
+
+    def failed(self, message):
+        assert self.code != 0, self.output[-6000:]
+        assert message in self.text, self.output[-6000:]
+        assert "Traceback" not in self.output
+        return self
+
+
+def start(project, playbook, *options, env=None, cwd=None, **variables):
+    name = str(playbook) if str(playbook).endswith(".yml") else f"bolted.metal.{playbook}"
+    return subprocess.Popen(
+        ["ansible-playbook", name, *options, "--extra-vars", json.dumps(variables)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        cwd=cwd,
+        env=controller.environment(project) | {"ANSIBLE_NOCOLOR": "1", "ANSIBLE_FORCE_COLOR": "0"} | (env or {}),
+    )
+
+
+def finish(process):
+    with process:
+        output = process.stdout.read()
+    return Result(process.returncode, output)
+
+
+def play(project, playbook, *options, **variables):
+    return finish(start(project, playbook, *options, **variables))
+
+
+def read_until(process, text):
+    seen = []
+    for line in process.stdout:
+        seen.append(line)
+        if text in line:
+            return "".join(seen)
+    raise AssertionError(f"the playbook ended without saying {text!r}:\n{''.join(seen)}")
+
+
+@contextmanager
+def at_the_gate(enclave, *options):
+    """Hold a create after the gate and before any key, through the tenant's own hook. The run fails when let go."""
+    with tempfile.TemporaryDirectory() as scratch:
+        hook = Path(scratch, "hook.yml")
+        hook.write_text(json.dumps([
+            {"name": "At the gate", "ansible.builtin.wait_for": {"path": f"{scratch}/go", "timeout": 600}},
+            {"ansible.builtin.fail": {"msg": "the tenant's hook says no to {{ bolted_nodes | join(' ') }}"}},
+        ]))  # fmt: skip
+        process = enclave.start("create", *options, before_admission=str(hook))
+        try:
+            read_until(process, "At the gate")
+            yield process
+        finally:
+            Path(scratch, "go").touch()
+            result = finish(process)
+        result.failed("the tenant's hook says no to")
+
+
+class Enclave:
+    def __init__(self, project, name, *placement, nodes=None, **settings):
+        self.project, self.name = project, name
+        self.folder = controller.home(project) / "enclaves" / name
+        settings = {
+            "name": name,
+            "image": "debian",
+            "nodes": nodes or len(placement),
+            "placement": placement,
+            **settings,
+        }
+        self.variables = {f"enclave_{key}": value for key, value in settings.items()}
+
+    def start(self, action, *options, env=None, **more):
+        variables = self.variables | {f"enclave_{key}": value for key, value in more.items()}
+        return start(self.project, f"enclave_{action}", *options, env=env, **variables)
+
+    def run(self, action, *options, **more):
+        return finish(self.start(action, *options, **more))
+
+    def delete(self):
+        if (self.folder / "enclave.json").exists():
+            self.run("release", delete_disks=self.name).succeeded()
+
+    @property
+    def status(self):
+        return json.loads((self.folder / "status.json").read_text())
+
+    @property
+    def record(self):
+        return json.loads((self.folder / "enclave.json").read_text())
+
+    @property
+    def placed(self):
+        return {one["name"]: (one["node"], one["trust"]) for one in self.status["members"]}
+
+    def address(self, number):
+        return self.record["members"][f"{self.name}-{number}"]["address"]
+
+    def member(self, number=1):
+        return ssh(f"{self.name}-{number}", self.folder / "ssh_config")
+
+
+def ssh(name, config):
+    return testinfra.get_host(f"ssh://{name}", ssh_config=str(config), controlpersist=0, timeout=60)
+
+
+def recover(*nodes):
+    for node in nodes:
+        faults.inject(node, "none")
+    play("provider", "node_recover").succeeded()
+
+
+@contextmanager
+def edited(path, change):
+    original = path.read_text()
+    assert change(original) != original
+    path.write_text(change(original))
+    try:
+        yield
+    finally:
+        path.write_text(original)
+
+
+def impatient(project, seconds):
+    return edited(
+        controller.home(project) / "sites.yml", lambda text: re.sub(r"(boot_timeout:) \d+", rf"\1 {seconds}", text)
+    )

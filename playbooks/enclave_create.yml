@@ -1,0 +1,8 @@
+---
+- name: Create an enclave
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Create an enclave
+      ansible.builtin.import_role:
+        name: bolted.metal.enclave

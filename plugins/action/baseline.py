@@ -1,0 +1,18 @@
+"""Publish the baselines that enrolment learnt."""
+
+from typing import Any
+
+from ..module_utils import values
+from ..module_utils.client.site import connect
+from ..module_utils.lifecycle import provider
+from ..modules.baseline import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        names = values.names(arguments["nodes"], "baseline_publish_nodes' node")
+        with connect(arguments["site"], self.say) as site:
+            return provider.summary(provider.publish(site, names, arguments["keep_old"]), {})

@@ -1,0 +1,15 @@
+"""Observe an enclave and rewrite its status.json."""
+
+from typing import Any
+
+from ..module_utils import values
+from ..module_utils.lifecycle import status
+from ..modules.enclave_info import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        return status.report(values.name(arguments["name"], "enclave_name"), arguments["after_run"], self.say)

@@ -1,0 +1,14 @@
+"""Check a request, lock the enclave, and plan the run."""
+
+from typing import Any
+
+from ..module_utils.lifecycle import intents
+from ..modules.enclave_plan import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        return intents.begin(arguments["intent"], arguments["settings"], self.playbook, self.say)

@@ -1,0 +1,14 @@
+"""Take an enclave's nodes through one step."""
+
+from typing import Any
+
+from ..module_utils.lifecycle import steps
+from ..modules.enclave_step import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        return steps.perform(arguments["name"], arguments["step"], arguments["members"], self.playbook, self.say)

@@ -1,0 +1,17 @@
+"""Give a gateway the enclaves that this controller remembers."""
+
+from typing import Any
+
+from ..module_utils.client.site import connect
+from ..module_utils.lifecycle import rebuild
+from ..modules.gateway_restore import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        with connect(arguments["site"], self.say) as site:
+            restored = rebuild.restore(site, self.playbook)
+        return {"changed": bool(restored), "restored": restored}

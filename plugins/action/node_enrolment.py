@@ -1,0 +1,18 @@
+"""Learn nodes' endorsement keys and baselines by booting them."""
+
+from typing import Any
+
+from ..module_utils import values
+from ..module_utils.client.site import connect
+from ..module_utils.lifecycle import lock, provider
+from ..modules.node_enrolment import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        names = values.names(arguments["nodes"], "node_enrol_nodes' node")
+        with lock.held(provider.ENROLMENT, self.playbook), connect(arguments["site"], self.say) as site:
+            return provider.summary(*provider.enrol(site, names, arguments["new_tpm"]))

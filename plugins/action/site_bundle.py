@@ -1,0 +1,16 @@
+"""Write a project's bundle."""
+
+from typing import Any
+
+from ..module_utils.site.state import StateFolder
+from ..modules.site_bundle import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        folder = StateFolder(self.path(arguments["folder"]))
+        path = folder.bundle(*(arguments[key] for key in ("project", "site", "entry", "host_key")))
+        return {"changed": folder.changed, "path": str(path)}

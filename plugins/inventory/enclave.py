@@ -1,0 +1,76 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Lists the members of this controller's enclaves."""
+
+import shlex
+from typing import Any
+
+from ansible.errors import AnsibleParserError
+from ansible.plugins.inventory import BaseInventoryPlugin
+
+from ..module_utils import files, values
+from ..module_utils.client.home import home
+from ..module_utils.errors import BoltedError
+from ..module_utils.lifecycle import record, status
+
+DOCUMENTATION = """
+name: enclave
+short_description: The admitted members of Bolted enclaves
+description:
+  - Lists the members that each C(status.json) in E(BOLTED_HOME) shows as admitted, reached through the gateway and
+    known by their pinned host keys. Run C(enclave_status) to refresh those files.
+  - Members are grouped by enclave, with underscores for hyphens, and as C(trusted) or C(unattested).
+  - The file's name must end in C(bolted.yml) or C(bolted.yaml).
+author: The Bolted maintainers
+options:
+  plugin:
+    description: This plugin's name.
+    type: str
+    required: true
+    choices: [bolted.metal.enclave]
+  enclaves:
+    description: The enclaves to list. The default is all.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = """
+plugin: bolted.metal.enclave
+enclaves: [research]
+"""
+
+
+class InventoryModule(BaseInventoryPlugin):
+    NAME = "bolted.metal.enclave"
+
+    def verify_file(self, path: str) -> bool:
+        return bool(super().verify_file(path)) and path.endswith(("bolted.yml", "bolted.yaml"))
+
+    def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
+        super().parse(inventory, loader, path, cache)
+        self._read_config_data(path)
+        try:
+            known = sorted(file.parent.name for file in (home() / "enclaves").glob("*/status.json"))
+            for name in [values.choice(one, "the enclave", known) for one in self.get_option("enclaves")] or known:
+                self._add(name)
+        except BoltedError as error:
+            raise AnsibleParserError(str(error)) from None
+
+    def _add(self, name: str) -> None:
+        if name in (*status.ADMITTED, "all", "ungrouped"):  # its members must not pass for the group of that name
+            group = self.inventory.add_group(f"enclave_{name}")
+        else:
+            group = self.inventory.add_group(name.replace("-", "_"))
+        for member in files.read_document(record.folder(name) / "status.json")["members"]:
+            if member["trust"] in status.ADMITTED and member["state"] == "allocated":
+                for parent in (group, self.inventory.add_group(member["trust"])):
+                    self.inventory.add_host(member["name"], parent)
+                variables = {
+                    "ansible_user": "root",
+                    "ansible_host_key_checking": True,
+                    "ansible_ssh_common_args": shlex.join(["-F", str(record.folder(name) / "ssh_config")]),
+                    "bolted_enclave": name,
+                    **{f"bolted_{key}": member[key] for key in ("site", "node", "address", "trust")},
+                }
+                for key, value in variables.items():
+                    self.inventory.set_variable(member["name"], key, value)

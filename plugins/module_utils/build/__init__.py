@@ -1,0 +1,1 @@
+"""Builds firmware and images on the controller."""

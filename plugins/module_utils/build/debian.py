@@ -1,0 +1,82 @@
+"""Debian's archive, reached through the mirror that the machine already uses."""
+
+import shutil
+import tempfile
+import urllib.request
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from .. import files
+from ..errors import BoltedError
+
+SUITE = "trixie"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def configured(label: str = "Debian") -> str | None:
+    """The URL of the machine's apt source with this label."""
+    found = files.run("apt-get", "indextargets", "--format", "$(REPO_URI)", f"Label: {label}").decode().split()
+    return found[0].rstrip("/") if found else None
+
+
+def mirror(given: str | None) -> str:
+    url = given or configured()
+    if not url:
+        raise BoltedError("apt knows no Debian mirror: run apt-get update, or set the role's mirror variable")
+    if url.startswith("mirror+file:"):  # a list of mirrors, as Debian's cloud images have
+        url = Path(url.removeprefix("mirror+file:")).read_text().split()[0]
+    return url.rstrip("/")
+
+
+def sources(given: str | None) -> list[str]:
+    """apt lines for Debian 13. With the machine's own mirror come its security updates."""
+    lines = [f"deb [signed-by={KEYRING}] {mirror(given)} {SUITE} main"]
+    if not given and (security := configured("Debian-Security")):
+        lines.append(f"deb [signed-by={KEYRING}] {mirror(security)} {SUITE}-security main")
+    return lines
+
+
+def bootstrap(root: Path, packages: Iterable[str], given_mirror: str | None, *options: str) -> None:
+    """Install a minimal Debian 13 into a directory, with the machine's apt proxy and validity settings."""
+    settings = files.run(
+        "apt-config", "dump", "Acquire::http", "Acquire::https", "Acquire::Check-Valid-Until", "Acquire::Check-Date"
+    )
+    files.run(
+        "unshare", "--mount", "--propagation=private",
+        "mmdebstrap", "--mode=root", "--variant=apt", "--architectures=amd64", f"--include={','.join(packages)}",
+        *(f"--aptopt={line}" for line in settings.decode().splitlines()),
+        *options,
+        '--customize-hook=rm -f "$1/etc/apt/apt.conf.d/99mmdebstrap" "$1/etc/resolv.conf" "$1"/etc/ssh/ssh_host_*',
+        SUITE, root, *sources(given_mirror),
+        env={"INITRD": "No"},  # every image boots with our initramfs
+    )  # fmt: skip
+
+
+def unpack(pins: Mapping[str, Mapping[str, str]], cache: Path, given_mirror: str | None) -> Path:
+    """Return a directory that holds the pinned packages' files. Each is checked against its digest first."""
+    root = cache / "unpacked" / files.sha256("".join(sorted(pin["sha256"] for pin in pins.values())).encode())[:16]
+    if not root.exists():
+        root.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
+            for pin in pins.values():
+                files.run("dpkg-deb", "--extract", _download(pin, cache, given_mirror), f"{scratch}/root")
+            Path(scratch, "root").rename(root)
+    return root
+
+
+def _download(pin: Mapping[str, str], cache: Path, given_mirror: str | None) -> Path:
+    path = cache / "packages" / Path(pin["file"]).name
+    if not path.exists() or files.sha256_file(path) != pin["sha256"]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        url = f"{mirror(given_mirror)}/{pin['file']}"
+        try:
+            with urllib.request.urlopen(url, timeout=120) as source, path.open("wb") as file:
+                shutil.copyfileobj(source, file)
+        except OSError as error:
+            raise BoltedError(
+                f"cannot fetch {url}: {error}. If Debian has replaced it, point firmware_build_mirror at a snapshot "
+                "of the archive, or move the pins on with 'make pins'"
+            ) from None
+        if files.sha256_file(path) != pin["sha256"]:
+            raise BoltedError(f"{url} does not have its pinned digest: use another mirror")
+    return path

@@ -1,0 +1,50 @@
+"""Picks the kernel modules that an initramfs needs."""
+
+from collections.abc import Callable, Collection
+from pathlib import PurePosixPath
+
+from ..errors import BoltedError
+
+# Server NICs that work without a firmware file.
+NICS = (
+    "e1000", "e1000e", "igb", "igc", "ixgbe", "i40e", "ice",  # Intel
+    "tg3", "bnxt_en",  # Broadcom
+    "mlx4_core", "mlx4_en", "mlx5_core",  # Mellanox
+    "be2net", "enic", "sfc", "qlcnic",  # Emulex, Cisco, Solarflare, QLogic
+    "virtio_pci", "virtio_net",
+)  # fmt: skip
+
+# What the early userspace loads by name, besides the root's filesystem.
+ISCSI = ("crc32c_generic", "sd_mod", "iscsi_tcp")
+
+
+def _name(path: str) -> str:
+    return PurePosixPath(path).name.partition(".ko")[0].replace("-", "_")
+
+
+def select(read: Callable[[str], bytes], release: str, required: Collection[str] = ()) -> dict[str, bytes]:
+    """Return the NIC drivers, the required modules, what they depend on, and indexes of just those.
+
+    `read` takes a path below the kernel's module directory.
+    """
+
+    def lines(index: str) -> list[str]:
+        return read(index).decode(errors="replace").splitlines()
+
+    needs = {path: others.split() for path, _, others in (line.partition(":") for line in lines("modules.dep"))}
+    paths = {_name(path): path for path in needs}
+    builtin = {_name(path): path for path in lines("modules.builtin")}
+    if missing := [name for name in required if name not in paths and name not in builtin]:
+        raise BoltedError(f"kernel {release} lacks the modules {', '.join(missing)}, which a diskless boot needs")
+    roots = [paths[name] for name in (*NICS, *required) if name in paths]
+    chosen = sorted({*roots, *(path for root in roots for path in needs[root])})
+    if any(path not in needs or path.startswith("/") or ".." in path.split("/") for path in chosen):
+        raise BoltedError(f"modules.dep of kernel {release} is damaged: run depmod in the image")
+    indexes = {
+        "modules.dep": [f"{path}: {' '.join(needs[path])}".rstrip() for path in chosen],
+        "modules.alias": [line for line in lines("modules.alias") if line.rpartition(" ")[2] in NICS],
+        "modules.builtin": [builtin[name] for name in required if name in builtin],
+    }
+    found = {path: read(path) for path in chosen}
+    found |= {name: "".join(line + "\n" for line in text).encode() for name, text in indexes.items()}
+    return {f"lib/modules/{release}/{path}": data for path, data in found.items()}

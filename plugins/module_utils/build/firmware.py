@@ -1,0 +1,106 @@
+"""Builds LinuxBoot and the early userspace from the pinned inputs in firmware/."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from .. import files
+from ..errors import BoltedError
+from . import cpio, debian, drivers, efi
+
+# init_on_free is the memory scrub. Without init_ima, PCR 10 is left untouched for the tenant's kernel.
+CMDLINE = "console=tty0 console=ttyS0,115200 quiet init_on_free=1 initcall_blacklist=init_ima"
+
+EARLY_PROGRAMS = ("usr/sbin/iscsid", "usr/sbin/iscsiadm", "usr/sbin/sfdisk")
+LIBRARIES = "usr/lib/x86_64-linux-gnu"
+OUTPUTS = ("linuxboot.efi", "early.cpio.gz")
+
+
+def toolchain(source: Path, cache: Path, mirror: str | None = None) -> Path:
+    """Return the pinned Go compiler."""
+    root = debian.unpack(files.read_document(source / "inputs.json")["go"], cache, mirror)
+    return next(root.glob("usr/lib/go-*/bin/go"))
+
+
+def build(source: Path, output: Path, cache: Path, mirror: str | None, say: Callable[[str], None]) -> bool:
+    """Write the two images and firmware.json, unless they are already built from these inputs."""
+    recipe = _recipe(source)
+    manifest = output / "firmware.json"
+    if manifest.exists():
+        old = files.read_document(manifest)
+        built = {name: files.describe((output / name).read_bytes()) for name in OUTPUTS if (output / name).exists()}
+        if old["recipe"] == recipe and old["files"] == built:
+            return False
+
+    say("Fetching the pinned Debian packages")
+    pins = files.read_document(source / "inputs.json")
+    boot, userspace = (debian.unpack(pins[group], cache, mirror) for group in ("boot", "early"))
+    go = toolchain(source, cache, mirror)
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        say("Compiling the agent and the early userspace")
+        files.run(
+            go, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", f"{work}/", "./cmd/...",
+            cwd=source,
+            env={"CGO_ENABLED": "0", "GOOS": "linux", "GOARCH": "amd64", "GOAMD64": "v1", "GOTOOLCHAIN": "local",
+                 "GOFLAGS": "-mod=readonly", "GOROOT": str(go.parents[1]), "GOCACHE": str(cache / "go")},
+        )  # fmt: skip
+        say("Assembling the images")
+        kernel = next(boot.glob("boot/vmlinuz-*"))
+        modules = _modules(boot, kernel.name.removeprefix("vmlinuz-"))
+        initrd = cpio.archive({"init": (work / "linuxboot").read_bytes(), **modules})
+        early = cpio.archive(
+            {"init": (work / "early").read_bytes(), **_with_libraries(userspace)},
+            {"lib64/ld-linux-x86-64.so.2": f"/{LIBRARIES}/ld-linux-x86-64.so.2"},
+        )
+    stub = (boot / "usr/lib/systemd/boot/efi/linuxx64.efi.stub").read_bytes()
+    image = efi.assemble(stub, {".cmdline": CMDLINE.encode(), ".initrd": initrd, ".linux": kernel.read_bytes()})
+    outputs = dict(zip(OUTPUTS, (image, early), strict=True))
+    for name, data in outputs.items():
+        files.write(output / name, data, 0o644)
+    measurements: dict[str, Any] = {
+        "applications": [efi.authenticode(image), efi.authenticode(kernel.read_bytes())],  # the stub loads the kernel
+        "cmdline": CMDLINE,
+        "initrd": files.sha256(initrd),
+    }
+    described = {name: files.describe(data) for name, data in outputs.items()}
+    files.write_document(manifest, {"recipe": recipe, "files": described, "linuxboot": measurements}, 0o644)
+    return True
+
+
+def _recipe(source: Path) -> str:
+    """One digest of all that the result depends on."""
+    inputs = [path for path in source.rglob("*.go") if not path.name.endswith("_test.go")]
+    inputs += [source / name for name in ("go.mod", "go.sum", "inputs.json")]
+    inputs += [Path(str(module)) for module in (__file__, cpio.__file__, drivers.__file__, efi.__file__)]
+    return files.sha256("".join(sorted(files.sha256_file(path) for path in inputs)).encode())
+
+
+def _modules(root: Path, release: str) -> dict[str, bytes]:
+    directory = root / "usr/lib/modules" / release
+    if not (directory / "modules.alias").exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            # depmod is slow on all 4,000 modules, and NIC drivers depend on none of these.
+            skip = shutil.ignore_patterns("sound", "fs", "gpu", "media", "wireless", "usb", "staging", "iio", "scsi")
+            copy = shutil.copytree(directory, Path(scratch, "lib/modules", release), ignore=skip)
+            files.run("depmod", "--basedir", scratch, release)
+            for index in ("modules.dep", "modules.alias"):
+                files.write(directory / index, b"".join(sorted((copy / index).read_bytes().splitlines(keepends=True))))
+    return drivers.select(lambda path: (directory / path).read_bytes(), release)
+
+
+def _with_libraries(root: Path) -> dict[str, bytes]:
+    found: dict[str, bytes] = {}
+    pending = list(EARLY_PROGRAMS)
+    while pending:
+        path = pending.pop()
+        if path not in found:
+            if not (root / path).exists():
+                raise BoltedError(f"no package in firmware/inputs.json holds {path}")
+            found[path] = (root / path).read_bytes()
+            headers = files.run("objdump", "--private-headers", root / path, env={"LC_ALL": "C"}).decode()
+            pending += [f"{LIBRARIES}/{library}" for library in re.findall(r"NEEDED +(\S+)", headers)]
+    return found

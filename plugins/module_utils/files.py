@@ -1,0 +1,102 @@
+"""Reading and writing the files that Bolted keeps."""
+
+import hashlib
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from .errors import BoltedError
+
+FORMAT = 1
+MAX_DOCUMENT = 16 << 20
+
+
+def write(path: Path, data: bytes | str, mode: int = 0o600) -> bool:
+    """Replace a file in one step that survives a power cut, and say whether it differed."""
+    data = data.encode() if isinstance(data, str) else data
+    if path.exists() and path.read_bytes() == data:
+        return False
+    private_directory(path.parent)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(data)
+        file.flush()
+        os.fchmod(file.fileno(), mode)
+        os.fsync(file.fileno())
+    os.replace(file.name, path)
+    directory = os.open(path.parent, os.O_DIRECTORY)
+    try:
+        os.fsync(directory)
+    finally:
+        os.close(directory)
+    return True
+
+
+def private_directory(path: Path) -> None:
+    if not path.is_dir():
+        private_directory(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_document(path: Path, document: Mapping[str, Any], mode: int = 0o600) -> bool:
+    return write(path, json.dumps({"format": FORMAT, **document}, indent=1) + "\n", mode)
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """Read a versioned file: JSON if its name says so, YAML otherwise. Errors never quote it, as it may hold keys."""
+    if path.stat().st_size > MAX_DOCUMENT:
+        raise BoltedError(f"{path} is larger than {MAX_DOCUMENT >> 20} MiB, so it is not one of Bolted's files")
+    try:
+        data = path.read_bytes()
+        document = json.loads(data) if path.suffix == ".json" else yaml.safe_load(data)
+    except (ValueError, yaml.YAMLError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = mark.line + 1 if mark else getattr(error, "lineno", 1)
+        raise BoltedError(f"{path} cannot be parsed at line {line}: correct it, or restore it from a backup") from None
+    return versioned(document, str(path))
+
+
+def versioned(document: object, what: str) -> dict[str, Any]:
+    """Return a document's other keys once its format is known to be ours."""
+    if not isinstance(document, dict) or "format" not in document:
+        raise BoltedError(f"{what} does not say its format: it should have 'format: {FORMAT}'")
+    if str(document["format"]) != str(FORMAT):
+        raise BoltedError(
+            f"{what} has format {document['format']}, and this release reads {FORMAT}: upgrade bolted.metal"
+        )
+    return {key: value for key, value in document.items() if key != "format"}
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def sha256_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def describe(data: bytes) -> dict[str, Any]:
+    """How a payload names a boot file."""
+    return {"sha256": sha256(data), "size": len(data)}
+
+
+def run(
+    *command: str | Path, stdin: bytes = b"", cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> bytes:
+    """Run a program to its end, and return what it printed."""
+    environment = {**os.environ, "PATH": os.environ.get("PATH", "") + ":/usr/sbin:/sbin", **(env or {})}
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=cwd, env=environment, check=False)
+    except FileNotFoundError:
+        raise BoltedError(
+            f"{command[0]} is not installed on the controller: docs/provider.md lists the packages"
+        ) from None
+    if done.returncode != 0:
+        raise BoltedError(f"{Path(command[0]).name} failed: {done.stderr.decode(errors='replace').strip()[-2000:]}")
+    return done.stdout

@@ -1,0 +1,77 @@
+"""What a node must show. A policy that lacks a part cannot be constructed."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .. import values
+from ..errors import BoltedError
+from .eventlog import extend
+
+BASELINE_PCRS = {
+    0: "firmware code",
+    1: "firmware settings",
+    2: "option ROMs and drivers",
+    3: "option ROM settings",
+    7: "Secure Boot state",
+}
+APPLICATION_PCR, KERNEL_PCR, HANDOFF_PCR, TRANSPORT_PCR = 4, 9, 15, 16
+QUOTED_PCRS = frozenset({*BASELINE_PCRS, APPLICATION_PCR, KERNEL_PCR, HANDOFF_PCR, TRANSPORT_PCR})
+
+Baseline = Mapping[int, str]
+
+
+def _digest(value: object, what: str) -> str:
+    text = str(value).strip().lower().removeprefix("0x")
+    if not isinstance(value, str) or not re.fullmatch(r"[0-9a-f]{64}", text):
+        raise BoltedError(f"{what} is not a SHA-256 digest: write 64 hex digits, in quotes")
+    return text
+
+
+def parse_baseline(value: object, what: str, pcrs: tuple[int, ...] = tuple(BASELINE_PCRS)) -> dict[int, str]:
+    found = values.fields(value, what, [str(pcr) for pcr in pcrs])
+    return {pcr: _digest(found[str(pcr)], f"PCR {pcr} of {what}") for pcr in pcrs}
+
+
+@dataclass(frozen=True)
+class LinuxBoot:
+    """One firmware image, as its firmware.json describes it."""
+
+    applications: tuple[str, ...]
+    cmdline: str
+    initrd: str
+
+    @classmethod
+    def parse(cls, value: object, what: str) -> "LinuxBoot":
+        found = values.fields(value, what, ("applications", "cmdline", "initrd"))
+        applications = tuple(_digest(one, f"an application of {what}") for one in values.items(found["applications"]))
+        return cls(applications, str(found["cmdline"]), _digest(found["initrd"], f"the initrd of {what}"))
+
+    def kernel_events(self) -> list[bytes]:
+        """What Linux's EFI stub extends into PCR 9: the command line that it really got, then the initrd."""
+        return [hashlib.sha256((self.cmdline + "\0").encode("utf-16-le")).digest(), bytes.fromhex(self.initrd)]
+
+
+@dataclass(frozen=True)
+class Policy:
+    ek: bytes
+    baselines: tuple[Baseline, ...]
+    linuxboot: LinuxBoot
+    claim: bytes
+
+    def __post_init__(self) -> None:
+        parts = {
+            "endorsement key": self.ek,
+            "baseline": self.baselines and all(set(one) == set(BASELINE_PCRS) for one in self.baselines),
+            "boot image": self.linuxboot.applications,
+            "command line and initrd": self.linuxboot.cmdline and self.linuxboot.initrd,
+            "claim": self.claim,
+        }
+        if missing := [part for part, present in parts.items() if not present]:
+            raise BoltedError(f"the policy is incomplete: it has no {' and no '.join(missing)}")
+
+    def handoff(self) -> str:
+        """The hand-off PCR at "claimed by me, nothing launched"."""
+        event = b"bolted claim " + hashlib.sha256(self.claim).hexdigest().encode()
+        return extend([hashlib.sha256(event).digest()])

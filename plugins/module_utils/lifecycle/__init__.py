@@ -1,0 +1,1 @@
+"""What the controller does with nodes, from the airlock to release."""

@@ -1,0 +1,54 @@
+"""SSH to members: through the gateway, and only to the host key that was in the payload."""
+
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from .. import files, keys
+from ..client.gateway import ALIAS, gateway_entry, host_entry
+from ..client.site import Site
+from .record import Enclave, Member
+
+
+def _write(site: Site, enclave: Enclave, members: Iterable[Member], folder: Path) -> Path:
+    config, known_hosts, members = folder / "ssh_config", folder / "known_hosts", list(members)
+    jump = f"ssh -F {shlex.quote(str(config)).replace('%', '%%')} -W %h:%p {ALIAS}"
+    key = enclave.folder / "id_ed25519"
+    entries = [host_entry(one.name, one.address, "root", key, known_hosts, ProxyCommand=jump) for one in members]
+    files.write(known_hosts, "".join(f"{one.name} {keys.public_ssh(one.host_key)}\n" for one in members))
+    files.write(config, "\n".join(["# Rewritten by every run. Format 1.\n", *entries, gateway_entry(site.config)]))
+    return config
+
+
+def write_config(site: Site, enclave: Enclave) -> None:
+    _write(site, enclave, (member for member in enclave.placed() if member.admitted), enclave.folder)
+
+
+def run(site: Site, enclave: Enclave, member: Member, command: str) -> bool:
+    """Say whether the member, known by its host key, ran the command."""
+    with tempfile.TemporaryDirectory() as scratch:
+        config = _write(site, enclave, [member], Path(scratch))
+        # The open connection carries this one too, so a large enclave cannot flood the gateway with logins.
+        ssh = ["ssh", "-F", str(config), "-o", "BatchMode=yes", "-o", f"ProxyCommand={site.gateway.proxy_command()}"]
+        quiet = subprocess.DEVNULL
+        try:
+            done = subprocess.run(
+                [*ssh, member.name, command], stdin=quiet, stdout=quiet, stderr=quiet, timeout=60, check=False
+            )
+        except subprocess.TimeoutExpired:
+            return False
+        return done.returncode == 0
+
+
+def await_ssh(site: Site, enclave: Enclave, member: Member) -> bool:
+    deadline = time.monotonic() + site.config.boot_timeout
+    while time.monotonic() < deadline:
+        with suppress(OSError), site.gateway.connect(f"{member.address}:22", 5) as connection:
+            if connection.recv(4) == b"SSH-" and run(site, enclave, member, "true"):
+                return True
+        time.sleep(0.3)
+    return False

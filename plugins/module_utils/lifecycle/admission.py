@@ -1,0 +1,176 @@
+"""The steps of admission, in order. roles/enclave/tasks/wave.yml calls them; each works on a whole wave of nodes."""
+
+import hmac
+import secrets
+import time
+
+from .. import files
+from ..client.agent import KEYLIME, Agent, NoAnswer, text
+from ..errors import printable
+from ..judge.reader import BadEvidence
+from . import access, gate, payload, placement
+from .airlocks import POLL_SECONDS, trouble
+from .session import Session
+from .visit import Outcome, Refusal, Stage, Visit
+
+# How often one run takes nodes. It bounds the harm of a fault that makes every node look bad.
+MAX_ATTEMPTS = 3
+# How long a wave waits for stragglers after the last node that answered.
+PATIENCE_SECONDS = 45
+FETCH_SECONDS = 600
+# A switch port can take over a minute to forward after a change.
+LINK_SECONDS = 120
+
+
+def next_visits(session: Session) -> list[Visit]:
+    """Members' own nodes, then a free node for each member that has none."""
+    enclave, run = session.enclave, session.enclave.run
+    if run.attempts >= MAX_ATTEMPTS:
+        return []
+    waiting = [enclave.members[name] for name in run.entering if not enclave.members[name].admitted]
+    own = [Visit(one.node, enclave.spec.profile, one.name) for one in waiting if one.node and one.node not in run.tried]
+    on_the_way = sum(not visit.member and visit.stage > Stage.WANTED for visit in enclave.visits.values())
+    vacancies = sum(not member.node for member in waiting) - on_the_way
+    if vacancies <= 0:
+        return own
+    free = [node for node in placement.candidates(enclave.spec, session.site.service.nodes()) if node not in run.tried]
+    return own + [Visit(node, enclave.spec.profile) for node in free[:vacancies]]
+
+
+def take(session: Session) -> None:
+    enclave, visits = session.enclave, next_visits(session)
+    if not visits:
+        return
+    enclave.visits.update({visit.node: visit for visit in visits})
+    enclave.run.tried += [visit.node for visit in visits]
+    enclave.run.attempts += 1
+    enclave.save()
+    session.turn_away(session.airlocks.enter({visit.node: "isolate" if visit.member else "take" for visit in visits}))
+    for visit in session.airlocks.at(Stage.ISOLATED):
+        session.site.say(f"{visit.node}: alone in an airlock, VLAN {visit.vlan}")
+
+
+def power_on(session: Session) -> None:
+    session.turn_away(session.airlocks.power_on())
+    session.turn_away(session.airlocks.await_agents(PATIENCE_SECONDS))
+
+
+def judge(session: Session) -> None:
+    session.turn_away(gate.judge_nodes(session.airlocks, session.enclave.spec.stricter))
+
+
+def keylime(session: Session) -> None:
+    session.turn_away(gate.ask_keylime(session.airlocks))
+
+
+def cleared(session: Session) -> Stage:
+    """The stage at which a node may be given keys. Only an open enclave does without the gate."""
+    return Stage.ANSWERING if session.enclave.spec.profile == "open" else Stage.PASSED
+
+
+def deliver(session: Session) -> None:
+    enclave, site, airlocks = session.enclave, session.site, session.airlocks
+    visits = airlocks.at(cleared(session))
+    if not visits:
+        return
+    early, boots = gate.Firmware.of(site).early, {}
+    vacant = (enclave.members[name] for name in enclave.run.entering if not enclave.members[name].node)
+    for visit in visits:
+        member = session.member(visit) if visit.member else next(vacant)
+        # A disk that is missing is never made anew: that would hide the loss of its data.
+        image = None if member.has_disk else enclave.spec.image
+        boot = boots[visit.node] = site.gateway.call(
+            "disk_ensure", disk=member.disk, image=image, size=enclave.spec.disk_bytes
+        )
+        visit.member, visit.files = member.name, [file["sha256"] for file in (boot["kernel"], boot["modules"], early)]
+        member.node, member.mac, member.has_disk = visit.node, visit.mac, True
+        member.chap = {"user": f"{member.name}.{secrets.token_hex(4)}", "secret": secrets.token_hex(16)}
+    enclave.save()
+    airlocks.declare()
+
+    def send(visit: Visit) -> None:
+        agent = airlocks.agent(visit)
+        signed = payload.build(
+            enclave, session.member(visit), visit, boots[visit.node], early, site.config.kernel_arguments
+        )
+        visit.payload = files.sha256(signed)
+        if visit.mode == "open":
+            agent.ask(f"{KEYLIME}/keys/vkey", payload.half(visit, visit.v))
+        agent.ask(f"{KEYLIME}/keys/ukey", payload.sealed(visit, signed))
+        _await_staged(agent)
+        _prove_key(agent, visit)
+        site.say(f"{visit.node}: holds the keys of {visit.member}")
+
+    session.turn_away(airlocks.advance(cleared(session), send, Stage.STAGED))
+
+
+def _await_staged(agent: Agent) -> None:
+    start = time.monotonic()
+    while (status := agent.ask("/bolted/v1/status", timeout=60)).get("state") != "staged":
+        if status.get("state") == "failed":
+            raise Refusal(Outcome.TROUBLE, printable(status.get("error")))
+        if status.get("state") == "waiting" and time.monotonic() - start > LINK_SECONDS:
+            raise Refusal(Outcome.TROUBLE, "it did not get the verifier's half of the key")
+        if time.monotonic() - start > FETCH_SECONDS:
+            raise NoAnswer(f"it did not fetch its kernel in {FETCH_SECONDS} s")
+        time.sleep(POLL_SECONDS)
+
+
+def _prove_key(agent: Agent, visit: Visit, patience: float = 0) -> None:
+    deadline = time.monotonic() + patience
+    while True:
+        challenge = secrets.token_hex(16)
+        try:
+            answer = text(agent.ask(f"{KEYLIME}/keys/verify?challenge={challenge}"), "hmac")
+            break
+        except NoAnswer:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(POLL_SECONDS)
+    if not hmac.compare_digest(answer, payload.proof(visit, challenge)):
+        raise BadEvidence("it cannot prove that it holds the whole key")
+
+
+def join(session: Session) -> None:
+    enclave, airlocks = session.enclave, session.airlocks
+    visits = airlocks.at(Stage.STAGED)
+    if not visits:
+        return
+    session.declare()
+    moved = session.site.service.move({visit.node: {"move": "admit", "network": enclave.name} for visit in visits})
+    session.turn_away(trouble(moved))
+
+    def prove_again(visit: Visit) -> None:
+        visit.address = session.member(visit).address
+        _prove_key(airlocks.agent(visit), visit, LINK_SECONDS)
+        session.member(visit).exported = True
+        session.site.say(f"{visit.node}: on the enclave's VLAN as {visit.member}, {visit.address}")
+
+    session.turn_away(airlocks.advance(Stage.STAGED, prove_again))
+    airlocks.declare()
+    session.declare()
+
+
+def launch(session: Session) -> None:
+    enclave, site, airlocks = session.enclave, session.site, session.airlocks
+
+    def start(visit: Visit) -> None:
+        order = payload.signed(enclave.signing_key, "launch", visit, payload=visit.payload, nonce=secrets.token_hex(16))
+        try:
+            airlocks.agent(visit).ask("/bolted/v1/launch", order, timeout=120)
+        except BadEvidence as error:
+            raise Refusal(Outcome.TROUBLE, str(error)) from None
+        except NoAnswer:
+            site.say(f"{visit.node}: no answer to the launch, but it may have started")
+        if not access.await_ssh(site, enclave, session.member(visit)):
+            raise NoAnswer(f"no SSH with its host key {site.config.boot_timeout} s after the launch")
+        site.say(f"{visit.member}: SSH answers with the host key from the payload")
+
+    joined = airlocks.at(Stage.JOINED)
+    refusals = airlocks.advance(Stage.JOINED, start, Stage.JOINED)
+    for visit in joined:
+        if visit.node not in refusals:
+            member = session.member(enclave.visits.pop(visit.node))
+            member.admitted, member.reason = True, ""
+    session.turn_away(refusals)
+    access.write_config(site, enclave)

@@ -1,0 +1,124 @@
+"""Airlocks, for whoever needs one: an enclave, enrolment or recovery."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from .. import keys
+from ..client.agent import Agent, NoAnswer, encode, text
+from ..client.isolation import Outcome as Moved
+from ..client.site import Site
+from ..judge.reader import BadEvidence
+from .visit import Outcome, Refusal, Refusals, Stage, Visit
+
+THREADS = 64
+POLL_SECONDS = 0.3
+
+
+class Airlocks:
+    def __init__(self, site: Site, owner: str, signing_key: str, visits: dict[str, Visit]) -> None:
+        self.site, self.owner, self.signing_key, self.visits = site, owner, signing_key, visits
+
+    def at(self, stage: Stage) -> list[Visit]:
+        return [visit for visit in self.visits.values() if visit.stage == stage]
+
+    def agent(self, visit: Visit) -> Agent:
+        return Agent(self.site.gateway, visit.address)
+
+    def claim(self, visit: Visit) -> bytes:
+        """What the firmware measures. The agent id is new each time, so an older boot cannot match it."""
+        key = encode(keys.public_raw(self.signing_key))
+        return json.dumps({"format": 1, "mode": visit.mode, "agent_id": visit.agent_id, "key": key}).encode()
+
+    def advance(self, stage: Stage, step: Callable[[Visit], None], to: Stage | None = None) -> Refusals:
+        """Do `step` for all nodes at `stage` at once. Those that it does not refuse move on."""
+
+        def attempt(visit: Visit) -> Refusal | None:
+            try:
+                step(visit)
+            except Refusal as refusal:
+                return refusal
+            except BadEvidence as error:
+                return Refusal(Outcome.TROUBLE if visit.mode == "open" else Outcome.FAILED, str(error))
+            except NoAnswer as error:
+                return Refusal(Outcome.SILENT, str(error))
+            visit.stage = stage + 1 if to is None else to
+            return None
+
+        visits = self.at(stage)
+        with ThreadPoolExecutor(THREADS) as pool:
+            return {visit.node: no for visit, no in zip(visits, pool.map(attempt, visits), strict=True) if no}
+
+    def declare(self) -> None:
+        """Tell the gateway which airlocks there are. It removes the others, and their Keylime records."""
+        inside = [visit for visit in self.visits.values() if Stage.ISOLATED <= visit.stage < Stage.JOINED]
+        addresses = self.site.gateway.call("set_airlocks", owner=self.owner, airlocks={
+            visit.node: {
+                "owner": self.owner, "vlan": visit.vlan, "mac": visit.mac, "agent_id": visit.agent_id,
+                "claim": self.claim(visit).decode(), "files": visit.files,
+            }
+            for visit in inside
+        })  # fmt: skip
+        for visit in inside:
+            visit.address = addresses[visit.node]
+
+    def enter(self, moves: Mapping[str, str]) -> Refusals:
+        """Have the service power the nodes off, and put each alone on a new VLAN."""
+        moved = self.site.service.move({node: {"move": move, "label": self.owner} for node, move in moves.items()})
+        for node in moves.keys() - moved.errors.keys():
+            visit, view = self.visits[node], moved.nodes[node]
+            visit.stage, visit.mac, visit.vlan = Stage.ISOLATED, view.mac, view.vlan or 0
+        self.declare()
+        return trouble(moved)
+
+    def power_on(self) -> Refusals:
+        visits = self.at(Stage.ISOLATED)
+        refusals = trouble(self.site.service.power_on([visit.node for visit in visits]))
+        for visit in visits:
+            if visit.node not in refusals:
+                visit.stage, visit.deadline = Stage.BOOTING, time.time() + self.site.config.boot_timeout
+        return refusals
+
+    def await_agents(self, patience: float = float("inf")) -> Refusals:
+        """Wait for the booting nodes. Once one is here, the rest have `patience` to follow, or are left booting."""
+        refusals: Refusals = {}
+        last_arrival = float("inf")
+        while waiting := [visit for visit in self.at(Stage.BOOTING) if visit.node not in refusals]:
+            with ThreadPoolExecutor(THREADS) as pool:
+                arrived = list(pool.map(self._has_arrived, waiting))
+            for visit, here in zip(waiting, arrived, strict=True):
+                if here:
+                    visit.stage, last_arrival = Stage.ANSWERING, time.time()
+                    self.site.say(f"{visit.node}: its firmware answers")
+                elif time.time() > visit.deadline:
+                    detail = f"no word from its firmware {self.site.config.boot_timeout} s after power-on"
+                    refusals[visit.node] = Refusal(Outcome.SILENT, detail)
+            if all(arrived) or time.time() - last_arrival > patience:
+                break
+            time.sleep(POLL_SECONDS)
+        return refusals
+
+    def _has_arrived(self, visit: Visit) -> bool:
+        if visit.mode == "open":
+            try:
+                visit.transport_key = text(self.agent(visit).ask("/v2.1/keys/pubkey", timeout=5), "pubkey")
+            except (NoAnswer, BadEvidence):
+                return False
+            return True
+        # Both keys are kept from this one answer: they are what is judged, and what the verifier is given.
+        record = self.site.keylime.registration(visit.agent_id)
+        if record:
+            visit.ek, visit.ak = record.get("ek_tpm") or "", record.get("aik_tpm") or ""
+        return bool(record)
+
+    def leave(self, moves: Mapping[str, Mapping[str, str]]) -> Moved:
+        """Move nodes out, and forget their visits."""
+        moved = self.site.service.move(moves)
+        for node in moves:
+            self.visits.pop(node, None)
+        return moved
+
+
+def trouble(moved: Moved) -> Refusals:
+    return {node: Refusal(Outcome.TROUBLE, error) for node, error in moved.errors.items()}

@@ -1,0 +1,102 @@
+"""The gate: trust rules 3 and 4. The controller judges a node itself, and then Keylime must pass it too."""
+
+import base64
+import secrets
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..client.agent import KEYLIME, binary, encode, text
+from ..client.isolation import Node
+from ..client.site import Site
+from ..errors import BoltedError
+from ..files import versioned
+from ..judge import Evidence, LinuxBoot, Policy, judge, tpm
+from ..judge.policy import QUOTED_PCRS, TRANSPORT_PCR, parse_baseline
+from .airlocks import Airlocks
+from .stricter import StricterPolicy
+from .visit import Outcome, Refusal, Refusals, Stage, Visit
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """The firmware that a gateway was deployed with."""
+
+    linuxboot: LinuxBoot
+    early: dict[str, Any]
+
+    @classmethod
+    def of(cls, site: Site) -> "Firmware":
+        what = "the gateway's firmware.json"
+        manifest = versioned(site.gateway.call("describe")["firmware"], what)
+        try:
+            return cls(LinuxBoot.parse(manifest.get("linuxboot"), what), manifest["files"]["early.cpio.gz"])
+        except BoltedError as error:
+            raise BoltedError(f"the policy is incomplete: {error}. Deploy the gateway again") from None
+
+
+def published_policy(node: Node, linuxboot: LinuxBoot, claim: bytes) -> Policy:
+    baselines = tuple(parse_baseline(one, "a published baseline") for one in node.baselines)
+    return Policy(base64.b64decode(node.ek or ""), baselines, linuxboot, claim)
+
+
+def collect(airlocks: Airlocks, visit: Visit) -> Evidence:
+    """Challenge a node with a fresh secret and a fresh nonce."""
+    agent, secret, nonce = airlocks.agent(visit), secrets.token_bytes(32), secrets.token_hex(16)
+    ek, ak = base64.b64decode(visit.ek), base64.b64decode(visit.ak)
+    activated = agent.ask("/bolted/v1/activate", {"blob": encode(tpm.make_credential(ek, ak, secret))})
+    mask = sum(1 << pcr for pcr in QUOTED_PCRS)
+    quoted = agent.ask(f"{KEYLIME}/quotes/integrity?nonce={nonce}&mask={mask:#x}&partial=0")
+    return Evidence(
+        ek=ek,
+        ak=ak,
+        activated=binary(activated, "secret"),
+        quote=text(quoted, "quote"),
+        transport_key=text(quoted, "pubkey"),
+        eventlog=binary(agent.ask("/bolted/v1/eventlog"), "eventlog"),
+        secret=secret,
+        nonce=nonce.encode(),
+    )
+
+
+def judge_nodes(airlocks: Airlocks, stricter: StricterPolicy | None = None) -> Refusals:
+    """The controller's own check. Only the transport key that it binds is ever sent anything."""
+    nodes, linuxboot = airlocks.site.service.nodes(), Firmware.of(airlocks.site).linuxboot
+
+    def check(visit: Visit) -> None:
+        policy = published_policy(nodes[visit.node], linuxboot, airlocks.claim(visit))
+        evidence = collect(airlocks, visit)
+        verdict = judge(evidence, policy)
+        if not verdict.passed:
+            raise Refusal(Outcome.FAILED, verdict.reason)
+        if stricter:
+            accepted = tuple(filter(stricter.accepts, policy.baselines))
+            if (
+                not accepted
+                or not judge(evidence, replace(policy, baselines=accepted, linuxboot=stricter.linuxboot)).passed
+            ):
+                raise Refusal(Outcome.POLICY, "the node fits the provider's baseline, but not enclave_policy")
+        visit.transport_key = evidence.transport_key
+        visit.pcrs = {str(pcr): value for pcr, value in verdict.pcrs.items()}
+        airlocks.site.say(f"{visit.node}: its TPM proves known firmware")
+
+    return airlocks.advance(Stage.ANSWERING, check)
+
+
+def ask_keylime(airlocks: Airlocks) -> Refusals:
+    """The verifier holds V, and sends it only to a node whose own quote shows the PCRs that were judged."""
+
+    def check(visit: Visit) -> None:
+        # Keylime checks the transport key's PCR by itself.
+        pcrs = {int(pcr): value for pcr, value in visit.pcrs.items() if int(pcr) != TRANSPORT_PCR}
+        airlocks.site.keylime.verify(visit.agent_id, visit.address, visit.ak, pcrs, bytes.fromhex(visit.v))
+        airlocks.site.say(f"{visit.node}: passed by Keylime")
+
+    return airlocks.advance(Stage.JUDGED, check)
+
+
+def inspect(airlocks: Airlocks, moves: dict[str, str]) -> Refusals:
+    """Boot nodes into firmware that scrubs memory and can launch nothing, and put them through the gate."""
+    refusals = airlocks.enter(moves)
+    for step in (Airlocks.power_on, Airlocks.await_agents, judge_nodes, ask_keylime):
+        refusals |= step(airlocks)
+    return refusals

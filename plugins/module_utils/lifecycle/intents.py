@@ -1,0 +1,85 @@
+"""The start of a tenant's run: its variables are read, its lock is taken, and its plan is made."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from .. import values
+from ..client.site import Say, connect
+from ..errors import BoltedError
+from . import departure, lock, plan, record, spec
+
+# Every enclave_ variable, without its prefix. A slip in a name must never give a weaker enclave.
+KNOWN = {
+    *(field.name for field in fields(spec.Spec)),
+    "delete_disks", "abandon", "members", "rolling", "timer_interval", "timer_state",
+}  # fmt: skip
+
+Result = dict[str, Any]
+
+
+def begin(intent: str, variables: Mapping[str, Any], playbook: int, say: Say) -> Result:
+    known = [f"enclave_{key}" for key in KNOWN]
+    for variable in variables.keys() - known:
+        raise BoltedError(f"{variable} is not a variable of this release: {values.suggest(variable, known)}")
+    given = {key.removeprefix("enclave_"): value for key, value in variables.items()}
+    name = values.name(given.get("name"), "enclave_name")
+    for hook in ("before_admission", "after_admission"):
+        if given.get(hook):
+            given[hook] = str(Path(given[hook]).expanduser().absolute())
+            if not Path(given[hook]).is_file():
+                raise BoltedError(f"enclave_{hook} names {given[hook]}, which is not a file")
+    lock.acquire(name, playbook)
+    try:
+        result = {"create": _create, "release": _release, "reboot": _reboot}[intent](name, given, say)
+    except BaseException:
+        lock.release(name, playbook)
+        raise
+    enclave = record.find(name)
+    run = enclave.run if enclave else record.Run()
+    profile = enclave.spec.profile if enclave else ""
+    return {"name": name, "profile": profile, "entering": len(run.entering), "leaving": len(run.leaving), **result}
+
+
+def _site(name: str, given: Mapping[str, Any]) -> str | None:
+    enclave = record.find(name)
+    return str(given.get("site") or "") or (enclave.spec.site if enclave else None)
+
+
+def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
+    wanted = spec.parse(given)
+    with connect(_site(name, given), say) as site:
+        return {"changed": plan.create(site, wanted)}
+
+
+def _confirmed(name: str, given: Mapping[str, Any], key: str) -> bool:
+    """What cannot be undone is asked for by the enclave's name, so that a stray "true" does nothing."""
+    if str(given.get(key) or "").strip().lower() in ("", "false", "no"):
+        return False
+    if str(given[key]).strip().lower() != name:
+        raise BoltedError(f"enclave_{key} must be the enclave's name, {name}: nothing was changed")
+    return True
+
+
+def _release(name: str, given: Mapping[str, Any], say: Say) -> Result:
+    delete = _confirmed(name, given, "delete_disks")
+    with connect(_site(name, given), say) as site:
+        if _confirmed(name, given, "abandon"):
+            if delete:
+                raise BoltedError("enclave_abandon gives up nodes and keeps disks: leave out enclave_delete_disks")
+            (record.folder(name) / plan.WANTED).unlink(missing_ok=True)
+            changed = departure.abandon(site, name)
+            if not record.find(name):
+                return {"changed": changed, "delete_disks": False}
+        elif not record.find(name) and (record.folder(name) / "status.json").exists():
+            plan.check_keys(site, name, None)
+            return {"changed": False, "delete_disks": False}  # deleted already
+        return {"changed": plan.release(site, name), "delete_disks": delete}
+
+
+def _reboot(name: str, given: Mapping[str, Any], say: Say) -> Result:
+    members = values.names(given.get("members"), "enclave_members' member")
+    rolling = values.flag(given.get("rolling", False), "enclave_rolling")
+    with connect(record.load(name).spec.site, say) as site:
+        return {"changed": False, "groups": plan.reboot(site, name, members, rolling)}

@@ -1,0 +1,89 @@
+"""An enclave with its site, and the acts that several steps share."""
+
+from collections.abc import Iterable
+
+from ..client.site import Site
+from ..errors import printable
+from .airlocks import Airlocks
+from .record import Enclave, Member
+from .visit import Outcome, Refusals, Visit
+
+
+class Session:
+    def __init__(self, site: Site, enclave: Enclave) -> None:
+        self.site, self.enclave = site, enclave
+        self.airlocks = Airlocks(site, enclave.name, enclave.signing_key, enclave.visits)
+
+    def declare(self) -> bool:
+        """Store the enclave, then have the gateway match it."""
+        self.enclave.save()
+        return bool(self.site.gateway.call("set_enclave", name=self.enclave.name, enclave=self.enclave.declaration()))
+
+    def member(self, visit: Visit) -> Member:
+        return self.enclave.members[str(visit.member)]
+
+    def hold(self, members: Iterable[Member], reason: str = "") -> None:
+        """Shut members' ports, cut their power, and close their disks."""
+        chosen = {str(member.node): member for member in members}
+        for member in chosen.values():
+            member.disconnect(reason)
+        self.enclave.save()
+        errors = self.site.service.move({node: {"move": "hold"} for node in chosen}).errors
+        for node, error in errors.items():
+            chosen[node].reason = f"{node} is not confirmed as cut off: {error}"
+        self.declare()
+
+    def turn_away(self, refusals: Refusals) -> None:
+        """Remove refused nodes from their airlocks. One that may hold keys is never simply freed."""
+        if not refusals:
+            return
+        visits = {node: self.enclave.visits[node] for node in refusals}
+
+        def order(node: str, if_failed: str) -> dict[str, str]:
+            if refusals[node].outcome is Outcome.FAILED and if_failed != "release":
+                return {"move": if_failed, "reason": printable(refusals[node], 900)}
+            return {"move": "hold" if visits[node].member else "release"}
+
+        moved = self.airlocks.leave({node: order(node, "reject") for node in refusals})
+        # Past the project's cap on rejections, the node goes back: "free" promises nothing about firmware.
+        stuck = [node for node in moved.errors if refusals[node].outcome is Outcome.FAILED]
+        again = self.site.service.move(
+            {node: order(node, "abandon" if visits[node].member else "release") for node in stuck}
+        )
+
+        for node, refusal in refusals.items():
+            view = again.nodes.get(node) or moved.nodes[node]
+            reason = str(refusal) + (f" ({moved.errors[node]})" if node in stuck else "")
+            rejected = refusal.outcome is Outcome.FAILED and view.state == "unavailable"
+            state = "rejected" if rejected else view.state
+            self.site.say(f"{node}: {reason}; it is now {state}")
+            self.enclave.refused.append({"site": self.site.config.name, "node": node, "state": state, "reason": reason})
+            if visits[node].member:
+                self.member(visits[node]).disconnect(reason)
+                self.member(visits[node]).node = node if view.mine else None
+            elif view.mine:  # The service would not take it back, so the next run must try again.
+                self.enclave.visits[node] = Visit(node, visits[node].mode)
+        self.declare()
+        self.airlocks.declare()
+
+    def settle(self) -> bool:
+        """Leave no airlock behind, whether this run's or an interrupted one's. Return whether there was any."""
+        enclave = self.enclave
+        mine = {name for name, node in self.site.service.nodes().items() if node.mine and node.label == enclave.name}
+        lost = [member for member in enclave.placed() if member.node not in mine]
+        for member in lost:
+            member.disconnect(f"{member.node} is no longer this project's")
+            member.node = None
+        if not (lost or enclave.visits):
+            return False
+        keyed = {member.node for member in enclave.placed()}
+        for member in enclave.placed():
+            if member.node in enclave.visits:
+                member.disconnect("its last run did not finish")
+        moves = {node: {"move": "hold" if node in keyed else "release"} for node in enclave.visits if node in mine}
+        errors = self.site.service.move(moves).errors
+        enclave.visits.clear()
+        enclave.visits.update({node: Visit(node, "inspect") for node in errors if node not in keyed})
+        self.declare()
+        self.airlocks.declare()
+        return True

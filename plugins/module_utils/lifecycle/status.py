@@ -1,0 +1,101 @@
+"""Observes an enclave, and writes status.json."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .. import files
+from ..client.gateway import GatewayDown
+from ..client.site import Say, Site, connect
+from ..errors import counted
+from . import access, record
+from .airlocks import THREADS
+from .record import Enclave, Member
+
+ADMITTED = ("trusted", "unattested")
+
+
+def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
+    nodes, powered = site.service.nodes(), site.service.powered(enclave.name)
+
+    def observe(member: Member) -> dict[str, Any]:
+        node = nodes.get(str(member.node))
+        state = node.state if node and node.mine and node.label == enclave.name else "unavailable"
+        trust, reason = assess(member, state)
+        return {
+            "name": member.name, "site": site.config.name, "node": member.node, "state": state,
+            "trust": trust, "reason": reason, "address": member.address,
+        }  # fmt: skip
+
+    def assess(member: Member, state: str) -> tuple[str, str]:
+        if state == "unavailable":
+            return "unreachable", f"{member.node} is no longer this enclave's: run enclave_create"
+        if member.node in enclave.visits:
+            return "pending", "a run is taking it through an airlock, or was interrupted"
+        if not member.admitted or state != "allocated":
+            return "unreachable", member.reason or f"its node is {state}: run enclave_create"
+        if powered.get(str(member.node)) is False:
+            return "unreachable", "its power is off: run enclave_create"
+        try:
+            if not access.run(site, enclave, member, "true"):
+                return "unreachable", "SSH does not answer with its host key: if that lasts, run enclave_reboot"
+        except GatewayDown as error:
+            return "stale", str(error)
+        return "unattested" if enclave.spec.profile == "open" else "trusted", ""
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        members = list(pool.map(observe, enclave.placed()))
+    status = {
+        "name": enclave.name,
+        "profile": enclave.spec.profile,
+        "members": members,
+        "refused": enclave.refused,
+        "parked": [member.name for member in enclave.members.values() if member.has_disk and not member.node],
+    }
+    files.write_document(enclave.folder / "status.json", status)
+    access.write_config(site, enclave)
+    return {"format": files.FORMAT, **status}
+
+
+def table(status: dict[str, Any]) -> str:
+    columns = ("name", "node", "state", "trust", "address", "reason")
+    rows = [[column.upper() for column in columns], *([member[key] for key in columns] for member in status["members"])]
+    rows += [["-", one["node"], one["state"], "refused", "-", one["reason"]] for one in status["refused"]]
+    rows += [[name, "-", "parked", "-", "-", "its disk is kept"] for name in status["parked"]]
+    if len(rows) == 1:
+        return f"{status['name']} has no members and no disks"
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _unwell(status: dict[str, Any]) -> list[str]:
+    return [
+        f"{one['name']} on {one['node']} is {one['trust']}: {one['reason']}"
+        for one in status["members"]
+        if one["trust"] not in ADMITTED
+    ]
+
+
+def _shortfall(enclave: Enclave) -> list[str]:
+    lines = list(enclave.run.problems)
+    if not all(enclave.members[name].admitted for name in enclave.run.entering):
+        admitted = sum(member.admitted for member in enclave.members.values())
+        lines += [f"{enclave.name} has {counted(admitted, 'member')} of the {enclave.spec.nodes} asked for."]
+        lines += [f"{one['node']} {one['reason']}. It is now {one['state']}." for one in enclave.refused]
+        lines += ["Run enclave_create again once more nodes are free, or after the cause is put right."]
+    return lines
+
+
+def report(name: str, after_run: bool, say: Say) -> dict[str, Any]:
+    enclave = record.load(name)
+    with connect(enclave.spec.site, say) as site:
+        status = refresh(site, enclave)
+    for line in table(status).splitlines():
+        say(line)
+    problems = [*(_shortfall(enclave) if after_run else []), *_unwell(status)]
+    return {
+        "changed": False,
+        "failed": bool(problems),
+        "msg": "\n".join(problems),
+        "status": status,
+        "ssh_config": str(enclave.folder / "ssh_config"),
+    }

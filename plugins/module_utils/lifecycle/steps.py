@@ -1,0 +1,59 @@
+"""Runs one named step on an enclave whose lock this playbook holds."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from ..client.site import Say, connect
+from ..errors import BoltedError
+from . import admission, departure, lock, record
+from .session import Session
+from .visit import Stage
+
+STEPS: dict[str, Callable[[Session], object]] = {
+    "take": admission.take,
+    "power_on": admission.power_on,
+    "judge": admission.judge,
+    "keylime": admission.keylime,
+    "deliver": admission.deliver,
+    "join": admission.join,
+    "launch": admission.launch,
+    "stop": departure.stop,
+    "restart": departure.stop,
+    "scrub": departure.scrub,
+    "free": departure.free,
+    "close": departure.close,
+    "delete": departure.delete,
+    "settle": Session.settle,
+}
+
+
+def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -> dict[str, Any]:
+    if step == "unlock":
+        lock.release(name, playbook)
+        return {"changed": False}
+    if not lock.held_by(name, playbook):
+        raise BoltedError(f"this playbook has not planned a run on {name}: enclave_plan must come first")
+    enclave = record.load(name)
+    before = asdict(enclave)
+    if step == "restart":
+        enclave.run = record.Run(entering=members, leaving=members)
+    with connect(enclave.spec.site, say) as site:
+        session = Session(site, enclave)
+        try:
+            STEPS[step](session)
+        finally:
+            if (enclave.folder / "enclave.json").exists():  # unless the step deleted it
+                enclave.save()
+        more = step == "launch" and bool(session.airlocks.at(Stage.BOOTING) or admission.next_visits(session))
+    return {
+        "changed": asdict(enclave) != before or step == "delete",
+        "nodes": list(enclave.visits),
+        "cleared": [visit.node for visit in session.airlocks.at(admission.cleared(session))],
+        "admitted": [
+            key for key, member in enclave.members.items() if member.admitted > before["members"][key]["admitted"]
+        ],
+        "waiting": [key for key in enclave.run.entering if not enclave.members[key].admitted],
+        "more": more,
+        "ssh_config": str(enclave.folder / "ssh_config"),
+    }

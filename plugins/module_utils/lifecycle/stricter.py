@@ -1,0 +1,50 @@
+"""A tenant's own policy, which narrows what the provider publishes."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from .. import files, values
+from ..errors import BoltedError
+from ..judge import LinuxBoot
+from ..judge.policy import Baseline, parse_baseline
+
+# PCR 1 differs from node to node, so it stays as published.
+SHARED_PCRS = (0, 2, 3, 7)
+
+
+@dataclass(frozen=True)
+class StricterPolicy:
+    baselines: tuple[Baseline, ...]
+    linuxboot: LinuxBoot
+
+    @classmethod
+    def parse(cls, value: object) -> "StricterPolicy":
+        """From a mapping, or from the path of a file that holds one."""
+        if not isinstance(value, Mapping):
+            path = Path(str(value).strip()).expanduser()
+            if not path.is_file():
+                raise BoltedError(f"enclave_policy names {path}, which is not a file")
+            value = files.read_document(path)
+        try:
+            found = values.fields(value, "enclave_policy", ("baselines", "linuxboot"), ["format"])
+            return cls(
+                tuple(
+                    parse_baseline(one, "a baseline of enclave_policy", SHARED_PCRS)
+                    for one in values.items(found["baselines"])
+                ),
+                LinuxBoot.parse(found["linuxboot"], "linuxboot in enclave_policy"),
+            )
+        except BoltedError as error:
+            raise BoltedError(f"the policy is incomplete: {error}") from None
+
+    def accepts(self, baseline: Mapping[Any, str]) -> bool:
+        shared = {int(pcr): value for pcr, value in baseline.items() if int(pcr) in SHARED_PCRS}
+        return shared in self.baselines
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "baselines": [{str(pcr): value for pcr, value in one.items()} for one in self.baselines],
+            "linuxboot": asdict(self.linuxboot) | {"applications": list(self.linuxboot.applications)},
+        }

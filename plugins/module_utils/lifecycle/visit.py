@@ -1,0 +1,64 @@
+"""One node's passage through an airlock."""
+
+import secrets
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+
+
+class Stage(IntEnum):
+    """How far a node has come. Each step takes nodes at one stage to the next."""
+
+    WANTED = 0
+    ISOLATED = 1
+    BOOTING = 2
+    ANSWERING = 3
+    JUDGED = 4  # by the controller
+    PASSED = 5  # by Keylime too
+    STAGED = 6
+    JOINED = 7
+
+
+@dataclass
+class Visit:
+    node: str
+    mode: str  # of the claim: attested, open or inspect
+    member: str | None = None  # once set, the node's memory may hold this member's keys
+    stage: int = Stage.WANTED
+    agent_id: str = ""
+    mac: str = ""
+    vlan: int = 0
+    address: str = ""
+    deadline: float = 0
+    ek: str = ""
+    ak: str = ""
+    transport_key: str = ""
+    pcrs: dict[str, str] = field(default_factory=dict)
+    files: list[str] = field(default_factory=list)
+    payload: str = ""  # its digest
+    # Keylime's split key. The whole is U xor V.
+    u: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
+    v: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
+
+    def __post_init__(self) -> None:
+        self.agent_id = self.agent_id or f"{self.node}-{secrets.token_hex(8)}"
+
+    def key(self) -> bytes:
+        return bytes(a ^ b for a, b in zip(bytes.fromhex(self.u), bytes.fromhex(self.v), strict=True))
+
+
+class Outcome(StrEnum):
+    """Why a node did not get through. The value opens the message."""
+
+    FAILED = "failed attestation"
+    SILENT = "never answered"
+    POLICY = "your policy is wrong"
+    TROUBLE = "could not be started"
+
+
+class Refusal(Exception):
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        super().__init__(f"{outcome}: {detail}")
+        self.outcome = outcome
+
+
+Refusals = dict[str, Refusal]

@@ -1,0 +1,1 @@
+"""What the provider's controller prepares for a site."""

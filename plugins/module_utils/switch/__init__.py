@@ -1,0 +1,1 @@
+"""Switch drivers. roles/switch/README.md has the contract that they share."""

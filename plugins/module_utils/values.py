@@ -1,0 +1,91 @@
+"""Turns values as people type them into their one clean form, or says what is wrong with them."""
+
+import difflib
+import re
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from ipaddress import IPv4Network
+from typing import Any
+
+from .errors import BoltedError
+
+
+def suggest(word: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(word, known, 1)
+    return f"did you mean {close[0]}?" if close else f"choose from: {', '.join(sorted(known)[:20]) or '(none)'}"
+
+
+def name(value: object, what: str, limit: int = 32) -> str:
+    """A name that is safe as a host name, a file name and a part of an iSCSI or Ceph name."""
+    text = "" if value is None or isinstance(value, bool) else str(value).strip().lower()
+    if len(text) > limit or not re.fullmatch(r"[a-z]([a-z0-9-]*[a-z0-9])?", text):
+        raise BoltedError(
+            f"{what} {str(value)[:80]!r} is not a valid name: use up to {limit} letters, digits and inner hyphens, "
+            "starting with a letter"
+        )
+    return text
+
+
+def choice(value: object, what: str, known: Collection[str]) -> str:
+    text = str(value).strip().lower()
+    if text not in known:
+        raise BoltedError(f"{what} {str(value)[:80]!r} is unknown: {suggest(text, known)}")
+    return text
+
+
+def number(value: object, what: str, low: int, high: int) -> int:
+    text = str(value).strip()
+    if not re.fullmatch(r"[0-9]{1,9}", text) or not low <= int(text) <= high:
+        raise BoltedError(f"{what} must be a whole number from {low} to {high}, not {text[:80]!r}")
+    return int(text)
+
+
+def size(value: object, what: str) -> int:
+    """Bytes, rounded up to a MiB. As with disks' other tools, G, GB and GiB all mean 2^30."""
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([mgt])(?:i?b|i)?", str(value).strip().lower())
+    if not match or not Decimal(match[1]):
+        raise BoltedError(f"{what} {str(value)[:80]!r} is not a size: write a number and a unit, such as 20G")
+    return -int(-Decimal(match[1]) * 1024 ** "mgt".index(match[2]) // 1) << 20
+
+
+def items(value: object) -> list[Any]:
+    """A list, where one value stands for a list of one and nothing for an empty list."""
+    if value is None or value == "":
+        return []
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def names(value: object, what: str, limit: int = 63) -> list[str]:
+    """Names in a list or in a comma-separated text, each once."""
+    words = [word for item in items(value) for word in str(item).split(",") if word.strip()]
+    return list(dict.fromkeys(name(word, what, limit) for word in words))
+
+
+def network(value: object, what: str) -> IPv4Network:
+    try:
+        return IPv4Network(str(value).strip())
+    except ValueError as error:
+        raise BoltedError(f"{what} is not an IPv4 network such as 10.20.0.0/24: {error}") from None
+
+
+def mac(value: object, what: str) -> str:
+    digits = re.sub(r"[:.-]", "", value.strip().lower()) if isinstance(value, str) else ""
+    if not re.fullmatch(r"[0-9a-f]{12}", digits):
+        raise BoltedError(f"{what} {value!r} is not a MAC address: write six hex bytes, in quotes")
+    return ":".join(re.findall("..", digits))
+
+
+def fields(value: object, what: str, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Any]:
+    """A mapping with all the required keys and no unknown one."""
+    if not isinstance(value, Mapping):
+        raise BoltedError(f"{what} must be a mapping with the keys {', '.join(required or optional)}")
+    found = {str(key): item for key, item in value.items()}
+    for key in found.keys() - {*required, *optional}:
+        raise BoltedError(f"{what} has an unknown key {key[:80]!r}: {suggest(key, [*required, *optional])}")
+    if missing := [key for key in required if found.get(key) in (None, "", [], {})]:
+        raise BoltedError(f"{what} lacks {', '.join(missing)}")
+    return found
+
+
+def flag(value: object, what: str) -> bool:
+    return choice(value, what, ("true", "yes", "on", "false", "no", "off")) in ("true", "yes", "on")

@@ -1,0 +1,33 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: baseline
+short_description: Publish the baselines that enrolment learnt
+description:
+  - For the provider. From then on, tenants' policies use them.
+author: The Bolted maintainers
+options:
+  nodes:
+    description: The nodes whose baselines to publish. The default is all.
+    type: raw
+  keep_old:
+    description: Let the earlier baselines stay valid too.
+    type: bool
+    default: false
+  site:
+    description: The site in C(sites.yml), if that lists several.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Publish every new baseline
+  bolted.metal.baseline:
+"""
+
+RETURN = """
+nodes:
+  description: The nodes whose baselines changed.
+  type: list
+  returned: success
+"""

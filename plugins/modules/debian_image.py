@@ -1,0 +1,28 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: debian_image
+short_description: Build a Debian 13 disk image
+description:
+  - Needs root. An image that exists is left as it is.
+author: The Bolted maintainers
+options:
+  output:
+    description: The file to write.
+    type: path
+    required: true
+  mirror:
+    description: The URL of a Debian mirror. The default is the one that the controller's apt uses.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Build an image
+  bolted.metal.debian_image:
+    output: debian.img
+"""
+
+RETURN = """
+{}
+"""

@@ -1,0 +1,54 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: enclave_plan
+short_description: Check a request, lock the enclave, and plan the run
+description:
+  - Bad input stops here, before any node is taken. The lock lasts until the step C(unlock), or the end of the playbook.
+author: The Bolted maintainers
+options:
+  intent:
+    description: What the run is for.
+    type: str
+    required: true
+    choices: [create, release, reboot]
+  settings:
+    description: The C(enclave_) variables by their full names. An unknown one is an error.
+    type: dict
+    required: true
+"""
+
+EXAMPLES = """
+- name: Plan an enclave of two
+  bolted.metal.enclave_plan:
+    intent: create
+    settings: {enclave_name: research, enclave_image: debian, enclave_nodes: 2}
+"""
+
+RETURN = """
+name:
+  description: The enclave's name in its clean form.
+  type: str
+  returned: success
+profile:
+  description: The recorded profile, or empty if there is no enclave left to work on.
+  type: str
+  returned: success
+entering:
+  description: How many members need to be admitted.
+  type: int
+  returned: success
+leaving:
+  description: How many members will give up their nodes.
+  type: int
+  returned: success
+groups:
+  description: For a reboot, the members that go together.
+  type: list
+  returned: success
+delete_disks:
+  description: Whether the disks are to be deleted.
+  type: bool
+  returned: success
+"""

@@ -1,0 +1,66 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: enclave_step
+short_description: Take an enclave's nodes through one step
+description:
+  - Works on all the nodes that are ready for the step, and passes over the others, so leaving a step out admits nobody.
+  - A node that a step refuses is turned away at once, and the rest go on. M(bolted.metal.enclave_plan) must come first.
+author: The Bolted maintainers
+options:
+  name:
+    description: The enclave.
+    type: str
+    required: true
+  step:
+    description:
+      - V(take), V(power_on), V(judge), V(keylime), V(deliver), V(join) and V(launch) admit nodes, in that order.
+      - V(stop) shuts leaving members down. V(scrub), or V(free) in an open enclave, then hands their nodes back.
+      - V(restart) stops O(members) and plans their admission.
+      - V(close) gives up an empty enclave's VLAN, and V(delete) its disks and keys too.
+      - V(settle) removes leftover airlocks. V(unlock) ends the run.
+    type: str
+    required: true
+    choices: [take, power_on, judge, keylime, deliver, join, launch,
+              stop, scrub, free, restart, close, delete, settle, unlock]
+  members:
+    description: The members to restart.
+    type: list
+    elements: str
+    default: []
+"""
+
+EXAMPLES = """
+- name: Judge the evidence of every node that has answered
+  bolted.metal.enclave_step:
+    name: research
+    step: judge
+"""
+
+RETURN = """
+nodes:
+  description: The nodes that are still on their way in.
+  type: list
+  returned: success
+cleared:
+  description: The nodes that may be given keys.
+  type: list
+  returned: success
+admitted:
+  description: The members that this step admitted.
+  type: list
+  returned: success
+waiting:
+  description: The members that the run has yet to admit.
+  type: list
+  returned: success
+more:
+  description: After V(launch), whether another wave has work to do.
+  type: bool
+  returned: success
+ssh_config:
+  description: The path of the enclave's C(ssh_config).
+  type: str
+  returned: success
+"""

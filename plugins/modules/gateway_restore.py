@@ -1,0 +1,26 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: gateway_restore
+short_description: Give a gateway the enclaves that this controller remembers
+description:
+  - Running members find their disks again. Nothing happens to a gateway that already has them.
+author: The Bolted maintainers
+options:
+  site:
+    description: The site in C(sites.yml), if that lists several.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Restore the gateway's state
+  bolted.metal.gateway_restore:
+"""
+
+RETURN = """
+restored:
+  description: The enclaves that the gateway lacked or had otherwise.
+  type: list
+  returned: success
+"""

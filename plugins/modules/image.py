@@ -1,0 +1,37 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: image
+short_description: Import a disk image into Ceph
+description:
+  - Takes the kernel and modules out without mounting the image, and sends it through the project's gateway.
+author: The Bolted maintainers
+options:
+  name:
+    description: The name that enclaves will know it by.
+    type: raw
+    required: true
+  file:
+    description: A raw disk image.
+    type: path
+    required: true
+  public:
+    description: Offer it to every project. Only the provider can.
+    type: bool
+    default: false
+  site:
+    description: The site in C(sites.yml), if that lists several.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Import an image
+  bolted.metal.image:
+    name: debian
+    file: debian.img
+"""
+
+RETURN = """
+{}
+"""

@@ -1,0 +1,33 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: node_enrolment
+short_description: Learn nodes' endorsement keys and baselines by booting them
+description:
+  - For the provider. Tenants see a baseline once M(bolted.metal.baseline) publishes it.
+author: The Bolted maintainers
+options:
+  nodes:
+    description: The nodes to learn from. The default is every node that has no endorsement key yet.
+    type: raw
+  new_tpm:
+    description: Accept an endorsement key other than the enrolled one.
+    type: bool
+    default: false
+  site:
+    description: The site in C(sites.yml), if that lists several.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Enrol the new nodes
+  bolted.metal.node_enrolment:
+"""
+
+RETURN = """
+nodes:
+  description: The nodes that were enrolled.
+  type: list
+  returned: success
+"""

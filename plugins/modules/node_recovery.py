@@ -1,0 +1,29 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: node_recovery
+short_description: Scrub and attest rejected nodes, and free those that pass
+description:
+  - For the provider. Fails if a node stays rejected.
+author: The Bolted maintainers
+options:
+  nodes:
+    description: The nodes to try. The default is every rejected node.
+    type: raw
+  site:
+    description: The site in C(sites.yml), if that lists several.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Recover what can be recovered
+  bolted.metal.node_recovery:
+"""
+
+RETURN = """
+nodes:
+  description: The nodes that are free again.
+  type: list
+  returned: success
+"""

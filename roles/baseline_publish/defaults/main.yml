@@ -1,0 +1,4 @@
+---
+baseline_publish_nodes: []
+baseline_publish_keep_old: false
+baseline_publish_site:

@@ -1,0 +1,6 @@
+---
+- name: Publish the baselines that enrolment learnt
+  bolted.metal.baseline:
+    nodes: "{{ baseline_publish_nodes }}"
+    keep_old: "{{ baseline_publish_keep_old }}"
+    site: "{{ baseline_publish_site }}"

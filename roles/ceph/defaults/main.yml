@@ -1,0 +1,4 @@
+---
+ceph_devices: []
+ceph_replicas: 3
+ceph_settings: {}

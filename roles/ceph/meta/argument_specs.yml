@@ -1,0 +1,27 @@
+---
+argument_specs:
+  main:
+    short_description: Deploy Ceph
+    options:
+      ceph_devices:
+        type: list
+        description: This host's empty devices, one OSD each.
+        elements: path
+        default: []
+      ceph_replicas:
+        type: int
+        description: How many hosts hold each object of a new pool.
+        default: 3
+      ceph_settings:
+        type: dict
+        description: More settings for ceph.conf. A daemon reads them when it next starts.
+        default: {}
+      ceph_site:
+        type: dict
+        description: What the site role learnt.
+        required: true
+      ceph_monitors:
+        type: list
+        description: All of Ceph's hosts.
+        elements: str
+        required: true

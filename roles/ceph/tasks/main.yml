@@ -1,0 +1,86 @@
+---
+- name: Check that there are hosts enough for the replicas
+  ansible.builtin.assert:
+    that: __ceph_stores | length >= ceph_replicas | int
+    fail_msg: >-
+      ceph_replicas is {{ ceph_replicas }}, but only {{ __ceph_stores | length }} hosts have ceph_devices.
+      Add hosts or devices, or lower it.
+    quiet: true
+  vars:
+    __ceph_stores: "{{ ceph_monitors | map('extract', hostvars) | map(attribute='ceph_devices', default=[]) | select }}"
+
+- name: Install Ceph
+  ansible.builtin.apt:
+    name: "{{ __ceph_packages }}"
+    install_recommends: false
+    update_cache: true
+
+- name: Configure Ceph
+  ansible.builtin.template:
+    src: ceph.conf.j2
+    dest: /etc/ceph/ceph.conf
+    mode: "0644"
+
+- name: Copy the keys
+  ansible.builtin.copy:
+    src: "{{ ceph_site.folder }}/ceph/{{ item.name }}.keyring"
+    dest: "{{ item.to }}"
+    owner: "{{ item.owner }}"
+    mode: "0600"
+  loop:
+    - {name: admin, to: /etc/ceph/ceph.client.admin.keyring, owner: root}
+    - {name: mon, to: /var/lib/ceph/tmp/mon.keyring, owner: ceph}
+  loop_control:
+    label: "{{ item.name }}"
+  diff: false
+
+- name: Make the monitor
+  ansible.builtin.command:
+    argv: [ceph-mon, --mkfs, --id, "{{ inventory_hostname_short }}", --keyring, /var/lib/ceph/tmp/mon.keyring,
+           --setuser, ceph, --setgroup, ceph]
+    creates: "{{ __ceph_monitor }}/store.db"
+
+- name: Let OSDs open their devices
+  ansible.builtin.copy:
+    src: device.conf
+    dest: /etc/systemd/system/ceph-osd@.service.d/
+    mode: "0644"
+
+- name: Start the monitor, now and at every boot
+  ansible.builtin.systemd_service:
+    name: "{{ item }}"
+    enabled: true
+    state: started
+  loop: [ceph.target, ceph-mon.target, ceph-osd.target, "ceph-mon@{{ inventory_hostname_short }}"]
+
+- name: Make the OSDs
+  bolted.metal.ceph_osd:
+    device: "{{ item }}"
+  loop: "{{ ceph_devices }}"
+  register: __ceph_osds
+
+- name: Start the OSDs, now and at every boot
+  ansible.builtin.systemd_service:
+    name: ceph-osd@{{ item }}
+    enabled: true
+    state: started
+  loop: "{{ __ceph_osds.results | map(attribute='id') }}"
+
+- name: Give each project a pool and a key
+  when: inventory_hostname == ansible_play_hosts[0]
+  block:
+    - name: Copy the projects' keys
+      ansible.builtin.copy:
+        src: "{{ item }}"
+        dest: /etc/ceph/projects/
+        mode: "0600"
+        directory_mode: "0700"
+      loop: "{{ ceph_site.gateways.values() | map(attribute='ceph.keyring') }}"
+      loop_control:
+        label: "{{ item | basename }}"
+      diff: false
+
+    - name: Make the pools and users
+      bolted.metal.ceph_access:
+        pools: "{{ ceph_site.pools }}"
+        keyrings: /etc/ceph/projects

@@ -1,0 +1,3 @@
+---
+__ceph_packages: [ceph-mon, ceph-osd]
+__ceph_monitor: /var/lib/ceph/mon/ceph-{{ inventory_hostname_short }}

@@ -1,0 +1,18 @@
+---
+argument_specs:
+  main:
+    short_description: Issue certificates
+    options:
+      certificates_folder:
+        type: path
+        description: The folder.
+        required: true
+      certificates_authority:
+        type: str
+        description: The authority's name.
+        required: true
+      certificates_issue:
+        type: list
+        description: Each certificate, as {name, usage, address, owner}.
+        elements: dict
+        required: true

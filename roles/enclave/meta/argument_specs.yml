@@ -1,0 +1,95 @@
+---
+argument_specs:
+  main:
+    short_description: Create an enclave, or bring it to what is asked
+    options:
+      enclave_name:
+        type: raw
+        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        required: true
+      enclave_image:
+        type: raw
+        description: The image that members' disks are cloned from.
+        required: true
+      enclave_nodes:
+        type: raw
+        description: How many members, from 1 to 1000.
+        required: true
+      enclave_profile:
+        type: raw
+        description: attested (the default) or open.
+      enclave_placement:
+        type: raw
+        description: Use only these nodes.
+      enclave_disk_size:
+        type: raw
+        description: Each disk's size, 20G at first. A larger one takes effect at a member's next boot.
+      enclave_ssh_keys:
+        type: raw
+        description: More public keys for root, from each member's next boot.
+      enclave_subnet:
+        type: raw
+        description: A private IPv4 subnet. The default is a free /22 in 10.128.0.0/9.
+      enclave_egress:
+        type: raw
+        description: Ways out, each ADDRESS:PORT or {to, port, protocol}. true means TCP 80 and 443 anywhere.
+          Off by default.
+      enclave_publish:
+        type: raw
+        description: Ports of the gateway to forward in, each {port, member, member_port, protocol, sources}.
+      enclave_policy:
+        type: raw
+        description: A policy stricter than the provider's, or the path of a file that holds one.
+      enclave_site:
+        type: str
+        description: The site in sites.yml, if that lists several.
+      enclave_before_admission:
+        type: path
+        description: A task file to run after the gate and before any key is delivered. It sees bolted_nodes.
+      enclave_after_admission:
+        type: path
+        description: A task file to run once a wave's members answer. It sees bolted_members, and can delegate
+          to them.
+  status:
+    short_description: Observe an enclave and rewrite status.json
+    options:
+      enclave_name:
+        type: raw
+        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        required: true
+  reboot:
+    short_description: Take members through the gate again
+    options:
+      enclave_name:
+        type: raw
+        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        required: true
+      enclave_members:
+        type: raw
+        description: The members to reboot. The default is all.
+      enclave_rolling:
+        type: raw
+        description: Reboot one at a time, and stop at the first that does not come back.
+      enclave_before_admission:
+        type: path
+        description: A task file to run after the gate and before any key is delivered. It sees bolted_nodes.
+      enclave_after_admission:
+        type: path
+        description: A task file to run once a wave's members answer. It sees bolted_members, and can delegate
+          to them.
+  release:
+    short_description: Hand an enclave's nodes back
+    options:
+      enclave_name:
+        type: raw
+        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        required: true
+      enclave_delete_disks:
+        type: raw
+        description: The enclave's name, to delete its disks and keys too.
+      enclave_abandon:
+        type: raw
+        description: The enclave's name, to give its nodes up unscrubbed when its keys are lost.
+      enclave_site:
+        type: str
+        description: The site in sites.yml, if that lists several.

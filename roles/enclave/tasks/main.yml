@@ -1,0 +1,19 @@
+---
+- name: Check the request and plan the run
+  bolted.metal.enclave_plan:
+    intent: create
+    settings: "{{ __enclave_settings }}"
+  register: __enclave_plan
+
+- name: Bring the enclave to its size
+  block:
+    - name: Release the members that are no longer wanted
+      ansible.builtin.include_tasks: leave.yml
+      when: __enclave_plan.leaving > 0
+
+    - name: Admit the missing members
+      ansible.builtin.include_tasks: wave.yml
+      when: __enclave_plan.entering > 0
+  always:
+    - name: Finish the run
+      ansible.builtin.import_tasks: finish.yml

@@ -1,0 +1,4 @@
+---
+- name: Observe the enclave and write status.json
+  bolted.metal.enclave_info:
+    name: "{{ enclave_name }}"

@@ -1,0 +1,58 @@
+---
+# One wave of admission. Each step works on all of the wave's nodes at once, and turns away those that fail it.
+- name: 1. Take nodes, and put each alone in an airlock with its power off
+  bolted.metal.enclave_step:
+    name: "{{ __enclave_plan.name }}"
+    step: take
+
+- name: 2. Power on, and wait for firmware to scrub memory, measure our claim and answer
+  bolted.metal.enclave_step:
+    name: "{{ __enclave_plan.name }}"
+    step: power_on
+  register: __enclave_answering
+
+- name: 3. The gate
+  when: __enclave_plan.profile != 'open'
+  block:
+    # The enrolled TPM, a restricted key, our nonce and the transport key (trust rule 3). The node's baseline,
+    # LinuxBoot alone, its real command line and initrd, and our claim with nothing launched (trust rule 4).
+    - name: 3. The gate, first half. Judge each node's evidence on this controller
+      bolted.metal.enclave_step:
+        name: "{{ __enclave_plan.name }}"
+        step: judge
+
+    - name: 3. The gate, second half. Have Keylime pass each node too
+      bolted.metal.enclave_step:
+        name: "{{ __enclave_plan.name }}"
+        step: keylime
+      register: __enclave_passed
+
+- name: Run the tenant's tasks before admission
+  ansible.builtin.include_tasks: "{{ enclave_before_admission | expanduser | realpath }}"
+  vars:
+    bolted_nodes: "{{ __enclave_passed.cleared | default(__enclave_answering.cleared) }}"  # noqa: var-naming[no-role-prefix]
+  when: enclave_before_admission | default('', true) != '' and bolted_nodes | length > 0
+
+- name: 4. Deliver each node's signed payload by the split key
+  bolted.metal.enclave_step:
+    name: "{{ __enclave_plan.name }}"
+    step: deliver
+
+- name: 5. Move the ports to the enclave, have each node prove its key again, and open its disk
+  bolted.metal.enclave_step:
+    name: "{{ __enclave_plan.name }}"
+    step: join
+
+- name: 6. Launch, and wait for SSH to answer with the host key from the payload
+  bolted.metal.enclave_step:
+    name: "{{ __enclave_plan.name }}"
+    step: launch
+  register: __enclave_wave
+
+- name: Run the tenant's tasks after admission
+  ansible.builtin.include_tasks: after_admission.yml
+  when: enclave_after_admission | default('', true) != '' and __enclave_wave.admitted | length > 0
+
+- name: Follow with a wave of stragglers and replacements
+  ansible.builtin.include_tasks: wave.yml
+  when: __enclave_wave.more

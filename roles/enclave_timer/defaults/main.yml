@@ -1,0 +1,3 @@
+---
+enclave_timer_interval: 120
+enclave_timer_state: present

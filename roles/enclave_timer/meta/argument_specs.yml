@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Re-admit an enclave's members on a timer
+    options:
+      enclave_name:
+        type: raw
+        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        required: true
+      enclave_timer_interval:
+        type: int
+        description: Seconds between the end of one run and the next.
+        default: 120
+      enclave_timer_state:
+        type: str
+        description: Whether the timer is to exist.
+        choices:
+          - present
+          - absent
+        default: present

@@ -1,0 +1,4 @@
+---
+firmware_build_output: "{{ lookup('ansible.builtin.env', 'BOLTED_HOME') | default('~/.config/bolted', true) }}/firmware"
+firmware_build_cache: ~/.cache/bolted
+firmware_build_mirror:

@@ -1,0 +1,15 @@
+---
+argument_specs:
+  main:
+    short_description: Build the firmware
+    options:
+      firmware_build_output:
+        type: path
+        description: Where to write. The default is firmware/ in BOLTED_HOME.
+      firmware_build_cache:
+        type: path
+        description: Where downloads are kept.
+        default: ~/.cache/bolted
+      firmware_build_mirror:
+        type: str
+        description: The URL of a Debian mirror. The default is the one that the controller's apt uses.

@@ -1,0 +1,4 @@
+---
+gateway_firmware: "{{ lookup('ansible.builtin.env', 'BOLTED_HOME') | default('~/.config/bolted', true) }}/firmware"
+gateway_datapath: system
+gateway_airlock_subnet: 100.127.0.0/16

@@ -1,0 +1,31 @@
+---
+argument_specs:
+  main:
+    short_description: Deploy a gateway
+    options:
+      gateway_trunk:
+        type: str
+        description: The NIC that is cabled to the project's switch port.
+        required: true
+      gateway_firmware:
+        type: path
+        description: The folder that firmware_build wrote. The default is firmware/ in BOLTED_HOME.
+      gateway_datapath:
+        type: str
+        description: Open vSwitch's datapath. netdev needs no kernel module, and is slower.
+        choices:
+          - system
+          - netdev
+        default: system
+      gateway_airlock_subnet:
+        type: str
+        description: A private subnet that airlocks' addresses come from, four for each node.
+        default: 100.127.0.0/16
+      gateway_ceph:
+        type: dict
+        description: The project's fsid, monitors, user, pool, public_pool and keyring.
+        required: true
+      gateway_login_key:
+        type: str
+        description: The public SSH key of the project's controllers.
+        required: true

@@ -1,0 +1,53 @@
+---
+- name: Make the gateway's folders
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    mode: "0755"
+  loop: [/etc/bolted, /var/lib/bolted-boot, /var/lib/bolted-firmware]
+
+- name: Copy the firmware
+  ansible.builtin.copy:
+    src: "{{ __gateway_firmware }}/{{ item }}"
+    dest: /var/lib/bolted-firmware/
+    mode: "0644"
+  loop: [linuxboot.efi, early.cpio.gz, firmware.json]
+
+- name: Write the daemons' configuration
+  ansible.builtin.template:
+    src: "{{ item }}.j2"
+    dest: /etc/bolted/{{ item }}
+    mode: "0644"
+  loop: [firewall.nft, dhcp.conf, resolver.conf, nginx.conf, time.conf, ceph.conf, warden.json]
+  register: __gateway_configuration
+
+- name: Copy the project's Ceph key
+  ansible.builtin.copy:
+    src: "{{ gateway_ceph.keyring }}"
+    dest: /etc/bolted/ceph.keyring
+    mode: "0600"
+  diff: false
+  register: __gateway_ceph_key
+
+- name: Configure Keylime
+  ansible.builtin.copy:
+    src: keylime/
+    dest: /etc/keylime/
+    mode: "0644"
+    directory_mode: "0755"
+  register: __gateway_keylime_configuration
+
+- name: Issue Keylime's certificates, which no node is ever given
+  ansible.builtin.include_role:
+    name: bolted.metal.certificates
+  vars:
+    certificates_folder: /etc/bolted/keylime
+    certificates_authority: Bolted Keylime
+    certificates_issue:
+      - {name: server, usage: serverAuth, address: 127.0.0.1, owner: keylime}
+      - {name: client, usage: clientAuth, address: warden}
+
+- name: Let the project's controllers log in
+  ansible.posix.authorized_key:
+    user: root
+    key: "{{ gateway_login_key }} bolted-controller"

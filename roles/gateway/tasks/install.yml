@@ -1,0 +1,48 @@
+---
+- name: Mask Debian's own units, which ours replace
+  ansible.builtin.file:
+    src: /dev/null
+    dest: /etc/systemd/system/{{ item }}.service
+    state: link
+    follow: false
+  loop: [nginx, tgt]
+
+- name: Install the gateway's packages
+  ansible.builtin.apt:
+    name: "{{ __gateway_packages }}"
+    install_recommends: false
+    update_cache: true
+
+- name: Make the daemons' accounts
+  ansible.builtin.user:
+    name: "{{ item }}"
+    system: true
+    home: /nonexistent
+    create_home: false
+    shell: /usr/sbin/nologin
+  loop: [keylime, bolted-boot]
+
+- name: Install Keylime and the warden
+  ansible.builtin.include_role:
+    name: bolted.metal.python_service
+  vars:
+    python_service_name: warden
+    python_service_requirements: "{{ ansible_parent_role_paths[0] }}/files/requirements.txt"
+
+- name: Set up Open vSwitch
+  ansible.builtin.include_role:
+    name: bolted.metal.openvswitch
+  vars:
+    openvswitch_bridge: "{{ __gateway_bridge }}"
+    openvswitch_datapath: "{{ gateway_datapath }}"
+
+- name: List the bridge's ports
+  ansible.builtin.command: ovs-vsctl list-ports {{ __gateway_bridge }}
+  register: __gateway_ports
+  changed_when: false
+
+- name: Connect the trunk, whose VLANs the provider's switch decides
+  ansible.builtin.command:
+    argv: [ovs-vsctl, add-port, "{{ __gateway_bridge }}", "{{ gateway_trunk }}", vlan_mode=trunk]
+  when: gateway_trunk not in __gateway_ports.stdout_lines
+  changed_when: true

@@ -1,0 +1,31 @@
+---
+- name: Check that the firmware is built
+  ansible.builtin.assert:
+    that: (__gateway_firmware ~ '/firmware.json') is file
+    fail_msg: There is no firmware in {{ __gateway_firmware }}. Run firmware_build, or set gateway_firmware.
+    quiet: true
+
+- name: Install the gateway
+  ansible.builtin.import_tasks: install.yml
+
+- name: Configure the gateway
+  ansible.builtin.import_tasks: configure.yml
+
+- name: Run the gateway's daemons
+  ansible.builtin.include_role:
+    name: bolted.metal.daemon
+  vars:
+    daemon_units: "{{ __gateway_units }}"
+
+- name: Wait for the web server, tgt, the verifier and the registrar to listen
+  ansible.builtin.wait_for:
+    port: "{{ item }}"
+    timeout: 120
+    msg: Nothing listens on port {{ item }}. See 'journalctl -u bolted-*' on {{ inventory_hostname }}.
+  loop: [80, 3260, 8881, 8891]
+
+- name: Wait for the warden
+  ansible.builtin.wait_for:
+    path: /run/bolted-warden/socket
+    timeout: 60
+    msg: The warden did not start. See 'journalctl -u bolted-warden' on {{ inventory_hostname }}.

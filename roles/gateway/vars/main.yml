@@ -1,0 +1,150 @@
+---
+__gateway_bridge: br-bolted
+__gateway_firmware: "{{ gateway_firmware | expanduser | realpath }}"
+__gateway_packages:
+  - nftables
+  - iproute2
+  - procps
+  - dnsmasq-base
+  - nginx
+  - chrony
+  - tgt-rbd
+  - python3-rbd
+  - python3-rados
+  - python3-pydantic
+  - python3-venv
+  # Keylime's wheel declares none of these.
+  - tpm2-tools
+  - python3-alembic
+  - python3-cryptography
+  - python3-gpg
+  - python3-jinja2
+  - python3-jsonschema
+  - python3-lark
+  - python3-packaging
+  - python3-psutil
+  - python3-pyasn1-modules
+  - python3-requests
+  - python3-sqlalchemy
+  - python3-tornado
+  - python3-yaml
+
+__gateway_keylime:
+  User: keylime
+  StateDirectory: keylime
+  StateDirectoryMode: "0700"
+  RuntimeDirectory: keylime
+  RuntimeDirectoryPreserve: "yes"
+  KillSignal: SIGINT
+  TimeoutStopSec: 3
+
+__gateway_dnsmasq:
+  User: bolted-boot
+  ExecReload: /usr/bin/kill -HUP $MAINPID
+  RestrictAddressFamilies: AF_UNIX AF_INET AF_INET6 AF_NETLINK AF_PACKET
+
+# No daemon starts before the firewall is up.
+__gateway_behind_firewall:
+  Requires: bolted-firewall.service
+  After: bolted-firewall.service
+
+__gateway_units:
+  bolted-firewall:
+    description: Bolted gateway firewall and trunk
+    restart: "{{ 'firewall.nft' in __gateway_changed }}"
+    service:
+      Type: oneshot
+      Restart: on-failure
+      RemainAfterExit: "yes"
+      ExecStartPre: /usr/sbin/nft --file /etc/bolted/firewall.nft
+      ExecStart: /usr/sbin/ip link set {{ gateway_trunk }} up
+      # Only once the firewall is up. It forwards nothing but what an enclave asks for.
+      ExecStartPost: +/usr/sbin/sysctl --quiet net.ipv4.ip_forward=1
+      CapabilityBoundingSet: CAP_NET_ADMIN
+
+  bolted-dhcp:
+    description: Bolted DHCP, TFTP and members' names
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ 'dhcp.conf' in __gateway_changed }}"
+    service: >-
+      {{ __gateway_dnsmasq | combine({
+        'ExecStart': '/usr/sbin/dnsmasq --keep-in-foreground --conf-file=/etc/bolted/dhcp.conf',
+        'CapabilityBoundingSet': 'CAP_NET_BIND_SERVICE CAP_NET_ADMIN CAP_NET_RAW',
+        'AmbientCapabilities': 'CAP_NET_BIND_SERVICE CAP_NET_ADMIN CAP_NET_RAW'}) }}
+
+  bolted-resolver:
+    description: Bolted DNS for enclaves with a way out
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ 'resolver.conf' in __gateway_changed }}"
+    service: >-
+      {{ __gateway_dnsmasq | combine({
+        'ExecStart': '/usr/sbin/dnsmasq --keep-in-foreground --conf-file=/etc/bolted/resolver.conf'}) }}
+
+  bolted-web:
+    description: Bolted boot files
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ 'nginx.conf' in __gateway_changed }}"
+    service:
+      User: bolted-boot
+      RuntimeDirectory: bolted-web
+      ExecStart: /usr/sbin/nginx -e stderr -c /etc/bolted/nginx.conf
+      CapabilityBoundingSet: CAP_NET_BIND_SERVICE
+      AmbientCapabilities: CAP_NET_BIND_SERVICE
+
+  bolted-time:
+    description: Bolted time for members
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ 'time.conf' in __gateway_changed }}"
+    service:
+      User: bolted-boot
+      RuntimeDirectory: bolted-time
+      ExecStart: /usr/sbin/chronyd -d -x -U -u bolted-boot -f /etc/bolted/time.conf
+      CapabilityBoundingSet: CAP_NET_BIND_SERVICE
+      AmbientCapabilities: CAP_NET_BIND_SERVICE
+
+  bolted-registrar:
+    description: Keylime registrar
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ __gateway_keylime_changed }}"
+    service: "{{ __gateway_keylime | combine({'ExecStart': '/opt/bolted/venv/bin/keylime_registrar'}) }}"
+
+  bolted-verifier:
+    description: Keylime verifier
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ __gateway_keylime_changed }}"
+    service: "{{ __gateway_keylime | combine({'ExecStart': '/opt/bolted/venv/bin/keylime_verifier'}) }}"
+
+  bolted-iscsi:
+    description: Bolted iSCSI target
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ __gateway_ceph_changed }}"
+    service:
+      Type: notify
+      RuntimeDirectory: tgtd
+      # A new tgtd has no targets, and an initiator that is told so gives up. It hears nothing until they are back.
+      ExecStartPre: +/usr/sbin/nft flush chain inet bolted exports
+      ExecStart: /usr/sbin/tgtd --foreground --iscsi portal=0.0.0.0:3260
+      KillSignal: SIGKILL  # it ignores SIGTERM, and holds no write that it has acknowledged
+      SuccessExitStatus: SIGKILL
+      OOMScoreAdjust: -1000
+
+  bolted-warden:
+    description: Bolted warden
+    after: openvswitch-switch.service bolted-iscsi.service
+    unit: "{{ __gateway_behind_firewall }}"
+    restart: "{{ __gateway_keylime_changed or __gateway_ceph_changed or 'warden.json' in __gateway_changed }}"
+    service:
+      WorkingDirectory: /opt/bolted
+      ExecStart: /opt/bolted/venv/bin/python -m warden /etc/bolted/warden.json
+      StateDirectory: bolted-warden
+      StateDirectoryMode: "0700"
+      RuntimeDirectory: bolted-warden
+      RuntimeDirectoryMode: "0700"
+      ReadWritePaths: /var/lib/bolted-boot
+      UMask: "0022"
+      CapabilityBoundingSet: CAP_NET_ADMIN
+
+__gateway_changed: "{{ __gateway_configuration.results | select('changed') | map(attribute='item') }}"
+__gateway_ceph_changed: "{{ 'ceph.conf' in __gateway_changed or __gateway_ceph_key is changed }}"
+__gateway_keylime_changed: >-
+  {{ python_service_changed or certificates_signed is changed or __gateway_keylime_configuration is changed }}

@@ -1,0 +1,3 @@
+---
+image_build_output: debian.img
+image_build_mirror:

@@ -1,0 +1,5 @@
+---
+- name: Build a Debian 13 disk image
+  bolted.metal.debian_image:
+    output: "{{ image_build_output }}"
+    mirror: "{{ image_build_mirror }}"

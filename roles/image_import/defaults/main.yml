@@ -1,0 +1,3 @@
+---
+image_import_public: false
+image_import_site:

@@ -1,0 +1,4 @@
+---
+node_enrol_nodes: []
+node_enrol_new_tpm: false
+node_enrol_site:

@@ -1,0 +1,16 @@
+---
+argument_specs:
+  main:
+    short_description: Enrol nodes
+    options:
+      node_enrol_nodes:
+        type: raw
+        description: The nodes to learn from. The default is every node that is not enrolled.
+        default: []
+      node_enrol_new_tpm:
+        type: bool
+        description: Accept a new endorsement key, after a board was replaced.
+        default: false
+      node_enrol_site:
+        type: str
+        description: The site in sites.yml, if that lists several.

@@ -1,0 +1,3 @@
+---
+node_recover_nodes: []
+node_recover_site:

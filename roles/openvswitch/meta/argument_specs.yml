@@ -1,0 +1,16 @@
+---
+argument_specs:
+  main:
+    short_description: Set up Open vSwitch
+    options:
+      openvswitch_bridge:
+        type: str
+        description: The bridge.
+        required: true
+      openvswitch_datapath:
+        type: str
+        description: Open vSwitch's datapath. netdev needs no kernel module, and is slower.
+        choices:
+          - system
+          - netdev
+        required: true

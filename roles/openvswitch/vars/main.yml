@@ -1,0 +1,2 @@
+---
+__openvswitch_packages: [openvswitch-switch]

@@ -1,0 +1,3 @@
+---
+- name: Prepare the switch
+  ansible.builtin.include_tasks: "{{ switch_driver }}/deploy.yml"

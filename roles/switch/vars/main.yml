@@ -1,0 +1,2 @@
+---
+__switch_packages: [nftables, iproute2]

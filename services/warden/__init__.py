@@ -1,0 +1,1 @@
+"""The warden: it alone applies a gateway's stored state, and answers the project's controllers."""

@@ -1,0 +1,60 @@
+"""How a controller's request changes the stored state. Nothing here touches the gateway."""
+
+from ipaddress import IPv4Network
+
+from .host import Refused
+from .model import Airlock, Enclave, State
+
+AUTOMATIC = IPv4Network("10.128.0.0/9")
+AUTOMATIC_PREFIX = 22
+# Ports that are the gateway's own on its uplink.
+RESERVED_PORTS = {("tcp", 22)}
+
+
+def set_airlocks(state: State, owner: str, airlocks: dict[str, Airlock], subnet: IPv4Network) -> None:
+    """Replace the owner's airlocks. Another's with the same node or VLAN is stale: the service has reused it."""
+    vlans = {airlock.vlan for airlock in airlocks.values()}
+    state.airlocks = {
+        node: old for node, old in state.airlocks.items() if old.owner != owner and old.vlan not in vlans
+    } | airlocks
+    for enclave in state.enclaves.values():
+        if enclave.vlan in vlans:
+            enclave.vlan = None
+    state.macs += sorted({airlock.mac for airlock in airlocks.values()} - set(state.macs))
+    if 4 * len(state.macs) > subnet.num_addresses:
+        raise Refused(f"gateway_airlock_subnet {subnet} has no room for more nodes: widen it")
+
+
+def check_enclave(state: State, name: str, enclave: Enclave, avoid: list[IPv4Network]) -> None:
+    if name in state.enclaves and state.enclaves[name].key != enclave.key:
+        raise Refused(f"enclave {name} was made with keys that this controller does not have")
+    others = {other: one for other, one in state.enclaves.items() if other != name}
+    used = [(f"enclave {other}", one.subnet) for other, one in others.items()]
+    for user, subnet in [*used, *(("the gateway", subnet) for subnet in avoid)]:
+        if subnet.overlaps(enclave.subnet):
+            raise Refused(
+                f"subnet {enclave.subnet} overlaps {subnet}, which {user} uses: choose another enclave_subnet"
+            )
+    taken = RESERVED_PORTS | {(door.protocol, door.port) for one in others.values() for door in one.publish}
+    for door in enclave.publish:
+        if (door.protocol, door.port) in taken:
+            raise Refused(
+                f"{door.protocol} port {door.port} of the gateway is in use: choose another in enclave_publish"
+            )
+
+
+def set_enclave(state: State, name: str, enclave: Enclave, avoid: list[IPv4Network]) -> None:
+    check_enclave(state, name, enclave, avoid)
+    state.airlocks = {node: old for node, old in state.airlocks.items() if old.vlan != enclave.vlan}
+    for other in state.enclaves.values():
+        if other.vlan == enclave.vlan:
+            other.vlan = None
+    state.enclaves[name] = enclave
+
+
+def free_subnet(state: State, avoid: list[IPv4Network]) -> IPv4Network:
+    used = [*avoid, *(enclave.subnet for enclave in state.enclaves.values())]
+    for subnet in AUTOMATIC.subnets(new_prefix=AUTOMATIC_PREFIX):
+        if not any(subnet.overlaps(other) for other in used):
+            return subnet
+    raise Refused(f"the gateway has no free subnet in {AUTOMATIC}: set enclave_subnet")

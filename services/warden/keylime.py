@@ -1,0 +1,38 @@
+"""The project's Keylime servers. Their client certificate can read every key half, so it never leaves the gateway."""
+
+import http.client
+import json
+import ssl
+from pathlib import Path
+from typing import Any, Literal
+
+from .host import Refused
+
+Server = Literal["registrar", "verifier"]
+
+PORTS: dict[Server, int] = {"registrar": 8891, "verifier": 8881}
+
+
+class Keylime:
+    def __init__(self, tls: Path) -> None:
+        self._context = ssl.create_default_context(cafile=tls / "ca.pem")
+        self._context.load_cert_chain(tls / "client.pem", tls / "client.key")
+
+    def agents(self, server: Server, method: str, agent_id: str, body: Any = None) -> tuple[int, dict[str, Any]]:
+        connection = http.client.HTTPSConnection("127.0.0.1", PORTS[server], timeout=20, context=self._context)
+        try:
+            data, headers = (None, {}) if body is None else (json.dumps(body), {"Content-Type": "application/json"})
+            connection.request(method, f"/v2.1/agents/{agent_id}", data, headers)
+            response = connection.getresponse()
+            return response.status, json.loads(response.read()).get("results", {})
+        except (OSError, http.client.HTTPException, ValueError) as error:
+            raise Refused(f"Keylime's {server} does not answer on the gateway: {error}") from error
+        finally:
+            connection.close()
+
+    def forget_all_but(self, agent_ids: set[str]) -> None:
+        for server in PORTS:
+            for entry in self.agents(server, "GET", "")[1].get("uuids", []):
+                agent_id = entry if isinstance(entry, str) else entry[0]  # the verifier lists rows
+                if agent_id not in agent_ids:
+                    self.agents(server, "DELETE", agent_id)

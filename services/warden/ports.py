@@ -1,0 +1,53 @@
+"""One Open vSwitch internal port for each of the project's VLANs."""
+
+import json
+import re
+from ipaddress import IPv4Network
+
+from .host import run
+from .model import Link
+
+OURS = re.compile(r"(airlock|enclave)\d+")
+
+
+def apply(bridge: str, links: list[Link]) -> None:
+    present = {name for name in run("ovs-vsctl", "--timeout=20", "list-ports", bridge).split() if OURS.fullmatch(name)}
+    commands = []
+    for name in present - {link.name for link in links}:
+        commands += ["--", "del-port", bridge, name]
+    for link in links:
+        if link.name not in present:
+            # A fixed MAC keeps members' ARP entries good across a reboot of the gateway.
+            mac = f"02:b0:17:ed:{link.vlan >> 8:02x}:{link.vlan & 0xFF:02x}"
+            commands += ["--", "add-port", bridge, link.name, f"tag={link.vlan}", "vlan_mode=access"]
+            commands += ["--", "set", "interface", link.name, "type=internal", f'mac="{mac}"']
+    if commands:
+        run("ovs-vsctl", "--timeout=20", *commands)
+
+    devices = {device["ifname"]: device for device in json.loads(run("ip", "-json", "address"))}
+    neighbours = {(one["dev"], one["dst"]): one.get("lladdr") for one in json.loads(run("ip", "-json", "neighbour"))}
+    batch = []
+    for link in links:
+        device = devices.get(link.name, {})
+        addresses = [
+            f"{one['local']}/{one['prefixlen']}" for one in device.get("addr_info", []) if one["family"] == "inet"
+        ]
+        if addresses != [str(link.address)] or "UP" not in device["flags"]:
+            batch += [f"address flush dev {link.name}", f"address add {link.address} dev {link.name}"]
+            batch += [f"link set {link.name} up"]
+        # Fixed entries: no member can draw another's disk traffic to itself by ARP.
+        batch += [
+            f"neighbour replace {address} lladdr {mac} dev {link.name} nud permanent"
+            for mac, address in link.peers.items()
+            if neighbours.get((link.name, str(address))) != mac
+        ]
+    if batch:
+        run("ip", "-batch", "-", stdin="\n".join(batch))
+
+
+def uplink_networks() -> list[IPv4Network]:
+    """What the gateway routes by its other ports, and so what an enclave's subnet must avoid."""
+    routes = json.loads(run("ip", "-json", "-4", "route"))
+    return [
+        IPv4Network(one["dst"]) for one in routes if one["dst"] != "default" and not OURS.fullmatch(one.get("dev", ""))
+    ]
