@@ -29,3 +29,8 @@ bolted_gateways:
     gateway_trunk: trunk0
     gateway_datapath: netdev
     gateway_firmware: "{{ lab_folder }}/firmware"
+
+# A tenant's own Debian machine, for what needs systemd on the controller. site_deploy leaves it alone.
+lab_workstations:
+  hosts:
+    workstation: {ansible_host: 172.30.7.2}

@@ -48,6 +48,7 @@ def _router_filter() -> str:
                 ct state established,related accept
                 ip daddr {plan.MIRROR} tcp dport 80 accept
                 ip saddr {plan.CONTROLLER} ip daddr != {bmcs} accept
+                ip saddr {group("workstations")} ip daddr != {bmcs} accept
                 ip saddr {group("isolation")} ip daddr {group("switches")} tcp dport 22 accept
                 ip saddr {group("isolation")} ip daddr {bmcs} udp dport 623 accept
                 ip saddr {group("gateways")} ip daddr {group("ceph")} tcp dport {{ 3300, 6800-7568 }} accept

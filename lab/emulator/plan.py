@@ -15,7 +15,6 @@ CONTROLLER, MIRROR, BMCS = "172.30.1.2", "172.30.6.2", "172.30.5.2"
 @dataclass(frozen=True)
 class Host:
     name: str
-    group: str
     address: str
     disks: list[str]
 
@@ -29,7 +28,7 @@ def variables() -> dict[str, Any]:
 def hosts(group: str = "") -> list[Host]:
     groups = yaml.safe_load((INVENTORY / "hosts.yml").read_bytes())
     return [
-        Host(name, key.removeprefix("bolted_"), host["ansible_host"], host.get("ceph_devices", []))
+        Host(name, host["ansible_host"], host.get("ceph_devices", []))
         for key, members in groups.items()
         for name, host in members["hosts"].items()
         if key.endswith(group)

@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import contextmanager
 from ipaddress import IPv4Address
+from pathlib import Path
 
 import httpx
 
@@ -18,6 +19,7 @@ from emulator.paths import RUN
 from .tenants import ssh
 
 CONNECT = "import socket, sys; socket.create_connection(sys.argv[1:], 3)"
+CANARY = b"a secret that physics left in memory"
 PORTS = [22, 53, 80, 3260, 3300, 5353, 8443, 8881, 8890, 8891, 9002]
 
 
@@ -186,3 +188,19 @@ def captured(node):
         yield lambda: switch.file(f"/run/{unit}").content
     finally:
         switch.run(f"systemctl stop {unit}")
+
+
+def _memory(node):
+    return Path(f"/proc/{controller.pid()}/root/run/memory/{node}")
+
+
+def plant_canaries(node):
+    """Fill part of the memory of a node that is off, as its last tenant might have left it."""
+    with _memory(node).open("r+b") as memory:
+        memory.seek(256 << 20)
+        memory.write(CANARY * 2_000_000)
+
+
+def canaries(node):
+    with _memory(node).open("rb") as memory:
+        return sum(chunk.count(CANARY) for chunk in iter(lambda: memory.read(1 << 24), b""))

@@ -40,12 +40,14 @@ RETURN = """
 
 
 def main() -> None:
-    import rados  # only Ceph's hosts have it
-
     module = AnsibleModule({
         "pools": {"type": "list", "elements": "str", "required": True},
         "keyrings": {"type": "path", "required": True, "no_log": False},
     })  # fmt: skip
+    try:
+        import rados
+    except ImportError:
+        module.fail_json(msg="the Python library rados is missing on this host: run 'apt-get install python3-rados'")
     changed = False
     with rados.Rados(conffile="/etc/ceph/ceph.conf") as cluster:
 

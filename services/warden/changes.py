@@ -1,14 +1,20 @@
 """How a controller's request changes the stored state. Nothing here touches the gateway."""
 
 from ipaddress import IPv4Network
+from typing import NamedTuple
 
 from .host import Refused
 from .model import Airlock, Enclave, State
 
 AUTOMATIC = IPv4Network("10.128.0.0/9")
 AUTOMATIC_PREFIX = 22
-# Ports that are the gateway's own on its uplink.
-RESERVED_PORTS = {("tcp", 22)}
+
+
+class Reserved(NamedTuple):
+    """What the gateway needs for itself."""
+
+    subnets: list[IPv4Network]
+    ssh_port: int
 
 
 def set_airlocks(state: State, owner: str, airlocks: dict[str, Airlock], subnet: IPv4Network) -> None:
@@ -25,17 +31,19 @@ def set_airlocks(state: State, owner: str, airlocks: dict[str, Airlock], subnet:
         raise Refused(f"gateway_airlock_subnet {subnet} has no room for more nodes: widen it")
 
 
-def check_enclave(state: State, name: str, enclave: Enclave, avoid: list[IPv4Network]) -> None:
+def check_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved) -> None:
     if name in state.enclaves and state.enclaves[name].key != enclave.key:
         raise Refused(f"enclave {name} was made with keys that this controller does not have")
     others = {other: one for other, one in state.enclaves.items() if other != name}
     used = [(f"enclave {other}", one.subnet) for other, one in others.items()]
-    for user, subnet in [*used, *(("the gateway", subnet) for subnet in avoid)]:
+    for user, subnet in [*used, *(("the gateway", subnet) for subnet in reserved.subnets)]:
         if subnet.overlaps(enclave.subnet):
             raise Refused(
                 f"subnet {enclave.subnet} overlaps {subnet}, which {user} uses: choose another enclave_subnet"
             )
-    taken = RESERVED_PORTS | {(door.protocol, door.port) for one in others.values() for door in one.publish}
+    taken = {("tcp", reserved.ssh_port)} | {
+        (door.protocol, door.port) for one in others.values() for door in one.publish
+    }
     for door in enclave.publish:
         if (door.protocol, door.port) in taken:
             raise Refused(
@@ -43,8 +51,8 @@ def check_enclave(state: State, name: str, enclave: Enclave, avoid: list[IPv4Net
             )
 
 
-def set_enclave(state: State, name: str, enclave: Enclave, avoid: list[IPv4Network]) -> None:
-    check_enclave(state, name, enclave, avoid)
+def set_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved) -> None:
+    check_enclave(state, name, enclave, reserved)
     state.airlocks = {node: old for node, old in state.airlocks.items() if old.vlan != enclave.vlan}
     for other in state.enclaves.values():
         if other.vlan == enclave.vlan:
@@ -52,8 +60,8 @@ def set_enclave(state: State, name: str, enclave: Enclave, avoid: list[IPv4Netwo
     state.enclaves[name] = enclave
 
 
-def free_subnet(state: State, avoid: list[IPv4Network]) -> IPv4Network:
-    used = [*avoid, *(enclave.subnet for enclave in state.enclaves.values())]
+def free_subnet(state: State, reserved: Reserved) -> IPv4Network:
+    used = [*reserved.subnets, *(enclave.subnet for enclave in state.enclaves.values())]
     for subnet in AUTOMATIC.subnets(new_prefix=AUTOMATIC_PREFIX):
         if not any(subnet.overlaps(other) for other in used):
             return subnet

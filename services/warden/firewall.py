@@ -24,7 +24,7 @@ def rules(state: State, exported: set[str]) -> str:
         for door in enclave.publish:
             if door.member in enclave.members:
                 to = f"{enclave.members[door.member].address}:{door.member_port}"
-                outside = 'iifname != "enclave*" fib daddr type local'
+                outside = 'iifname != "enclave*" iifname != "airlock*" fib daddr type local'
                 found += [
                     ("translate", f"{outside} ip saddr {source} {door.protocol} dport {door.port} dnat ip to {to}")
                     for source in door.sources

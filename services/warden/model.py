@@ -20,6 +20,7 @@ class Model(BaseModel):
 class Settings(Model):
     format: Literal[1]
     bridge: str
+    ssh_port: PortNumber
     airlock_subnet: IPv4Network
     ceph_user: str
     pool: str

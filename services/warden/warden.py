@@ -5,7 +5,6 @@ import json
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from ipaddress import IPv4Network
 from typing import Any, Literal
 
 from . import boot, changes, exports, firewall, ports
@@ -75,8 +74,8 @@ class Warden:
             self._state = state
             self.apply(disks)
 
-    def _avoid(self) -> list[IPv4Network]:
-        return [self._settings.airlock_subnet, *ports.uplink_networks()]
+    def _reserved(self) -> changes.Reserved:
+        return changes.Reserved([self._settings.airlock_subnet, *ports.uplink_networks()], self._settings.ssh_port)
 
     # What follows is the controller's interface.
 
@@ -85,7 +84,7 @@ class Warden:
         return {
             "firmware": json.loads((self._settings.firmware / "firmware.json").read_bytes()),
             "enclaves": {name: enclave.key for name, enclave in self._state.enclaves.items()},
-            "free_subnet": str(changes.free_subnet(self._state, self._avoid())),
+            "free_subnet": str(changes.free_subnet(self._state, self._reserved())),
         }
 
     def set_airlocks(self, owner: Name, airlocks: dict[Name, Airlock]) -> dict[str, str]:
@@ -104,13 +103,13 @@ class Warden:
             write(path, early if hashlib.sha256(early).hexdigest() == digest else self.storage.read_file(digest))
 
     def check_enclave(self, name: Name, enclave: Enclave) -> None:
-        changes.check_enclave(self._state, name, enclave, self._avoid())
+        changes.check_enclave(self._state, name, enclave, self._reserved())
 
     def set_enclave(self, name: Name, enclave: Enclave) -> bool:
         """Return whether the stored state changed."""
         with self._changing([one.export.disk for one in enclave.members.values() if one.export]) as state:
             changed = state.enclaves.get(name) != enclave
-            changes.set_enclave(state, name, enclave, self._avoid())
+            changes.set_enclave(state, name, enclave, self._reserved())
         return changed
 
     def forget_enclave(self, name: Name) -> None:

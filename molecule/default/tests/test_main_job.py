@@ -6,21 +6,15 @@ import time
 
 import pytest
 from harness import observe
-from harness.observe import eventually, host, reaches
+from harness.observe import CANARY, canaries, eventually, host, reaches
 from harness.tenants import Enclave, at_the_gate, finish, recover
 
 from ansible_collections.bolted.metal.plugins.module_utils import keys
-from emulator import controller, plan
+from emulator import plan
 from emulator.paths import LOGS
 
 research = Enclave("physics", "research", "node1", "node2", "node3", nodes=2)
 genes = Enclave("genomics", "genes", "node1", profile="open")
-CANARY = b"a secret that physics left in memory"
-
-
-def canaries(node):
-    with open(f"/proc/{controller.pid()}/root/run/memory/{node}", "rb") as memory:
-        return sum(chunk.count(CANARY) for chunk in iter(lambda: memory.read(1 << 24), b""))
 
 
 @pytest.fixture(scope="module", autouse=True)

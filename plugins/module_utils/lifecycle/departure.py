@@ -110,8 +110,8 @@ def delete(session: Session) -> None:
 def abandon(site: Site, name: str) -> bool:
     """Give up an enclave's nodes without its keys. They go to the provider unscrubbed, and the disks stay in Ceph."""
     nodes = [node for node, view in site.service.nodes().items() if view.mine and view.label == name]
-    known = name in site.gateway.call("describe")["enclaves"]
     errors = site.service.move({node: {"move": "abandon", "reason": "abandoned"} for node in nodes}).errors
+    known = name in site.gateway.call("describe")["enclaves"]
     site.gateway.call("forget_enclave", name=name)
     if errors:
         raise BoltedError("\n".join(f"{node}: {error}" for node, error in errors.items()))

@@ -31,6 +31,8 @@ def parse(
     for kind, found in hosts.items():
         if not found or (kind == "isolation" and len(found) > 1):
             raise BoltedError(f"the inventory needs {'exactly' if kind == 'isolation' else 'at least'} one {kind} host")
+    if len(hosts["switches"]) > 1:
+        raise BoltedError("this release manages no uplinks, so a site's nodes and gateways must be on one switch")
     owners: dict[object, str] = {}
 
     def once(thing: str, place: str) -> None:

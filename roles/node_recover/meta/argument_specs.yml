@@ -10,3 +10,13 @@ argument_specs:
       node_recover_site:
         type: str
         description: The site in sites.yml, if that lists several.
+      node_recover_timer:
+        type: str
+        description: Instead of recovering now, install or remove a systemd timer on the controller that does.
+        choices:
+          - present
+          - absent
+      node_recover_timer_interval:
+        type: int
+        description: Seconds between the timer's runs.
+        default: 1800

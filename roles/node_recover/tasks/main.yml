@@ -3,3 +3,16 @@
   bolted.metal.node_recovery:
     nodes: "{{ node_recover_nodes }}"
     site: "{{ node_recover_site }}"
+  when: node_recover_timer is undefined
+
+- name: Have a timer do that
+  ansible.builtin.include_role:
+    name: bolted.metal.timer
+  vars:
+    timer_name: node-recover
+    timer_playbook: bolted.metal.node_recover
+    timer_needs: sites.yml
+    timer_variables: "{{ {'node_recover_site': node_recover_site} | to_json }}"
+    timer_interval: "{{ node_recover_timer_interval }}"
+    timer_state: "{{ node_recover_timer }}"
+  when: node_recover_timer is defined

@@ -1,0 +1,23 @@
+---
+# Every host is Debian 13, and ansible_host is the address by which the others reach it.
+bolted_switches:
+  hosts:
+    switch1: {ansible_host: 10.10.0.2}
+
+bolted_isolation:
+  hosts:
+    isolation: {ansible_host: 10.10.0.10}
+
+bolted_ceph:
+  hosts:
+    ceph1: {ansible_host: 10.10.1.11, ceph_devices: [/dev/disk/by-id/nvme-example-1]}
+    ceph2: {ansible_host: 10.10.1.12, ceph_devices: [/dev/disk/by-id/nvme-example-2]}
+    ceph3: {ansible_host: 10.10.1.13, ceph_devices: [/dev/disk/by-id/nvme-example-3]}
+
+# One for each project. The tenant is root on it.
+bolted_gateways:
+  hosts:
+    gateway-provider: {ansible_host: 10.10.2.10}
+    gateway-physics: {ansible_host: 10.10.3.10}
+  vars:
+    gateway_trunk: eno2

@@ -1,0 +1,91 @@
+"""Trust rules 4 and 5 against OVMF, the real image and a real kexec."""
+
+import gzip
+import json
+import subprocess
+import sys
+
+from harness import observe
+from harness.observe import canaries, gateway
+from harness.tenants import finish, read_until
+
+from emulator import controller, faults
+from emulator.paths import FIRMWARE, LOGS
+from support.node import CALLING, SEPARATOR, event_log
+
+SERVED = "/var/lib/bolted-firmware/linuxboot.efi"
+
+
+def test_another_boot_image_and_a_changed_command_line_are_refused(enclave):
+    """The second also turns the scrub off. That is the control for the scrub: memory survives a plain reset."""
+    observe.plant_canaries("node2")
+    swapped, changed = enclave("genomics", "swapped", "node1"), enclave("physics", "changed", "node2")
+    faults.inject("node2", "cmdline")
+    gateway("genomics").check_output(f"cp {SERVED} /root/ && sed -i s/console=tty0/console=tty1/ {SERVED}")
+    try:
+        first, second = swapped.start("create"), changed.start("create")
+        finish(first).failed("node1 failed attestation: PCR 4 shows a boot application other than the expected")
+        finish(second).failed("node2 failed attestation: PCR 9 shows that LinuxBoot ran with another command line")
+    finally:
+        gateway("genomics").check_output(f"mv /root/linuxboot.efi {SERVED}")
+    assert canaries("node2") > 1_000_000
+
+
+def test_a_payload_signed_by_another_key_is_not_run(enclave):
+    forged = enclave("physics", "forged", "node1")
+    hook = forged.folder.parent / "swap-key.yml"
+    swap = (
+        "from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import steps;"
+        "from ansible_collections.bolted.metal.plugins.module_utils import keys;"
+        "sign = keys.sign; other = keys.generate(); keys.sign = lambda _, message: sign(other, message);"
+        "steps.lock.held_by = lambda *_: True; steps.perform('forged', 'deliver', [], 0, print)"
+    )
+    environment = {"PYTHONPATH": controller.environment(None)["ANSIBLE_COLLECTIONS_PATH"]}
+    hook.write_text(
+        json.dumps([{"ansible.builtin.command": {"argv": [sys.executable, "-c", swap]}, "environment": environment}])
+    )
+    console = LOGS / "node1-console.log"
+    start = console.stat().st_size
+    forged.run("create", before_admission=str(hook)).failed(
+        "the payload is refused: it is not signed by the claimed key"
+    )
+    said = console.read_bytes()[start:]
+    assert b"stopped: the payload is refused" in said and b"launching" not in said
+    assert observe.targets("physics") == []
+
+
+def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave, tmp_path):
+    """Its BMC lies about the power, so the system is still running in the next tenant's airlock, on good firmware."""
+    squatter, victim = enclave("genomics", "squatter", "node1", profile="open"), enclave("physics", "victim", "node1")
+    squatter.run("create").succeeded()
+    subprocess.run(
+        ["objcopy", "--dump-section", f".initrd={tmp_path}/initrd", FIRMWARE / "linuxboot.efi", tmp_path / "copy"],
+        check=True,
+    )
+    applications = json.loads((FIRMWARE / "firmware.json").read_text())["linuxboot"]["applications"]
+    kit = {
+        "agent": first_file(tmp_path / "initrd"),
+        "log": event_log({4: [CALLING, SEPARATOR, *map(bytes.fromhex, applications)]}),
+    }
+    ssh = ["ssh", "-F", squatter.folder / "ssh_config", "squatter-1"]
+    for name, data in kit.items():
+        subprocess.run([*ssh, f"cat > /dev/shm/{name}"], input=data, check=True)
+    squatter.member().check_output(
+        "chmod +x /dev/shm/agent && mount -t tmpfs none /sys/kernel/security && mkdir /sys/kernel/security/tpm0"
+        " && cp /dev/shm/log /sys/kernel/security/tpm0/binary_bios_measurements"
+        " && systemd-run sh -c 'until /dev/shm/agent; do :; done' && systemctl stop ssh"
+    )
+    faults.inject("node1", "stuck")
+    squatter.run("release").succeeded()
+    process = victim.start("create")
+    read_until(process, "its firmware answers")
+    finish(process).failed(
+        "node1 failed attestation: PCR 15 (hand-off) shows another claim, or that a system was already launched"
+    )
+    faults.inject("node1", "power-cut")
+
+
+def first_file(initrd):
+    archive = gzip.decompress(initrd.read_bytes())
+    assert archive[110:115] == b"init\0"
+    return archive[116 : 116 + int(archive[54:62], 16)]

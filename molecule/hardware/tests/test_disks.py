@@ -1,0 +1,123 @@
+"""One member on node3, whose disk must stay whole through all that follows. The tests run in order."""
+
+import json
+import subprocess
+import time
+
+import pytest
+from harness import observe
+from harness.observe import eventually, gateway
+from harness.tenants import Enclave, play
+
+from emulator import faults
+from emulator.paths import IMAGE, LOGS, inside, node_folder
+
+tough = Enclave("physics", "tough", "node3", disk_size="2G")
+LOCAL_DISK, EXTRAS = node_folder("node3") / "disk.img", node_folder("node3") / "extras.json"
+LEFTOVERS = [
+    ("-drive", f"if=virtio,format=raw,file={inside(LOCAL_DISK)}"),
+    ("-smbios", "type=11,value=io.systemd.credential:tmpfiles.extra=f /root/planted"),
+    ("-rtc", "base=2031-01-01"),
+]
+# Each number is on the disk before it is acknowledged.
+WRITER = (
+    "n=0; while n=$((n+1)); do echo $n >> /root/ledger && sync /root/ledger || exit;"
+    " echo $n > /run/n; mv /run/n /run/acknowledged; sleep 1; done"
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _running():
+    """node3 has a local copy of the image, root UUID and all, an SMBIOS string for systemd, and a wrong clock."""
+    provider = observe.service("provider")
+    enrolled = {key: provider.get("nodes").json()["node3"][key] for key in ("ek", "baselines", "candidate")}
+    variables = (node_folder("node3") / "variables.fd").read_bytes()
+    subprocess.run(["cp", "--sparse=always", IMAGE, LOCAL_DISK], check=True)
+    EXTRAS.write_text(json.dumps(LEFTOVERS))
+    try:
+        play("provider", "node_enrol", node_enrol_nodes="node3").succeeded()  # a new disk changes its boot options
+        play("provider", "baseline_publish").succeeded()
+        tough.run("create").succeeded()
+        yield
+        tough.delete()
+    finally:
+        EXTRAS.unlink()
+        LOCAL_DISK.unlink()
+        (node_folder("node3") / "variables.fd").write_bytes(variables)
+        provider.put("nodes/node3/enrolment", json=enrolled).raise_for_status()
+
+
+def acknowledged():
+    return int(tough.member().check_output("cat /run/acknowledged"))
+
+
+def rides_out(blow):
+    before = acknowledged()
+    blow()
+    eventually(lambda: observe.targets("physics") == ["tough-1"], 120)
+    after = eventually(acknowledged, 120)
+    eventually(lambda: acknowledged() > after >= before, 120)
+    assert tough.member().run("dmesg | grep -E 'I/O error|EXT4-fs error'").stdout == ""
+
+
+def test_what_a_previous_tenant_left_configures_nothing():
+    member = tough.member()
+    root = member.check_output("findmnt --noheadings --output SOURCE /")
+    assert eventually(lambda: member.check_output("blkid -o value -s UUID /dev/vda1")) == member.check_output(
+        f"blkid -o value -s UUID {root}"
+    )
+    assert member.check_output("lsblk --noheadings --inverse --output TRAN %s", root).split() == ["iscsi"]
+    assert "vda" not in member.file("/proc/mounts").content_string
+    assert (
+        not member.file("/sys/firmware/efi/efivars").exists or member.check_output("ls /sys/firmware/efi/efivars") == ""
+    )
+    assert not member.file("/root/planted").exists
+    assert abs(int(member.check_output("stat --format %Y /run/bolted/ssh_host_key")) - time.time()) < 900
+    member.check_output("systemd-run sh -c %s", WRITER.replace("$", "$$"))
+    eventually(acknowledged)
+
+
+def test_a_member_rides_out_a_restart_of_tgt():
+    rides_out(lambda: gateway("physics").check_output("systemctl restart bolted-iscsi"))
+
+
+def test_a_member_rides_out_a_reboot_of_its_gateway():
+    rides_out(lambda: observe.reboot("gateway-physics"))
+
+
+def test_gateway_deploy_rebuilds_a_destroyed_gateway_under_a_running_member():
+    def destroy_and_rebuild():
+        machine = gateway("physics")
+        login = machine.check_output("grep bolted-controller /root/.ssh/authorized_keys")
+        machine.check_output("touch /wipe")
+        observe.reboot("gateway-physics")
+        assert not machine.file("/opt/bolted").exists
+        machine.check_output("echo %s >> /root/.ssh/authorized_keys", login)  # as whoever reinstalls the host would
+        play("physics", "gateway_deploy").succeeded()
+
+    rides_out(destroy_and_rebuild)
+
+
+def test_a_members_clock_is_put_right():
+    member = tough.member()
+    member.check_output("date --set=2001-01-01")
+    eventually(lambda: abs(float(member.check_output("date +%s")) - time.time()) < 10, 90)
+
+
+def test_no_acknowledged_write_is_lost_to_a_power_cut():
+    last, secret = acknowledged(), tough.record["members"]["tough-1"]["chap"]["secret"]
+    faults.inject("node3", "power-cut")
+    tough.run("create").succeeded()
+    assert tough.member().file("/root/ledger").content_string.split()[:last] == [str(n + 1) for n in range(last)]
+    assert tough.record["members"]["tough-1"]["chap"]["secret"] != secret
+    assert gateway("physics").check_output("tgtadm --mode target --op show").count("I_T nexus:") == 1
+
+
+def test_a_member_that_reboots_by_itself_runs_nothing():
+    console = LOGS / "node3-console.log"
+    start = console.stat().st_size
+    tough.member().run("systemctl reboot --no-block")
+    eventually(lambda: observe.service("physics").get("power?label=tough").json() == {"node3": False}, 300)
+    said = console.read_bytes()[start:]
+    assert b"the gateway has no claim for this node" in said and b"launching" not in said
+    tough.run("status").failed("tough-1 on node3 is unreachable: its power is off")

@@ -1,0 +1,4 @@
+---
+# Interrupted runs and restarted services, on light nodes.
+scenario:
+  name: recovery

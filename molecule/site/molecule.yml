@@ -1,0 +1,4 @@
+---
+# What site_deploy left on the hosts.
+scenario:
+  name: site

@@ -1,0 +1,4 @@
+---
+# An enclave as a place to work, on light nodes.
+scenario:
+  name: working

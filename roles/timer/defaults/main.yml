@@ -1,0 +1,2 @@
+---
+timer_variables: ""
