@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/binary"
+	"io"
 	"net"
 	"slices"
 
@@ -38,10 +39,18 @@ func (w faultyWire) Send(command []byte) ([]byte, error) {
 	return w.TPM.Send(command)
 }
 
-// deaf lets the kernel complete connections, and never looks at them.
+// deaf takes connections, and never answers.
 type deaf struct{ net.Listener }
 
-func (deaf) Accept() (net.Conn, error) { select {} }
+func (d deaf) Accept() (net.Conn, error) {
+	for {
+		connection, err := d.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		go func() { _, _ = io.Copy(io.Discard, connection) }()
+	}
+}
 
 func listen() (net.Listener, error) {
 	address := &net.TCPAddr{Port: agent.Port}
