@@ -1,5 +1,4 @@
 .DEFAULT_GOAL := help
-.NOTPARALLEL:
 VENV := .lab/cache/venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin:/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
@@ -31,14 +30,20 @@ demo: lab ## Admit a clean server, and turn away one with altered firmware
 	@lab/demo
 
 check: install ## Lint, check types and run the unit tests, with no lab
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync check-ansible check-go check-python
+
+check-ansible:
 	ansible-lint --quiet
+
+check-go:
+	@$(GO); set -x; test -z "$$(gofmt -l firmware lab)" && go -C firmware vet -trimpath ./... \
+		&& go -C lab/lightnode vet -trimpath ./... && go -C firmware test -trimpath ./...
+
+check-python:
 	ruff check --quiet
 	ruff format --quiet --check
 	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package emulator
 	mypy firmware/pin.py
-	$(GO); test -z "$$(gofmt -l firmware lab | tee /dev/stderr)"
-	$(GO); for module in firmware lab/lightnode; do go -C $$module vet -trimpath ./... || exit; done
-	$(GO); go -C firmware test -trimpath ./...
 	pytest --quiet
 
 # Scenarios start from a new lab, and leave none.
@@ -46,7 +51,8 @@ test: SCENARIOS = default gate site
 test-full: SCENARIOS = $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule.yml)))
 test: ## check, then the main scenarios
 test-full: ## check, then every scenario; SCENARIOS=name picks some
-test test-full: check lab-down
+test test-full: check
+	lab/emulate down
 	trap 'lab/emulate down' EXIT; trap 'exit 1' INT TERM; lab/emulate up && $(MAKE) --no-print-directory scenarios SCENARIOS="$(SCENARIOS)"
 
 scenarios: ## Run SCENARIOS=name on the lab that is up
@@ -56,4 +62,4 @@ pins: install ## Move the firmware's Debian packages and the Python packages on
 	PYTHONPATH=collections python firmware/pin.py
 	uv pip compile --quiet --system-certs --upgrade --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
 
-.PHONY: help install venv lab lab-down demo check test test-full scenarios pins
+.PHONY: help install venv lab lab-down demo check check-ansible check-go check-python test test-full scenarios pins

@@ -25,9 +25,11 @@
     src: "{{ item }}"
     dest: /opt/bolted/{{ python_service_name }}/
     mode: "0644"
-  loop: "{{ query('ansible.builtin.fileglob', (role_path | realpath) ~ '/../../services/' ~ python_service_name ~ '/*.py') | sort }}"
+  loop: "{{ query('ansible.builtin.fileglob', __python_service_folder ~ '/*.py') | sort }}"
   loop_control:
     label: "{{ item | basename }}"
+  vars:
+    __python_service_folder: "{{ role_path | realpath }}/../../services/{{ python_service_name }}"
   register: __python_service_source
 
 - name: Note whether the service must restart
