@@ -35,7 +35,7 @@ def main(name: str, action: str, *words: str) -> None:
                 processes.start(name, *command, pidfile=pidfile)
         elif words == ("power", "0"):
             on.unlink(missing_ok=True)
-            if fault != "stuck":
+            if fault not in ("stuck", "jammed"):
                 processes.kill(pidfile)
 
 

@@ -11,6 +11,7 @@ ANY_NODE = {
     "tpm": "its TPM is swapped for another",
     "dead": "it never boots",
     "cmdline": "LinuxBoot is given another command line, with the scrub off",
+    "jammed": "its BMC takes the order to power off, and it stays on",
     "stuck": "from now on its BMC reports every power change, and makes none",
 }
 LIGHT_NODE = {

@@ -3,9 +3,10 @@
 import csv
 import json
 import time
+from pathlib import Path
 
 import pytest
-from harness import observe
+from harness import images, observe
 from harness.observe import CANARY, canaries, eventually, host, reaches
 from harness.tenants import Enclave, at_the_gate, finish, recover
 
@@ -71,6 +72,14 @@ def test_a_member_boots_cleanly_with_no_console_login_and_no_secret_on_its_comma
     assert "login:" not in (LOGS / "node1-console.log").read_text(errors="replace")
     assert record["chap"]["secret"] not in member.check_output("cat /proc/*/cmdline /proc/cmdline | tr '\\0' ' '")
     assert record["chap"]["secret"] not in (LOGS / "node1-console.log").read_text(errors="replace")
+
+
+def test_the_boot_images_hold_server_nic_drivers_and_no_shell():
+    linuxboot, early = images.linuxboot(), images.early()
+    assert [name for name in linuxboot if not name.startswith("lib/modules/")] == ["init"]
+    assert {"ixgbe", "i40e", "ice", "bnxt_en", "mlx5_core"} <= {Path(name).name.split(".")[0] for name in linuxboot}
+    programs = {name for name in early if ".so" not in name}
+    assert programs == {"init", "usr/sbin/iscsid", "usr/sbin/iscsiadm", "usr/sbin/sfdisk"}
 
 
 def test_altered_firmware_is_rejected_with_its_pcr_named():

@@ -1,11 +1,10 @@
 """Trust rules 4 and 5 against OVMF, the real image and a real kexec."""
 
-import gzip
 import json
 import subprocess
 import sys
 
-from harness import observe
+from harness import images, observe
 from harness.observe import canaries, gateway
 from harness.tenants import finish, read_until
 
@@ -54,17 +53,13 @@ def test_a_payload_signed_by_another_key_is_not_run(enclave):
     assert observe.targets("physics") == []
 
 
-def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave, tmp_path):
+def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave):
     """Its BMC lies about the power, so the system is still running in the next tenant's airlock, on good firmware."""
     squatter, victim = enclave("genomics", "squatter", "node1", profile="open"), enclave("physics", "victim", "node1")
     squatter.run("create").succeeded()
-    subprocess.run(
-        ["objcopy", "--dump-section", f".initrd={tmp_path}/initrd", FIRMWARE / "linuxboot.efi", tmp_path / "copy"],
-        check=True,
-    )
     applications = json.loads((FIRMWARE / "firmware.json").read_text())["linuxboot"]["applications"]
     kit = {
-        "agent": first_file(tmp_path / "initrd"),
+        "agent": images.linuxboot()["init"],
         "log": event_log({4: [CALLING, SEPARATOR, *map(bytes.fromhex, applications)]}),
     }
     ssh = ["ssh", "-F", squatter.folder / "ssh_config", "squatter-1"]
@@ -76,16 +71,13 @@ def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave, tmp_p
         " && systemd-run sh -c 'until /dev/shm/agent; do :; done' && systemctl stop ssh"
     )
     faults.inject("node1", "stuck")
+    connections = "ss --no-header --tcp state established sport 3260"
+    assert gateway("genomics").check_output(connections) != ""
     squatter.run("release").succeeded()
+    assert gateway("genomics").check_output(connections) == ""
     process = victim.start("create")
     read_until(process, "its firmware answers")
     finish(process).failed(
         "node1 failed attestation: PCR 15 (hand-off) shows another claim, or that a system was already launched"
     )
     faults.inject("node1", "power-cut")
-
-
-def first_file(initrd):
-    archive = gzip.decompress(initrd.read_bytes())
-    assert archive[110:115] == b"init\0"
-    return archive[116 : 116 + int(archive[54:62], 16)]

@@ -1,9 +1,11 @@
 """Whatever stops a run, nothing leaks and the next run converges."""
 
+import time
+
 import pytest
 from harness import observe
 from harness.observe import eventually, gateway, host
-from harness.tenants import at_the_gate, finish, impatient, read_until
+from harness.tenants import at_the_gate, finish, read_until
 
 from emulator import faults
 
@@ -83,14 +85,35 @@ def test_a_part_that_fails_in_mid_run(enclave, line, blow):
     converged(victim)
 
 
-def test_a_straggler_does_not_hold_up_the_others(enclave):
-    victim = enclave("physics", "victim", "light1", "light2", "light3", nodes=2)
-    faults.inject("light1", "dead")
-    with impatient("physics", 65):
-        said = victim.run("create").succeeded().output
-    assert (
-        said.index("victim-1: SSH answers") < said.index("light1: never answered") < said.index("victim-2: SSH answers")
-    )
+def test_a_port_that_forwards_after_70_seconds_follows_in_a_later_wave(enclave):
+    victim = enclave("physics", "victim", "light1", "light2")
+    block = "table netdev slow { chain out { type filter hook egress device eth0 priority 0; policy drop; }; }"
+    assert observe.in_namespace("light1", "nft", block).returncode == 0
+    process = victim.start("create")
+    try:
+        read_until(process, "2. Power on")
+        forwards = time.monotonic() + 70
+        assert "light1: its firmware answers" not in read_until(process, "victim-1: SSH answers")
+        time.sleep(max(0, forwards - time.monotonic()))
+    finally:
+        observe.in_namespace("light1", "nft", "delete table netdev slow")
+    finish(process).succeeded()
+    assert victim.placed == {"victim-1": ("light2", "trusted"), "victim-2": ("light1", "trusted")}
+
+
+def test_a_node_that_stays_on_is_not_freed(enclave):
+    service = observe.service("physics")
+
+    def move(kind):
+        return service.post("moves", json={"nodes": {"light1": {"move": kind}}}).json()["errors"]
+
+    assert move("take") == {}
+    service.post("power", json={"nodes": ["light1"]})
+    faults.inject("light1", "jammed")
+    assert "the power is still on" in move("release")["light1"]["message"]
+    assert observe.states()["light1"] == "held" and "light1" not in observe.vlans()
+    faults.inject("light1", "none")
+    assert move("release") == {}
 
 
 def test_an_abandoned_airlock_times_out(enclave):

@@ -24,7 +24,7 @@ def create(site: Site, spec: Spec) -> bool:
     spec.site = site.config.name
     check_keys(site, spec.name, old)
     if old:
-        _check_change(old, spec)
+        check_change(old, spec)
     spec.subnet = spec.subnet or site.gateway.call("describe")["free_subnet"]
     spec.disk_size = f"{spec.disk_bytes >> 20}M"
 
@@ -88,7 +88,7 @@ def check_keys(site: Site, name: str, enclave: Enclave | None) -> None:
         )
 
 
-def _check_change(old: Enclave, spec: Spec) -> None:
+def check_change(old: Enclave, spec: Spec) -> None:
     """Trust rule 9: protection never goes down. What a later run leaves unsaid stays as it was."""
     was = old.spec
     if PROFILES.index(spec.profile) < PROFILES.index(was.profile):
