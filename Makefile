@@ -58,8 +58,12 @@ test test-full: check
 scenarios: ## Run SCENARIOS=name on the lab that is up
 	for name in $(SCENARIOS); do lab/run-as physics molecule test --scenario-name $$name || exit; done
 
+NODE = node1
+bench: lab ## Time creates on NODE, into .lab/bench.json
+	@lab/emulate bench $(NODE)
+
 pins: install ## Move the firmware's Debian packages and the Python packages on
 	PYTHONPATH=collections python firmware/pin.py
 	uv pip compile --quiet --system-certs --upgrade --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
 
-.PHONY: help install venv lab lab-down demo check check-ansible check-go check-python test test-full scenarios pins
+.PHONY: help install venv lab lab-down demo check check-ansible check-go check-python test test-full scenarios bench pins

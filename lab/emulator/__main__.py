@@ -5,7 +5,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from . import controller, faults, plan
+from . import bench, controller, faults, plan
 from .paths import LabError
 
 USAGE = {
@@ -33,6 +33,8 @@ def main(arguments: list[str]) -> None:
             faults.inject(node, kind)
         case ["ssh", host, *command]:
             _become([*controller.on_host(host), *command], dict(os.environ))
+        case ["bench", node]:
+            bench.run(node)
         case ["switch-config"]:
             main(["ssh", plan.hosts("switches")[0].name, "ovs-vsctl show"])
         case ["up" | "down" | "go" as command]:
