@@ -6,7 +6,7 @@ from typing import Any
 from .. import files
 from ..client.gateway import GatewayDown
 from ..client.site import Say, Site, connect
-from ..errors import counted
+from ..errors import BoltedError, counted
 from . import access, record
 from .airlocks import THREADS
 from .record import Enclave, Member
@@ -91,11 +91,6 @@ def report(name: str, after_run: bool, say: Say) -> dict[str, Any]:
         status = refresh(site, enclave)
     for line in table(status).splitlines():
         say(line)
-    problems = [*(_shortfall(enclave) if after_run else []), *_unwell(status)]
-    return {
-        "changed": False,
-        "failed": bool(problems),
-        "msg": "\n".join(problems),
-        "status": status,
-        "ssh_config": str(enclave.folder / "ssh_config"),
-    }
+    if problems := [*(_shortfall(enclave) if after_run else []), *_unwell(status)]:
+        raise BoltedError("\n".join(problems))
+    return {"changed": False, "status": status, "ssh_config": str(enclave.folder / "ssh_config")}
