@@ -16,6 +16,7 @@ verifier:
   name: testinfra
   options:
     v: true
-    durations: 5
+    durations: "5"
+    tb: short
 scenario:
   test_sequence: [verify]
