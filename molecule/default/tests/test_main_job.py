@@ -114,7 +114,7 @@ def test_an_airlock_reaches_boot_and_attestation_services_and_nothing_else():
 
         assert observe.open_ports("light1", here) == [80]
         assert observe.http("light1", f"http://{here}/v1/claim.json")[1]["agent_id"] == own["agent_id"]
-        assert observe.http("light1", f"http://{here}/v2.1/agents/{own['agent_id']}", {})[0] == 400  # Keylime's answer
+        assert observe.http("light1", f"http://{here}/v2.1/agents/{own['agent_id']}", {})[0] == 200
         assert observe.http("light1", f"http://{here}/v2.1/agents/{other['agent_id']}", {})[0] == 403
         assert observe.http("light1", f"http://{here}/v2.1/agents/")[0] == 404
         hosts = [one.address for one in plan.hosts()]

@@ -66,24 +66,30 @@ class Session:
         self.declare()
         self.airlocks.declare()
 
+    def _nodes(self) -> set[str]:
+        return {
+            name for name, node in self.site.service.nodes().items() if node.mine and node.label == self.enclave.name
+        }
+
     def settle(self) -> bool:
         """Leave no airlock behind, whether this run's or an interrupted one's. Return whether there was any."""
-        enclave = self.enclave
-        mine = {name for name, node in self.site.service.nodes().items() if node.mine and node.label == enclave.name}
-        lost = [member for member in enclave.placed() if member.node not in mine]
-        for member in lost:
-            member.disconnect(f"{member.node} is no longer this project's")
-            member.node = None
-        if not (lost or enclave.visits):
-            return False
+        enclave, mine = self.enclave, self._nodes()
         keyed = {member.node for member in enclave.placed()}
+        if keyed <= mine and not enclave.visits:
+            return False
+        # These wait for any move that a killed run left under way, so what is ours is known only afterwards.
+        moves = {node: {"move": "hold" if node in keyed else "release"} for node in mine & enclave.visits.keys()}
+        self.site.service.move(moves)
+        mine = self._nodes()
         for member in enclave.placed():
-            if member.node in enclave.visits:
+            if member.node not in mine:
+                member.disconnect(f"{member.node} is no longer this project's")
+                member.node = None
+            elif member.node in enclave.visits:
                 member.disconnect("its last run did not finish")
-        moves = {node: {"move": "hold" if node in keyed else "release"} for node in enclave.visits if node in mine}
-        errors = self.site.service.move(moves).errors
+        stuck = (mine & enclave.visits.keys()) - keyed  # the service would not take them back
         enclave.visits.clear()
-        enclave.visits.update({node: Visit(node, "inspect") for node in errors if node not in keyed})
+        enclave.visits.update({node: Visit(node, "inspect") for node in stuck})
         self.declare()
         self.airlocks.declare()
         return True
