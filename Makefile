@@ -33,7 +33,7 @@ check: install ## Lint, check types and run the unit tests, with no lab
 	@$(MAKE) --no-print-directory --jobs=2 --output-sync check-ansible check-go check-python
 
 check-ansible:
-	ansible-lint --quiet
+	ansible-lint -q
 
 check-go:
 	@$(GO); set -x; test -z "$$(gofmt -l firmware lab)" && go -C firmware vet -trimpath ./... \
