@@ -127,7 +127,7 @@ def test_an_airlock_reaches_boot_and_attestation_services_and_nothing_else():
             *hosts,
         ]:
             assert observe.open_ports("light1", address) == [], address
-    observe.assert_only(research)
+    observe.assert_only(research, waiting)
     waiting.delete()
 
 
