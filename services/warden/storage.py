@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,6 +16,7 @@ from .model import Digest, Name, Settings
 
 SNAPSHOT = "base"
 RECORD = "bolted.boot"
+WATCH_SECONDS = 90
 FEATURES = rbd.RBD_FEATURE_LAYERING
 
 
@@ -111,4 +113,13 @@ def _remove(pool: Any, name: str) -> None:
         with rbd.Image(pool, name) as image:
             for snapshot in list(image.list_snaps()):
                 image.remove_snap(snapshot["name"])
-        rbd.RBD().remove(pool, name)
+        # Ceph counts a client that was killed, as tgtd is at every restart, as still using its images for a while.
+        deadline = time.monotonic() + WATCH_SECONDS
+        while True:
+            try:
+                rbd.RBD().remove(pool, name)
+                return
+            except rbd.ImageBusy:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(1)

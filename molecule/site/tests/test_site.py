@@ -41,7 +41,9 @@ def test_every_daemon_comes_back_after_a_reboot_of_every_host(enclave):
         list(pool.map(observe.reboot, [one.name for one in plan.hosts()]))
 
     for one in plan.hosts():
-        assert host(one.name).check_output("systemctl --failed --no-legend 'bolted*' 'ceph*' 'o*vs*'") == "", one.name
+        assert (
+            host(one.name).check_output("systemctl list-units --failed --no-legend 'bolted*' 'ceph*' 'o*vs*'") == ""
+        ), one.name
     for name, units in UNITS.items():
         host(name).check_output("systemctl is-active " + " ".join(f"bolted-{unit}" for unit in units))
     assert observe.vlans() == before
