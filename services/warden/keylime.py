@@ -17,6 +17,7 @@ class Keylime:
     def __init__(self, tls: Path) -> None:
         self._context = ssl.create_default_context(cafile=tls / "ca.pem")
         self._context.load_cert_chain(tls / "client.pem", tls / "client.key")
+        self._deleted: set[str] = set()
 
     def agents(self, server: Server, method: str, agent_id: str, body: Any = None) -> tuple[int, dict[str, Any]]:
         connection = http.client.HTTPSConnection("127.0.0.1", PORTS[server], timeout=20, context=self._context)
@@ -30,9 +31,17 @@ class Keylime:
         finally:
             connection.close()
 
-    def forget_all_but(self, agent_ids: set[str]) -> None:
+    def forget_all_but(self, agent_ids: set[str]) -> bool:
+        """Delete the other agents' records. Return True only once there are none left to delete."""
+        stale = set()
         for server in PORTS:
-            for entry in self.agents(server, "GET", "")[1].get("uuids", []):
-                agent_id = entry if isinstance(entry, str) else entry[0]  # the verifier lists rows
-                if agent_id not in agent_ids:
-                    self.agents(server, "DELETE", agent_id)
+            entries = self.agents(server, "GET", "")[1].get("uuids", [])
+            # The verifier lists rows.
+            for agent_id in {entry if isinstance(entry, str) else entry[0] for entry in entries} - agent_ids:
+                # The verifier defers a deletion until its quote is in, and forgets to finish if it restarts first.
+                if server == "verifier" and agent_id in self._deleted:
+                    self.agents(server, "PUT", f"{agent_id}/stop")
+                self.agents(server, "DELETE", agent_id)
+                stale.add(agent_id)
+        self._deleted = stale
+        return not stale

@@ -57,8 +57,8 @@ class Warden:
         """Drop the records of agents whose airlock has gone. If Keylime is down, the next round does it."""
         with self._lock:
             if not self._keylime_tidy:
-                self._keylime.forget_all_but({airlock.agent_id for airlock in self._state.airlocks.values()})
-                self._keylime_tidy = True
+                wanted = {airlock.agent_id for airlock in self._state.airlocks.values()}
+                self._keylime_tidy = self._keylime.forget_all_but(wanted)
 
     @contextmanager
     def _changing(self, disks: Collection[str] = ()) -> Iterator[State]:
