@@ -13,6 +13,19 @@ from emulator.paths import FIRMWARE, LOGS
 from support.node import CALLING, SEPARATOR, event_log
 
 SERVED = "/var/lib/bolted-firmware/linuxboot.efi"
+# From RAM, since its disk will go: wait until the old gateway is gone, then become the agent.
+LURK = """
+import ctypes, os, socket, sys, time
+ctypes.CDLL(None).mlockall(3)
+os.chroot("/run/kit")
+open("/lurking", "w").close()
+while True:
+    with socket.socket() as probe:
+        probe.settimeout(5)
+        if probe.connect_ex((sys.argv[1].encode(), 80)):
+            os.execv("/agent", ["agent"])
+    time.sleep(1)
+"""
 
 
 def test_another_boot_image_and_a_changed_command_line_are_refused(enclave):
@@ -64,11 +77,14 @@ def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave):
     }
     ssh = ["ssh", "-F", squatter.folder / "ssh_config", "squatter-1"]
     for name, data in kit.items():
-        subprocess.run([*ssh, f"cat > /dev/shm/{name}"], input=data, check=True)
+        subprocess.run([*ssh, f"mkdir -p /run/kit && cat > /run/kit/{name}"], input=data, check=True)
     squatter.member().check_output(
-        "chmod +x /dev/shm/agent && mount -t tmpfs none /sys/kernel/security && mkdir /sys/kernel/security/tpm0"
-        " && cp /dev/shm/log /sys/kernel/security/tpm0/binary_bios_measurements"
-        " && systemd-run sh -c 'until /dev/shm/agent; do :; done' && systemctl stop ssh"
+        "cd /run/kit && mount -o remount,exec /run && chmod +x agent && mkdir dev sys"
+        " && mount --bind /dev dev && mount --bind /sys sys && mount -t tmpfs none sys/kernel/security"
+        " && install -D log sys/kernel/security/tpm0/binary_bios_measurements"
+        " && systemd-run python3 -c %s %s && until [ -e lurking ]; do sleep 1; done && systemctl stop ssh",
+        LURK,
+        observe.neighbour(squatter.address(1)),
     )
     faults.inject("node1", "stuck")
     connections = "ss --no-header --tcp state established sport 3260"
