@@ -56,7 +56,9 @@ test test-full: check
 	trap 'lab/emulate down' EXIT; trap 'exit 1' INT TERM; lab/emulate up && $(MAKE) --no-print-directory scenarios SCENARIOS="$(SCENARIOS)"
 
 scenarios: ## Run SCENARIOS=name on the lab that is up
-	for name in $(SCENARIOS); do lab/run-as physics molecule test --scenario-name $$name || exit; done
+	@: > .lab/failures
+	for name in $(SCENARIOS); do \
+		lab/run-as physics molecule test --scenario-name $$name || { cat .lab/failures >&2; exit 1; }; done
 
 NODE = node1
 bench: lab ## Time creates on NODE, into .lab/bench.json

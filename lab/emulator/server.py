@@ -56,7 +56,7 @@ def qemu(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]
         ("-fw_cfg", f"name=opt/org.tianocore/IPv4PXESupport,string={'yes' if name in PXE_NODES else 'no'}"),
     ]
     if fault == "cmdline":  # systemd's stub appends this string to the image's command line
-        options += [("-smbios", "type=11,value=io.systemd.stub.kernel-cmdline-extra=init_on_free=0")]
+        options += [("-smbios", "type=11,value=io.systemd.stub.kernel-cmdline-extra=memtest=0 init_on_free=0")]
     if (folder / "extras.json").exists():  # more hardware, as pairs of QEMU's arguments
         options += map(tuple, json.loads((folder / "extras.json").read_text()))
     return ["nsenter", f"--net=/run/netns/{node['switch']}", "qemu-system-x86_64", "-nodefaults", *sum(options, ())]

@@ -1,6 +1,7 @@
 """What the switch, Ceph, tgt and Keylime themselves say, whatever the product reports."""
 
 import json
+import mmap
 import re
 import shlex
 import ssl
@@ -195,12 +196,13 @@ def _memory(node):
 
 
 def plant_canaries(node):
-    """Fill part of the memory of a node that is off, as its last tenant might have left it."""
+    """Fill the memory of a node that is off, as its last tenant might have left it."""
     with _memory(node).open("r+b") as memory:
-        memory.seek(256 << 20)
-        memory.write(CANARY * 2_000_000)
+        for _ in range(_memory(node).stat().st_size >> 20):
+            memory.write((CANARY * 30_000)[: 1 << 20])
 
 
-def canaries(node):
-    with _memory(node).open("rb") as memory:
-        return sum(chunk.count(CANARY) for chunk in iter(lambda: memory.read(1 << 24), b""))
+def canaries(node, start=0, end=None):
+    with _memory(node).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as memory:
+        end = end or len(memory)
+        return sum(memory[at : min(at + (1 << 24), end)].count(CANARY) for at in range(start, end, 1 << 24))

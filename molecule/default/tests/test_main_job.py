@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import time
 from pathlib import Path
 
@@ -24,7 +25,6 @@ def _tidy():
     host("switch1").run("systemctl stop watch-ports watch-node1 watch-node2")
     genes.delete()
     research.delete()
-    recover("node2")
     assert set(observe.states().values()) == {"free"}
 
 
@@ -137,6 +137,17 @@ def test_members_reach_each_other_by_name_and_keep_time():
     assert not reaches(member, plan.MIRROR, 80)
     before = time.time()
     assert before - 1 < float(member.check_output("date +%s.%N")) < time.time() + 1
+
+
+def test_recovery_scrubs_every_byte_that_a_tenants_kernel_can_use():
+    """Linux keeps the first MiB empty, and never touches what UEFI reserves."""
+    ranges = re.findall(r"^(\w+)-(\w+) : System RAM", research.member().check_output("cat /proc/iomem"), re.M)
+    usable = [(int(start, 16), int(end, 16) + 1) for start, end in ranges if int(start, 16) >= 1 << 20]
+    assert sum(end - start for start, end in usable) > 1000 << 20
+    observe.plant_canaries("node2")
+    recover("node2")
+    assert observe.states()["node2"] == "free"
+    assert {hex(start): canaries("node2", start, end) for start, end in usable if canaries("node2", start, end)} == {}
 
 
 def test_release_scrubs_attests_and_frees_the_node():

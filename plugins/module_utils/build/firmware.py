@@ -11,8 +11,9 @@ from .. import files
 from ..errors import BoltedError
 from . import cpio, debian, drivers, efi
 
-# init_on_free is the memory scrub. Without init_ima, PCR 10 is left untouched for the tenant's kernel.
-CMDLINE = "console=tty0 console=ttyS0,115200 quiet init_on_free=1 initcall_blacklist=init_ima"
+# The memory scrub is two settings: init_on_free zeroes every page that the kernel's allocator gets, and memtest
+# zeroes the gaps between the allocations that come before it. Without init_ima, PCR 10 is left to the tenant's kernel.
+CMDLINE = "console=tty0 console=ttyS0,115200 quiet memtest=1 init_on_free=1 initcall_blacklist=init_ima"
 
 EARLY_PROGRAMS = ("usr/sbin/iscsid", "usr/sbin/iscsiadm", "usr/sbin/sfdisk")
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
