@@ -11,6 +11,9 @@ license:
 tags: [infrastructure, linux, security, networking, storage]
 dependencies:
   ansible.posix: ">=2.0.0"
+  ansible.netcommon: ">=8.0.0"
+  arista.eos: ">=12.0.0"
+  cisco.ios: ">=11.0.0"
   community.crypto: ">=3.0.0"
 build_ignore:
   - .*

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.bolted.metal.plugins.module_utils.judge import eventlog, judge, tpm
 from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
-from support import CAPTURES, needs_captures
+from support import captured
 from support.node import Node, event_log, honest_boot, policy, sized
 
 fuzz = settings(max_examples=400, derandomize=True, deadline=None, database=None)
@@ -25,9 +25,8 @@ def mutations(draw, original):
     return original[:start] + draw(st.binary(max_size=8) | st.just(b"\xff" * 4)) + original[end:]
 
 
-@needs_captures
 def test_real_logs_replay_to_their_published_values():
-    published = sorted((CAPTURES / "eventlogs").glob("*.pcrs.json"))
+    published = sorted(captured("eventlogs").glob("*.pcrs.json"))
     assert "glinux-laptop-locality3.pcrs.json" in [path.name for path in published]
     for path in published:
         events = eventlog.parse(path.with_name(path.name.replace(".pcrs.json", ".bin")).read_bytes())
@@ -40,9 +39,8 @@ def test_real_logs_replay_to_their_published_values():
         assert compared >= 8, path.name
 
 
-@needs_captures
 def test_every_real_log_is_read_to_its_end():
-    assert min(len(eventlog.parse(path.read_bytes())) for path in (CAPTURES / "eventlogs").glob("*.bin")) > 20
+    assert min(len(eventlog.parse(path.read_bytes())) for path in captured("eventlogs").glob("*.bin")) > 20
 
 
 @pytest.mark.parametrize("padding", [b"\x00", b"\xff"])

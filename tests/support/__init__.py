@@ -7,4 +7,8 @@ import pytest
 CHECKOUT = Path(__file__).resolve().parents[2]
 CAPTURES = CHECKOUT.parent / "shared/data"
 
-needs_captures = pytest.mark.skipif(not CAPTURES.is_dir(), reason="the folder of real captures is absent")
+
+def captured(*path):
+    if not CAPTURES.is_dir():
+        pytest.skip("the folder of real captures is absent")
+    return CAPTURES.joinpath(*path)

@@ -1,1 +1,1 @@
-"""Switch drivers. roles/switch/README.md has the contract that they share."""
+"""Reading switches, and bringing them to what the isolation service wants."""

@@ -1,14 +1,8 @@
 ---
 argument_specs:
   main:
-    short_description: Prepare a switch
+    short_description: Prepare a host that runs Open vSwitch
     options:
-      switch_driver:
-        type: str
-        description: The make of switch.
-        choices:
-          - ovs
-        default: ovs
       switch_bridge:
         type: str
         description: Open vSwitch's bridge.
@@ -20,19 +14,22 @@ argument_specs:
           - system
           - netdev
         default: system
-      switch_managed_ports:
-        type: list
-        description: The ports of nodes and gateways.
-        elements: str
-        required: true
-      switch_login_key:
-        type: str
-        description: The isolation service's public SSH key.
+      switch_site:
+        type: dict
+        description: What the site role learnt.
         required: true
   apply:
-    short_description: Set ports and read them back
+    short_description: Set ports and read them back, or in check mode only read them
     options:
-      switch_ports:
+      switch_driver:
+        type: str
+        description: The make of switch.
+        choices: [ovs, ios, eos]
+        default: ovs
+      switch_wanted:
         type: dict
-        description: Each port's mode and vlans.
+        description: The ports, channels, vlans, pool and mtu.
         required: true
+      switch_report:
+        type: path
+        description: A file on the controller that gets the report.

@@ -1,3 +1,3 @@
 ---
-- name: Prepare the switch
-  ansible.builtin.include_tasks: "{{ switch_driver }}/deploy.yml"
+- name: Prepare an Open vSwitch host
+  ansible.builtin.import_tasks: ovs.yml

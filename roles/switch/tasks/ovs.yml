@@ -17,14 +17,12 @@
     src: ports.nft.j2
     dest: /etc/bolted-switch.nft
     mode: "0644"
-  register: __switch_filter
 
 - name: List the links to bring up
   ansible.builtin.copy:
-    content: "{{ switch_managed_ports | map('regex_replace', '^(.+)$', 'link set \\1 up') | join('\n') }}\n"
+    content: "{{ __switch_ports | map('regex_replace', '^(.+)$', 'link set \\1 up') | join('\n') }}\n"
     dest: /etc/bolted-switch.links
     mode: "0644"
-  register: __switch_links
 
 - name: Apply both, now and at every boot
   ansible.builtin.include_role:
@@ -33,7 +31,7 @@
     daemon_units:
       bolted-ports:
         description: Bolted switch ports
-        restart: "{{ __switch_filter is changed or __switch_links is changed }}"
+        reads: [/etc/bolted-switch.nft, /etc/bolted-switch.links]
         service:
           Type: oneshot
           Restart: on-failure
@@ -45,23 +43,17 @@
 - name: Let the isolation service log in
   ansible.posix.authorized_key:
     user: root
-    key: "{{ switch_login_key }} bolted-isolation"
+    key: "{{ switch_site.switch_key }} bolted-isolation"
     key_options: restrict
 
-- name: Read the switch's host key
-  ansible.builtin.slurp:
-    src: /etc/ssh/ssh_host_ed25519_key.pub
-  register: __switch_host_key
+- name: Shut out the service's earlier keys
+  ansible.builtin.lineinfile:
+    path: /root/.ssh/authorized_keys
+    regexp: ^restrict (?!{{ switch_site.switch_key | regex_escape }} ).* bolted-isolation$
+    state: absent
 
-- name: Say how the isolation service reaches the switch
-  ansible.builtin.set_fact:
-    switch_access:
-      name: "{{ inventory_hostname }}"
-      host_key: "{{ (__switch_host_key.content | b64decode).split()[:2] | join(' ') }}"
-      variables:
-        ansible_host: "{{ ansible_host }}"
-        ansible_port: "{{ ansible_port | default(22, true) }}"
-        ansible_user: root
-        ansible_python_interpreter: /usr/bin/python3
-        switch_driver: ovs
-        switch_bridge: "{{ switch_bridge }}"
+- name: Keep the switch's host key for the service
+  ansible.builtin.fetch:
+    src: /etc/ssh/ssh_host_ed25519_key.pub
+    dest: "{{ switch_site.folder }}/host_keys/{{ inventory_hostname }}"
+    flat: true

@@ -1,0 +1,48 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: switch_state
+short_description: Bring a switch's ports and VLANs to what is wanted, and read them back
+description:
+  - The README of the role C(bolted.metal.switch) has the contract. In check mode the switch is only read.
+  - IOS and EOS need the connection C(ansible.netcommon.network_cli).
+author: The Bolted maintainers
+options:
+  driver:
+    description: The make of switch.
+    type: str
+    choices: [ovs, ios, eos]
+    required: true
+  wanted:
+    description: The C(ports), C(channels), C(vlans), C(pool) and C(mtu).
+    type: dict
+    required: true
+  bridge:
+    description: Open vSwitch's bridge.
+    type: str
+    default: br-bolted
+  report:
+    description: A file on the controller that gets the report as JSON, or the error.
+    type: path
+"""
+
+EXAMPLES = """
+- name: Put a port on VLAN 100 alone
+  bolted.metal.switch_state:
+    driver: ios
+    wanted:
+      ports:
+        GigabitEthernet1/0/1: {mode: access, vlans: [100]}
+      channels: []
+      vlans: [100]
+      pool: [100, 101]
+      mtu: 1500
+"""
+
+RETURN = """
+report:
+  description: How the switch, as last read, differs from what is wanted.
+  type: dict
+  returned: success
+"""
