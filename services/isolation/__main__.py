@@ -4,47 +4,55 @@ import argparse
 import logging
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import uvicorn
 
+from . import store, survey
 from .api import create_app
-from .bmc import Ipmi
 from .config import Site
-from .fabric import Fabric
-from .nodes import Nodes
-from .store import Store
+from .ledger import SERVICE
+from .service import Service
 from .switch import run_role
 
 TIDY_SECONDS = 5
+RETRY_SECONDS = 30
 
 
-def keep_tidy(nodes: Nodes) -> None:
-    while True:
-        try:
-            nodes.tidy()
-        except Exception:
-            logging.exception("tidying failed")
-        time.sleep(TIDY_SECONDS)
+def repeat(job: Callable[[], object], seconds: float, first: float = 0) -> None:
+    def loop() -> None:
+        time.sleep(first)
+        while True:
+            try:
+                job()
+            except Exception:
+                logging.exception("a periodic job failed")
+            time.sleep(seconds)
+
+    threading.Thread(target=loop, daemon=True).start()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", type=Path, required=True, help="holds site.json, the certificate and ansible.cfg")
     parser.add_argument("--database", type=Path, required=True)
-    parser.add_argument("--address", required=True)
-    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--address", default="0.0.0.0")
+    parser.add_argument("--port", type=int, default=8443)
+    parser.add_argument("--check", type=Path, help="only say whether the service could start with this as site.json")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
 
-    site = Site.model_validate_json((options.config / "site.json").read_bytes())
-    store = Store(options.database, site)
-    fabric = Fabric(site, store, partial(run_role, options.config))
-    nodes = Nodes(site, store, fabric, Ipmi())
-    threading.Thread(target=keep_tidy, args=(nodes,), daemon=True).start()
+    site = Site.model_validate_json((options.check or options.config / "site.json").read_bytes())
+    if options.check:
+        return store.check(options.database, site)
+    service = Service(site, store.Store(options.database, site), partial(run_role, options.config), survey.connect)
+    repeat(service.nodes.tidy, TIDY_SECONDS)
+    repeat(partial(service.fabric.sync, site.switches), RETRY_SECONDS)
+    repeat(partial(service.auditor.check, SERVICE), site.audit_interval, first=site.audit_interval)
     uvicorn.run(
-        create_app(site, store, fabric, nodes),
+        create_app(service),
         host=options.address,
         port=options.port,
         ssl_certfile=options.config / "isolation.pem",

@@ -1,72 +1,75 @@
-"""Power, over IPMI."""
+"""What the service asks of a BMC, whichever protocol it speaks."""
 
-import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol, TypeVar
 
-import pyipmi
-import pyipmi.interfaces
-from pyipmi.chassis import BootDevice
+from pydantic import BaseModel
 
 from .config import Bmc
 from .states import Refused
 
-log = logging.getLogger(__name__)
-
 SETTLE_SECONDS = 30
-BMC_ADDRESS = 0x20
+THREADS = 64
+
+Result = TypeVar("Result")
 
 
-class Power(Protocol):
-    """Each method raises Refused if the BMC fails it."""
+class Survey(BaseModel):
+    """What a BMC says of its server. None means that it does not say."""
 
-    def is_on(self, bmc: Bmc) -> bool: ...
-
-    def set(self, bmc: Bmc, on: bool) -> None:
-        """Return once the BMC reports the new state. A node that is switched on boots from the network."""
-
-
-class Ipmi:
-    def is_on(self, bmc: Bmc) -> bool:
-        with _session(bmc) as ipmi:
-            return bool(ipmi.get_chassis_status().power_on)
-
-    def set(self, bmc: Bmc, on: bool) -> None:
-        with _session(bmc) as ipmi:
-            if ipmi.get_chassis_status().power_on == on:
-                return
-            if on:
-                # Sent at each power-on, because some BMCs forget it after a minute.
-                ipmi.set_boot_options(BootDevice.PXE, "efi", True)
-                ipmi.chassis_control_power_up()
-            else:
-                ipmi.chassis_control_power_down()
-            deadline = time.monotonic() + SETTLE_SECONDS
-            while ipmi.get_chassis_status().power_on != on:
-                if time.monotonic() > deadline:
-                    raise Refused("bmc", f"its BMC took the order, but the power is still {'off' if on else 'on'}")
-                time.sleep(0.2)
+    model: str | None = None
+    firmware: str | None = None
+    boot_mode: str | None = None
+    tpm: str | None = None
+    bios: dict[str, Any] = {}
 
 
-@contextmanager
-def _session(bmc: Bmc) -> Iterator[Any]:
-    interface = pyipmi.interfaces.create_interface(
-        "rmcpplus", keep_alive_interval=0, max_retries=3, cipher_suite=bmc.cipher_suite
-    )
-    ipmi = pyipmi.create_connection(interface)
-    ipmi.session.set_session_type_rmcp(bmc.address, bmc.port)
-    ipmi.session.set_auth_type_user(bmc.username, bmc.password.get_secret_value())
-    ipmi.target = pyipmi.Target(BMC_ADDRESS)
-    try:
-        ipmi.open()
-        yield ipmi
-    except Refused:
-        raise
-    except Exception as error:  # python-ipmi's errors have no common base
-        log.error("BMC %s: %r", bmc.address, error)
-        raise Refused("bmc", "its BMC does not answer, or refuses the service: tell the provider") from error
-    finally:
-        with suppress(Exception):
-            ipmi.close()
+class Controller(Protocol):
+    """One server's BMC. Each method raises Refused if the BMC fails it."""
+
+    def is_on(self) -> bool: ...
+
+    def switch_on(self) -> None:
+        """Set the server to boot from the network by UEFI, and then give the order."""
+
+    def switch_off(self) -> None: ...
+
+    def accounts(self) -> set[str]: ...
+
+    def survey(self) -> Survey: ...
+
+    def set_bios(self, attributes: dict[str, Any]) -> None:
+        """They take effect at the next boot."""
+
+
+Connect = Callable[[Bmc], Controller]
+
+
+def set_power(controller: Controller, on: bool) -> None:
+    """Return once the BMC reports the new state."""
+    if controller.is_on() == on:
+        return
+    (controller.switch_on if on else controller.switch_off)()
+    deadline = time.monotonic() + SETTLE_SECONDS
+    while controller.is_on() != on:
+        if time.monotonic() > deadline:
+            raise Refused("bmc", f"its BMC took the order, but the power is still {'off' if on else 'on'}")
+        time.sleep(0.2)
+
+
+def unknown_accounts(controller: Controller, bmc: Bmc) -> list[str]:
+    return sorted(controller.accounts() - {bmc.username, *bmc.known_accounts})
+
+
+def each(names: Iterable[str], action: Callable[[str], Result]) -> tuple[dict[str, Result], dict[str, Refused]]:
+    """Work on many nodes at once, so that a dead BMC fails only its own."""
+    results, errors = {}, {}
+    with ThreadPoolExecutor(THREADS) as pool:
+        for name, future in [(name, pool.submit(action, name)) for name in list(names)]:
+            try:
+                results[name] = future.result()
+            except Refused as error:
+                errors[name] = error
+    return results, errors

@@ -14,31 +14,60 @@ class Port(Frozen):
     name: str
 
 
+class Nic(Frozen):
+    mac: str
+    port: Port
+
+
+class Uplink(Frozen):
+    port: Port
+    to: str  # another switch, or "" for the network that we do not manage
+
+
 class Bmc(Frozen):
+    protocol: Literal["ipmi", "redfish"] = "ipmi"
     address: str
     port: int = 623
     username: str
     password: SecretStr
     cipher_suite: int | None = None
+    certificate: str = ""  # Redfish: its SHA-256
+    system: str | None = None  # Redfish: which of several
+    console_port: int | None = None  # of IPMI's serial over LAN
+    known_accounts: list[str] = []
 
 
 class Node(Frozen):
-    mac: str
-    port: Port
+    nics: list[Nic]  # it boots from the first
+    channel: int | None = None  # the port channel that bundles them all
     bmc: Bmc
     by_name_only: bool = False
+    reserved_for: list[str] = []
+    labels: dict[str, str] = {}
+
+    def switches(self) -> set[str]:
+        return {nic.port.switch for nic in self.nics}
 
 
 class Project(Frozen):
-    token_sha256: str
+    tokens: dict[str, str]  # each person's, by its SHA-256
     gateway: Port
     provider: bool = False
     max_rejections: int
+    max_nodes: int | None = None
+    max_networks: int | None = None
+    lease: int | None = None  # seconds
+    granted: dict[str, int] = {}  # the provider's networks that it may join, with their VLANs
 
 
 class Site(Frozen):
     format: Literal[1]
     vlans: list[int]
+    mtu: int = 1500
     airlock_timeout: float
+    audit_interval: float = 900
+    monitor_token: str = ""  # its SHA-256
+    switches: list[str]
+    uplinks: list[Uplink] = []
     nodes: dict[str, Node]
     projects: dict[str, Project]

@@ -1,199 +1,186 @@
-"""Carries out moves and power requests. Every move but `admit` passes through `held`: port shut, power off."""
+"""Carries out moves and power requests. Every move but `admit` passes through `held`: ports shut, power off."""
 
-import logging
 import sqlite3
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 
-from .bmc import Power
+from . import bmc, limits, wiring
 from .config import Site
-from .fabric import Fabric, node_setting
+from .fabric import Fabric
+from .ledger import SERVICE, Actor, note
+from .power import Errors, Power
+from .schema import Order
 from .states import Move, Refused, State, target
-from .store import Store, allocate_vlan, network_vlan, retire_vlan
-
-log = logging.getLogger(__name__)
-
-BMC_THREADS = 64
-
-Errors = dict[str, Refused]
-
-
-@dataclass(frozen=True)
-class Order:
-    move: Move
-    label: str = ""  # take and recover: the project's own tag for the node
-    network: str = ""  # admit
-    reason: str = ""  # reject and abandon
+from .store import Store, allocate_vlan, put
 
 
 class Nodes:
     def __init__(self, site: Site, store: Store, fabric: Fabric, power: Power) -> None:
         self._site, self._store, self._fabric, self._power = site, store, fabric, power
-        self._busy: set[str] = set()
-        self._idle = threading.Condition()
 
-    def move(self, project: str, orders: dict[str, Order]) -> Errors:
+    def move(self, actor: Actor, orders: dict[str, Order]) -> Errors:
         """Make each move that can be made, and return why the others were not."""
-        with self._reserve(orders):
-            return self._move(project, orders)
+        with self._power.reserve(orders):
+            return self._move(actor, orders)
 
-    def _move(self, project: str, orders: dict[str, Order]) -> Errors:
+    def _move(self, actor: Actor, orders: dict[str, Order]) -> Errors:
         errors: Errors = {}
         started: dict[str, tuple[sqlite3.Row, State]] = {}
         with self._store.transaction() as db:
             for name, order in orders.items():
                 with _noting(errors, name):
-                    started[name] = self._start(db, project, name, order)
+                    started[name] = self._start(db, actor, name, order)
 
         stopping = [name for name, (_, goal) in started.items() if goal is not State.ALLOCATED]
         with ThreadPoolExecutor(1) as background:
-            switching = background.submit(self._fabric.sync)
-            still_on = self._each_bmc(stopping, lambda name: self._power.set(self._site.nodes[name].bmc, False))
-            switching.result()
+            switching = background.submit(self._fabric.sync, self._switches(stopping)) if stopping else None
+            still_on = self._power.cut(stopping)
+            if switching:
+                switching.result()
 
         with self._store.transaction() as db:
             for name in stopping:
                 with _noting(errors, name):
-                    self._finish(db, project, orders[name], *started[name], still_on.get(name))
-        connected = [
-            name
-            for name, (_, goal) in started.items()
-            if goal in (State.AIRLOCK, State.ALLOCATED) and name not in errors
-        ]
-        errors |= self._confirm(project, connected)
-        for name in started:
-            log.info("%s: %s %s: %s", project, orders[name].move, name, errors.get(name, "done"))
+                    self._finish(db, actor, orders[name], *started[name], still_on.get(name))
+        connected = [name for name, (_, goal) in started.items() if goal in (State.AIRLOCK, State.ALLOCATED)]
+        errors |= self._confirm(actor.project, [name for name in connected if name not in errors])
+        with self._store.transaction() as db:
+            for name in errors.keys() & self._site.nodes.keys():
+                note(db, actor, f"{orders[name].move} refused", name, str(errors[name]))
         return errors
 
-    def _start(self, db: sqlite3.Connection, project: str, name: str, order: Order) -> tuple[sqlite3.Row, State]:
-        node = self._row(db, name)
-        owner = node["project"] == project
-        goal = target(order.move, State(node["state"]), owner=owner, provider=self._site.projects[project].provider)
+    def _switches(self, names: list[str]) -> set[str]:
+        return {switch for name in names for switch in self._site.nodes[name].switches()}
+
+    def _start(self, db: sqlite3.Connection, actor: Actor, name: str, order: Order) -> tuple[sqlite3.Row, State]:
+        node, project = self.row(db, name), actor.project
+        goal = target(order.move, State(node["state"]), owner=node["project"] == project, provider=actor.provider)
         if goal is State.ALLOCATED:
-            vlan = network_vlan(db, project, order.network)
-            if vlan is None:
-                raise Refused("unknown", f"the project has no network named '{order.network}'")
-            _put(db, name, goal, project, vlan)
+            vlan = limits.own_vlan(db, project, order.network)
+            more = limits.attachments(db, self._site, project, name, vlan, order.more)
+            put(db, name, goal, project, vlan)
+            db.executemany("INSERT INTO attachments VALUES (?, ?, ?)", [(name, nic, one) for one, nic in more.items()])
+        elif node["project"]:
+            put(db, name, State.HELD, node["project"])
         else:
-            _put(db, name, State.HELD, project)
-            if not owner:
-                db.execute("UPDATE nodes SET label = ? WHERE name = ?", (order.label, name))
+            if not limits.may_take(self._site, project, node):
+                raise Refused("illegal", f"cannot {order.move} a node that is not free")
+            limits.check_nodes(db, self._site, project)
+            self._power.consoles[name].stop(forget=True)
+            put(db, name, State.HELD, project)
+            db.execute("UPDATE nodes SET label = ? WHERE name = ?", (order.label, name))
+            limits.renew(db, self._site, project, name)
+        note(db, actor, order.move, name, order.reason or order.network or order.label, about=node["project"] or "")
         return node, goal
 
     def _finish(
-        self, db: sqlite3.Connection, project: str, order: Order, was: sqlite3.Row, goal: State, power: Refused | None
+        self, db: sqlite3.Connection, actor: Actor, order: Order, was: sqlite3.Row, goal: State, power: Refused | None
     ) -> None:
         """Take a held node on to its goal, or raise and leave it where it is safe."""
-        name = was["name"]
+        name, project = was["name"], actor.project
         if goal is State.REJECTED:  # The provider's to look at, even with a dead BMC or switch.
-            counted = order.move is Move.REJECT and not self._site.projects[project].provider
+            counted = order.move is Move.REJECT and not actor.provider
             if counted:
-                self._check_cap(db, project)
-            reason = f"{project}: {order.reason}" + (f"; {power}" if power else "")
-            _put(db, name, goal, reason=reason, rejected_by=project if counted else None)
+                limits.check_rejections(db, self._site, project)
+            reason = f"{was['project']}: {order.reason}" + (f"; {power}" if power else "")
+            put(db, name, goal, reason=reason, rejected_by=project if counted else None)
             return
         try:
             if power:
                 raise power
-            if not self._fabric.confirmed(self._site.nodes[name].port, node_setting(None)):
-                raise self._switch_failed(name)
+            if failed := self.unconfirmed(db, self.row(db, name)):
+                raise Refused("switch", f"switch {', '.join(sorted(failed))} did not confirm that its port is shut")
             if goal is State.AIRLOCK:
-                _put(db, name, goal, project, allocate_vlan(db, self._site, project, None))
+                put(db, name, goal, project, allocate_vlan(db, self._fabric.usable_vlans(), project, None))
             elif goal is State.FREE:
-                _put(db, name, goal)
+                put(db, name, goal)
         except Refused:
             if was["project"] is None:  # It was never connected, so it goes back as it came.
-                _put(db, name, State(was["state"]), reason=was["reason"], rejected_by=was["rejected_by"])
+                put(db, name, State(was["state"]), reason=was["reason"], rejected_by=was["rejected_by"])
             raise
 
-    def _check_cap(self, db: sqlite3.Connection, project: str) -> None:
-        count = db.execute("SELECT count(*) FROM nodes WHERE rejected_by = ?", (project,)).fetchone()[0]
-        if count >= self._site.projects[project].max_rejections:
-            raise Refused("capped", f"the project is at its cap of {count} rejected nodes until they are recovered")
+    def unconfirmed(self, db: sqlite3.Connection, row: sqlite3.Row) -> set[str]:
+        """The switches that have not read the node's ports back as its state wants them."""
+        return self._fabric.unconfirmed(wiring.node_ports(db, self._site, row))
 
     def _confirm(self, project: str, names: list[str]) -> Errors:
-        """Hold each node whose port, or whose gateway's port, was not read back as it should be."""
-        failed = self._fabric.sync() if names else set()
-        gateway = self._site.projects[project].gateway.switch
+        """Hold each node whose ports, or whose way to its gateway, were not read back as they should be."""
+        if not names:
+            return {}
+        with self._store.transaction() as db:
+            ports = {name: wiring.node_ports(db, self._site, self.row(db, name)) for name in names}
+        granted = set(self._site.projects[project].granted.values())
+        vlans = {name: {vlan for one in ports[name].values() for vlan in one["vlans"]} - granted for name in names}
+        gateway = self._site.projects[project].gateway
+        paths = self._fabric.connect(gateway, {name: (self._switches([name]), vlans[name]) for name in names})
         errors = {}
         with self._store.transaction() as db:
             for name in names:
-                if failed & {gateway, self._site.nodes[name].port.switch}:
-                    _put(db, name, State.HELD, project)
+                if failed := paths[name] | self._fabric.unconfirmed(ports[name]):
+                    put(db, name, State.HELD, project)
                     errors[name] = Refused("switch", f"switch {', '.join(sorted(failed))} did not confirm the change")
-        self._each_bmc(errors, lambda name: self._power.set(self._site.nodes[name].bmc, False))
+        self._power.cut(errors)
+        if errors:
+            self._fabric.sync()
         return errors
 
-    def _switch_failed(self, name: str) -> Refused:
-        return Refused("switch", f"switch {self._site.nodes[name].port.switch} did not confirm that its port is shut")
-
-    def switch_on(self, project: str, names: list[str]) -> Errors:
-        """Power on nodes that are in the project's airlocks. Power goes off by a move."""
+    def set_power(self, actor: Actor, names: list[str], on: bool) -> Errors:
+        """For nodes in the project's airlocks. Any other's power goes off by a move."""
 
         def one(name: str) -> None:
             with self._store.transaction() as db:
-                node = self._row(db, name)
-            if node["project"] != project or node["state"] != State.AIRLOCK:
-                raise Refused("forbidden", "only a node in one of the project's airlocks can be powered on")
-            self._power.set(self._site.nodes[name].bmc, True)
+                node = self.row(db, name)
+                if node["project"] != actor.project or node["state"] != State.AIRLOCK:
+                    raise Refused("forbidden", "only a node in one of the project's airlocks can be powered")
+                note(db, actor, "power on" if on else "power off", name)
+            (self._power.switch_on if on else self._power.switch_off)(name)
 
-        with self._reserve(names):
-            return self._each_bmc(names, one)
+        with self._power.reserve(names):
+            return bmc.each(names, one)[1]
 
     def powered(self, project: str, label: str) -> dict[str, bool | None]:
         """Ask the BMCs of the project's nodes with this label. None means no answer."""
         with self._store.transaction() as db:
             rows = db.execute("SELECT name FROM nodes WHERE project = ? AND label = ?", (project, label)).fetchall()
-        answers: dict[str, bool | None] = {row["name"]: None for row in rows}
-        self._each_bmc(answers, lambda name: answers.update({name: self._power.is_on(self._site.nodes[name].bmc)}))
-        return answers
+        answers, errors = bmc.each((name for (name,) in rows), lambda name: self._power.controller(name).is_on())
+        return {**answers, **dict.fromkeys(errors)}
+
+    def renew(self, actor: Actor, names: list[str]) -> Errors:
+        """Start the nodes' leases anew, and the time that they may spend in an airlock."""
+        errors: Errors = {}
+        with self._power.reserve(names), self._store.transaction() as db:
+            for name in names:
+                with _noting(errors, name):
+                    if self.row(db, name)["project"] != actor.project:
+                        raise Refused("forbidden", "only its project may renew a node")
+                    limits.renew(db, self._site, actor.project, name)
+                    db.execute("UPDATE nodes SET since = ? WHERE name = ?", (time.time(), name))
+                    note(db, actor, "renew", name)
+        return errors
 
     def tidy(self) -> None:
-        """Take back airlocks that were left too long, and retry what a switch has not confirmed."""
-        overdue = "SELECT name, project FROM nodes WHERE state = 'airlock' AND since < ?"
-        limit = (time.time() - self._site.airlock_timeout,)
-        with self._store.transaction() as db:
-            found = db.execute(overdue, limit).fetchall()
-        for name, project in found:
-            with self._reserve([name]):
-                with self._store.transaction() as db:
-                    still = db.execute(overdue + " AND name = ? AND project = ?", (*limit, name, project)).fetchone()
-                if still:
-                    self._move(project, {name: Order(Move.ABANDON, reason="left in its airlock for too long")})
-        self._fabric.sync()
+        """Take back the nodes whose lease, or whose time in an airlock, has run out."""
+        if names := list(self._overdue()):
+            with self._power.reserve(names):
+                still = self._overdue()
+                self._move(SERVICE, {n: Order(move=Move.RECLAIM, reason=still[n]) for n in names if n in still})
 
-    def _row(self, db: sqlite3.Connection, name: str) -> sqlite3.Row:
+    def _overdue(self) -> dict[str, str]:
+        now = time.time()
+        with self._store.transaction() as db:
+            rows = db.execute(
+                "SELECT name, expires < ?1 FROM nodes WHERE expires < ?1 OR (state = 'airlock' AND since < ?1 - ?2)",
+                (now, self._site.airlock_timeout),
+            ).fetchall()
+        return {name: "its lease expired" if expired else "left in its airlock for too long" for name, expired in rows}
+
+    def row(self, db: sqlite3.Connection, name: str) -> sqlite3.Row:
         if name not in self._site.nodes:
             raise Refused("unknown", "the site has no such node")
         row: sqlite3.Row = db.execute("SELECT * FROM nodes WHERE name = ?", (name,)).fetchone()
         return row
-
-    @contextmanager
-    def _reserve(self, names: Iterable[str]) -> Iterator[None]:
-        """Let one request at a time work on a node."""
-        mine = set(names)
-        with self._idle:
-            self._idle.wait_for(lambda: not mine & self._busy)
-            self._busy |= mine
-        try:
-            yield
-        finally:
-            with self._idle:
-                self._busy -= mine
-                self._idle.notify_all()
-
-    @staticmethod
-    def _each_bmc(names: Iterable[str], action: Callable[[str], None]) -> Errors:
-        errors: Errors = {}
-        with ThreadPoolExecutor(BMC_THREADS) as pool:
-            for name, future in [(name, pool.submit(action, name)) for name in list(names)]:
-                with _noting(errors, name):
-                    future.result()
-        return errors
 
 
 @contextmanager
@@ -202,24 +189,3 @@ def _noting(errors: Errors, name: str) -> Iterator[None]:
         yield
     except Refused as error:
         errors[name] = error
-
-
-def _put(
-    db: sqlite3.Connection,
-    name: str,
-    state: State,
-    project: str | None = None,
-    vlan: int | None = None,
-    *,
-    reason: str = "",
-    rejected_by: str | None = None,
-) -> None:
-    """Write a node's state. The airlock that it leaves is retired."""
-    old = db.execute("SELECT state, vlan, label FROM nodes WHERE name = ?", (name,)).fetchone()
-    db.execute(
-        "UPDATE nodes SET state = ?, since = ?, project = ?, label = ?, vlan = ?, reason = ?, rejected_by = ?"
-        " WHERE name = ?",
-        (state, time.time(), project, old["label"] if project else "", vlan, reason, rejected_by, name),
-    )
-    if old["state"] == State.AIRLOCK:
-        retire_vlan(db, old["vlan"])

@@ -1,14 +1,16 @@
 """The bodies of requests and answers."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from .states import Move, State
 
 MAX_BATCH = 1024
+MAX_NETWORKS = 16
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.-]{0,62}$")]
+Text = Annotated[str, StringConstraints(pattern=r"^[ -~]*$", max_length=1000)]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Baseline = Annotated[dict[Literal["0", "1", "2", "3", "7"], Digest], Field(min_length=5)]
 EndorsementKey = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9+/]+=*$", max_length=2048)]
@@ -18,29 +20,46 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class MoveRequest(Body):
+class Attachment(Body):
+    network: Name
+    provider: bool = Field(default=False, description="Whether it is one that the provider has granted.")
+    nic: int = Field(default=1, ge=1, description="It is tagged on the first NIC, and untagged on any other.")
+
+
+class Order(Body):
     move: Move
-    label: Name | Literal[""] = ""
-    network: Name | Literal[""] = ""
-    reason: Annotated[str, StringConstraints(pattern=r"^[ -~]*$", max_length=1000)] = ""
+    label: Name | Literal[""] = Field(default="", description="take and recover: the project's own tag for the node.")
+    network: Name | Literal[""] = Field(default="", description="admit: the network that is untagged on the first NIC.")
+    more: Annotated[list[Attachment], Field(max_length=MAX_NETWORKS, description="admit: its other networks.")] = []
+    reason: Text = Field(default="", description="reject, abandon and reclaim.")
 
 
 class Moves(Body):
-    nodes: Annotated[dict[Name, MoveRequest], Field(max_length=MAX_BATCH)]
+    nodes: Annotated[dict[Name, Order], Field(max_length=MAX_BATCH)]
 
 
-class PowerOn(Body):
+class NodeNames(Body):
     nodes: Annotated[list[Name], Field(max_length=MAX_BATCH)]
+
+
+class PowerOrder(NodeNames):
+    on: bool = True
+
+
+class Maintenance(Body):
+    reason: Text = Field(description="Its project sees this. With none, the node is back in service.")
 
 
 class Enrolment(Body):
     ek: EndorsementKey = Field(description="Base64 of the endorsement key's TPM2B_PUBLIC.")
     baselines: Annotated[list[Baseline], Field(max_length=16, description="Published SHA-256 PCR values.")]
     candidate: Baseline | None = Field(description="Learnt at enrolment, and not yet published.")
+    hardware: dict[str, Any] = Field(default={}, description="What tenants select by. The service does not read it.")
+    settings: dict[str, Any] = Field(default={}, description="What recovery puts back. Only the provider sees it.")
 
 
 class NodeView(BaseModel):
-    """Of a node that is neither free nor its own, a tenant learns only that it is unavailable."""
+    """Of a node that it neither has nor may take, a tenant learns only that it is unavailable."""
 
     state: State | Literal["unavailable"]
     mine: bool = False
@@ -48,11 +67,16 @@ class NodeView(BaseModel):
     label: str = ""
     vlan: int | None = None
     isolation: Literal["done", "pending"] = Field(
-        default="done", description="Whether the switch has confirmed its port."
+        default="done", description="Whether the switches have confirmed its ports."
     )
     reason: str = ""
-    mac: str = ""
+    expires: float | None = Field(default=None, description="When its lease ends, in seconds since 1970.")
+    maintenance: str = ""
+    macs: list[str] = Field(default=[], description="It boots from the first.")
+    bonded: bool = Field(default=False, description="Whether its NICs are one port channel once it is admitted.")
     by_name_only: bool = False
+    labels: dict[str, str] = {}
+    hardware: dict[str, Any] = {}
     ek: str | None = None
     baselines: list[dict[str, str]] = []
     candidate: dict[str, str] | None = None
@@ -70,8 +94,31 @@ class Outcome(BaseModel):
 
 class Caller(BaseModel):
     project: str
+    person: str
     provider: bool
+    max_nodes: int | None
+    max_networks: int | None
+    lease: int | None
+    networks: dict[str, int] = Field(description="The project's own networks, and their VLANs.")
+    granted: dict[str, int] = Field(description="The provider's networks that the project may join, and their VLANs.")
+    mtu: int
 
 
 class Network(BaseModel):
     vlan: int
+
+
+class Entry(BaseModel):
+    id: int
+    time: float
+    project: str
+    person: str
+    action: str
+    subject: str
+    detail: str
+
+
+class Finding(BaseModel):
+    subject: str
+    message: str
+    repairable: bool

@@ -20,6 +20,7 @@ class Move(StrEnum):
     RELEASE = "release"
     REJECT = "reject"
     ABANDON = "abandon"
+    RECLAIM = "reclaim"
 
 
 class Who(StrEnum):
@@ -40,6 +41,7 @@ TRANSITIONS: dict[Move, tuple[Who, frozenset[State], State]] = {
     Move.RELEASE: (Who.OWNER, frozenset({State.AIRLOCK, State.HELD}), State.FREE),
     Move.REJECT: (Who.OWNER, frozenset({State.AIRLOCK}), State.REJECTED),
     Move.ABANDON: (Who.OWNER, LEASED, State.REJECTED),
+    Move.RECLAIM: (Who.PROVIDER, LEASED, State.REJECTED),
 }
 
 

@@ -2,18 +2,19 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from .config import Site
-from .states import Refused
+from .states import Refused, State
 
 FORMAT = 1
 
 SCHEMA = f"""
 BEGIN;
--- An airlock has no network name. A retired VLAN waits here until no switch port can still carry it.
+-- An airlock has no network name. A retired VLAN waits here until no switch can still carry it.
 CREATE TABLE vlans (
     id INTEGER PRIMARY KEY,
     project TEXT NOT NULL,
@@ -27,18 +28,39 @@ CREATE TABLE nodes (
     since REAL NOT NULL DEFAULT 0,
     project TEXT,
     label TEXT NOT NULL DEFAULT '',
+    expires REAL,
     vlan INTEGER REFERENCES vlans,
     reason TEXT NOT NULL DEFAULT '',
     rejected_by TEXT,
-    ek TEXT,
-    baselines TEXT NOT NULL DEFAULT '[]',
-    candidate TEXT NOT NULL DEFAULT 'null',
+    maintenance TEXT NOT NULL DEFAULT '',
+    enrolment TEXT NOT NULL DEFAULT '{{}}',
     CHECK ((project IS NOT NULL) = (state IN ('airlock', 'allocated', 'held'))),
     CHECK ((vlan IS NOT NULL) = (state IN ('airlock', 'allocated')))
 ) STRICT;
 CREATE INDEX nodes_by_vlan ON nodes (vlan);
+CREATE INDEX nodes_by_project ON nodes (project);
+-- An allocated node's other networks.
+CREATE TABLE attachments (node TEXT REFERENCES nodes, nic INTEGER, vlan INTEGER, PRIMARY KEY (node, vlan)) STRICT;
 -- Ports that may carry a VLAN. One that the site no longer names is shut before it is forgotten.
 CREATE TABLE ports (switch TEXT, name TEXT, PRIMARY KEY (switch, name)) STRICT;
+-- Each VLAN that was sent to a switch, until that switch reads back without it.
+CREATE TABLE carried (switch TEXT, vlan INTEGER, PRIMARY KEY (switch, vlan)) STRICT;
+CREATE TABLE leases (node TEXT NOT NULL, project TEXT NOT NULL, began REAL NOT NULL, ended REAL) STRICT;
+CREATE UNIQUE INDEX open_leases ON leases (node) WHERE ended IS NULL;
+CREATE TABLE log (
+    id INTEGER PRIMARY KEY,
+    time REAL NOT NULL,
+    project TEXT NOT NULL,
+    person TEXT NOT NULL,
+    action TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    detail TEXT NOT NULL
+) STRICT;
+CREATE INDEX log_by_project ON log (project, id);
+CREATE TRIGGER log_is_not_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT, 'the log only grows'); END;
+CREATE TRIGGER log_is_not_cut BEFORE DELETE ON log BEGIN SELECT RAISE(ABORT, 'the log only grows'); END;
+-- It has a row only in a backup, so a service that starts from one knows that it is behind the switches.
+CREATE TABLE backup (taken REAL NOT NULL) STRICT;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -47,15 +69,9 @@ COMMIT;
 class Store:
     def __init__(self, path: Path, site: Site) -> None:
         self._lock = threading.Lock()
-        self._db = sqlite3.connect(path, check_same_thread=False)
-        self._db.row_factory = sqlite3.Row
-        self._db.execute("PRAGMA foreign_keys = ON")
-        found = self._db.execute("PRAGMA user_version").fetchone()[0]
-        if found == 0:
-            self._db.executescript(SCHEMA)
-        elif found != FORMAT:
-            raise SystemExit(f"{path} has format {found}, and this service reads {FORMAT}: deploy a later release")
+        self._db = _open(path)
         with self.transaction() as db:
+            _check(db, site)
             _adopt(db, site)
 
     @contextmanager
@@ -63,25 +79,98 @@ class Store:
         with self._lock, self._db:
             yield self._db
 
+    def backup(self) -> bytes:
+        with closing(sqlite3.connect(":memory:")) as copy:
+            with self._lock:
+                self._db.backup(copy)
+            with copy:
+                copy.execute("INSERT INTO backup VALUES (?)", (time.time(),))
+            return copy.serialize()
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, check_same_thread=False)
+    db.row_factory = sqlite3.Row
+    db.execute("PRAGMA foreign_keys = ON")
+    try:
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+    except sqlite3.DatabaseError:
+        raise SystemExit(f"{path} is not a database: restore a file that site_backup wrote") from None
+    if found == 0:
+        db.executescript(SCHEMA)
+    elif found != FORMAT:
+        raise SystemExit(f"{path} has format {found}, and this service reads {FORMAT}: deploy a later release")
+    return db
+
+
+def check(path: Path, site: Site) -> None:
+    """Exit with the reason if the service could not start on this database with this site."""
+    if path.exists():
+        with closing(_open(path)) as db:
+            _check(db, site)
+
+
+def _check(db: sqlite3.Connection, site: Site) -> None:
+    """Nothing that is in use may vanish from the site. A backup may name what has gone since."""
+    if db.execute("SELECT 1 FROM backup").fetchone():
+        return
+    for name, project in db.execute("SELECT name, project FROM nodes WHERE project IS NOT NULL"):
+        if name not in site.nodes or project not in site.projects:
+            raise SystemExit(
+                f"{project} still has {name}, so the inventory must name both: have it released, or run node_reclaim"
+            )
+    pool = set(site.vlans)
+    for vlan, project in db.execute("SELECT id, project FROM vlans"):
+        if vlan not in pool and project in site.projects:
+            raise SystemExit(f"{project} still has VLAN {vlan}, so site_vlans must include it")
+
 
 def _adopt(db: sqlite3.Connection, site: Site) -> None:
-    """Match the database to the site. Nothing that is in use may vanish from it."""
+    """Match the database to the site."""
     db.executemany("INSERT OR IGNORE INTO nodes (name) VALUES (?)", [(name,) for name in site.nodes])
-    for node in db.execute("SELECT name, project FROM nodes WHERE project IS NOT NULL"):
-        if node["name"] not in site.nodes or node["project"] not in site.projects:
-            raise SystemExit(
-                f"{node['project']} still has {node['name']}, and the inventory must name both until it is released"
-            )
-    for vlan in db.execute("SELECT id, project FROM vlans").fetchall():
-        if vlan["project"] not in site.projects:
-            retire_vlan(db, vlan["id"])
+    for vlan, project in db.execute("SELECT id, project FROM vlans").fetchall():
+        if project not in site.projects:
+            retire_vlan(db, vlan)
+    borrowed = "SELECT node, a.vlan, project FROM attachments a JOIN nodes ON name = node WHERE a.vlan NOT IN"
+    for node, vlan, project in db.execute(borrowed + " (SELECT id FROM vlans)").fetchall():
+        if project not in site.projects or vlan not in site.projects[project].granted.values():
+            db.execute("DELETE FROM attachments WHERE node = ? AND vlan = ?", (node, vlan))
+    for table in ("ports", "carried"):
+        gone = {switch for (switch,) in db.execute(f"SELECT switch FROM {table}")} - set(site.switches)
+        db.executemany(f"DELETE FROM {table} WHERE switch = ?", [(switch,) for switch in gone])
 
 
-def allocate_vlan(db: sqlite3.Connection, site: Site, project: str, network: str | None) -> int:
+def put(
+    db: sqlite3.Connection,
+    name: str,
+    state: State,
+    project: str | None = None,
+    vlan: int | None = None,
+    *,
+    reason: str = "",
+    rejected_by: str | None = None,
+) -> None:
+    """Write a node's state. The airlock that it leaves is retired, and its other networks are dropped."""
+    old, now = db.execute("SELECT * FROM nodes WHERE name = ?", (name,)).fetchone(), time.time()
+    db.execute(
+        "UPDATE nodes SET state = ?, since = ?, project = ?, vlan = ?, reason = ?, rejected_by = ? WHERE name = ?",
+        (state, now, project, vlan, reason, rejected_by, name),
+    )
+    db.execute("DELETE FROM attachments WHERE node = ?", (name,))
+    if old["state"] == State.AIRLOCK:
+        retire_vlan(db, old["vlan"])
+    if project != old["project"]:
+        db.execute("UPDATE nodes SET label = '', expires = NULL WHERE name = ?", (name,))
+        db.execute("UPDATE leases SET ended = ? WHERE node = ? AND ended IS NULL", (now, name))
+        if project:
+            db.execute("INSERT INTO leases VALUES (?, ?, ?, NULL)", (name, project, now))
+
+
+def allocate_vlan(db: sqlite3.Connection, usable: list[int], project: str, network: str | None) -> int:
     used = {row["id"] for row in db.execute("SELECT id FROM vlans")}
-    vlan = next((vlan for vlan in site.vlans if vlan not in used), None)
+    vlan = next((vlan for vlan in usable if vlan not in used), None)
     if vlan is None:
-        raise Refused("exhausted", "the site has no VLAN left: ask the provider to widen site_vlans")
+        raise Refused("exhausted", "the site has no VLAN left: ask the provider to run site_audit or widen site_vlans")
     db.execute("INSERT INTO vlans (id, project, network) VALUES (?, ?, ?)", (vlan, project, network))
     return vlan
 

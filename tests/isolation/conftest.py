@@ -6,13 +6,36 @@ import pytest
 from fastapi.testclient import TestClient
 
 from isolation.api import create_app
+from isolation.bmc import Survey
 from isolation.config import Site
-from isolation.fabric import Fabric, SwitchError
-from isolation.nodes import Nodes
+from isolation.service import Service
 from isolation.states import Refused
 from isolation.store import Store
+from isolation.switch import Report, SwitchError
 
 PROJECTS = ("provider", "red", "blue")
+
+
+class Bmc:
+    def __init__(self, rack, bmc):
+        self.rack, self.name = rack, bmc.address
+
+    def is_on(self):
+        return self.name in self.rack.on or self.name in self.rack.stuck
+
+    def switch_on(self):
+        self.rack.on.add(self.name)
+
+    def switch_off(self):
+        if self.name in self.rack.stuck:
+            raise Refused("bmc", "the power is still on")
+        self.rack.on.discard(self.name)
+
+    def accounts(self):
+        return {"admin", *self.rack.accounts.get(self.name, [])}
+
+    def survey(self):
+        return Survey()
 
 
 class Rack:
@@ -22,17 +45,18 @@ class Rack:
             "format": 1,
             "vlans": list(range(100, 100 + vlans)),
             "airlock_timeout": airlock_timeout,
+            "switches": ["sw"],
+            "monitor_token": hashlib.sha256(b"monitor-token").hexdigest(),
             "nodes": {
                 f"n{i}": {
-                    "mac": f"52:54:00:00:00:{i:02x}",
-                    "port": {"switch": "sw", "name": f"port-n{i}"},
+                    "nics": [{"mac": f"52:54:00:00:00:{i:02x}", "port": {"switch": "sw", "name": f"port-n{i}"}}],
                     "bmc": {"address": f"n{i}", "username": "admin", "password": "bmc-secret"},
                 }
                 for i in range(1, nodes + 1)
             },
             "projects": {
                 name: {
-                    "token_sha256": hashlib.sha256(f"{name}-token".encode()).hexdigest(),
+                    "tokens": {hashlib.sha256(f"{name}-token".encode()).hexdigest(): "ann"},
                     "gateway": {"switch": "sw", "name": f"port-{name}"},
                     "provider": name == "provider",
                     "max_rejections": cap,
@@ -41,28 +65,36 @@ class Rack:
             },
         }
         self.ports, self.on, self.stuck = {}, set(), set()
-        self.runs, self.faults = [], []
+        self.runs, self.faults, self.accounts = [], [], {}
         self.ports_until_failure = lambda: None
         self.start()
 
     def start(self):
         site = Site.model_validate(self.description)
         self.store = Store(self.path, site)
-        fabric = Fabric(site, self.store, self.switch)
-        self.nodes = Nodes(site, self.store, fabric, self)
-        self.app = create_app(site, self.store, fabric, self.nodes)
-        self.nodes.tidy()
+        self.service = Service(site, self.store, self.switch, lambda bmc: Bmc(self, bmc))
+        self.app = create_app(self.service)
+        self.tidy()
 
-    def switch(self, _, ports):
-        self.runs.append(ports)
-        limit = self.ports_until_failure()
-        for count, (name, setting) in enumerate(ports.items()):
-            if count == limit:
-                raise SwitchError("the connection dropped")
-            self.ports[name] = setting
-            self.check_wire()
-        if limit is not None:
-            raise SwitchError("the connection dropped before the read-back")
+    def tidy(self):
+        self.service.nodes.tidy()
+        self.service.fabric.sync(self.description["switches"])
+
+    def switch(self, _, wanted, change):
+        shut = {"mode": "shut", "vlans": []}
+        ports = {name: setting for name, setting in wanted["ports"].items() if self.ports.get(name, shut) != setting}
+        if change:
+            self.runs.append(ports)
+            limit = self.ports_until_failure()
+            for count, (name, setting) in enumerate(ports.items()):
+                if count == limit:
+                    raise SwitchError("the connection dropped")
+                self.ports[name] = setting
+                self.check_wire()
+            if limit is not None:
+                raise SwitchError("the connection dropped before the read-back")
+        carried = {name: self.ports.get(name, shut)["vlans"] for name in wanted["ports"]}
+        return Report(carried=carried, differences=[] if change else [f"{name} differs" for name in ports])
 
     def check_wire(self):
         """Trust rule 2, as the switch sees it after every single change."""
@@ -75,14 +107,6 @@ class Rack:
 
     def vlans(self, name):
         return self.ports.get(f"port-{name}", {"vlans": []})["vlans"]
-
-    def is_on(self, bmc):
-        return bmc.address in self.on
-
-    def set(self, bmc, on):
-        if bmc.address in self.stuck:
-            raise Refused("bmc", "the power is still on")
-        (self.on.add if on else self.on.discard)(bmc.address)
 
     def client(self, project):
         return TestClient(self.app, headers={"Authorization": f"Bearer {project}-token"})

@@ -12,12 +12,12 @@ ENROLMENT = {"ek": "AAAA", "baselines": [dict.fromkeys("01237", "a" * 64)], "can
 def test_every_route_refuses_a_caller_without_a_token(rack, header):
     stranger = TestClient(rack.app, headers={"Authorization": header} if header else {})
     calls = [(method, route.path.format(name="n1")) for route in rack.app.routes for method in route.methods]
-    assert len(calls) >= 9
+    assert len(calls) >= 20
     assert {stranger.request(method, path).status_code for method, path in calls} == {401}
 
 
 def test_a_token_names_its_project_and_is_not_stored(rack):
-    assert rack.client("red").get("/v1/caller").json() == {"project": "red", "provider": False}
+    assert rack.client("red").get("/v1/caller").json().items() >= {"project": "red", "provider": False}.items()
     assert b"red-token" not in rack.path.read_bytes()
     assert "/v1/moves" in rack.client("red").get("/v1/openapi.json").json()["paths"]
 

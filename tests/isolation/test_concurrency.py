@@ -74,7 +74,7 @@ def test_never_a_shared_vlan_a_doubly_owned_node_or_a_500(build_rack, seed):
     assert {"take", "admit", "release"} <= set(done)
 
     rack.ports_until_failure = lambda: None
-    rack.nodes.tidy()
+    rack.tidy()
     for node in names:
         claimants = [project for project in ("provider", "red", "blue") if rack.view(node, project)["mine"]]
         view = rack.view(node)

@@ -91,7 +91,7 @@ def test_an_abandoned_airlock_times_out_outside_the_cap(build_rack):
     rack = build_rack(cap=0)
     rack.admit("red", "n2")
     rack.move("red", "take", "n1")
-    rack.nodes.tidy()
+    rack.tidy()
     assert rack.view("n1")["state"] == "airlock"
     rack.description["airlock_timeout"] = 0
     rack.start()
@@ -113,7 +113,7 @@ def test_a_restart_keeps_leases_and_corrects_the_switch(rack):
 
 def test_a_port_that_the_site_no_longer_names_is_shut(rack):
     vlan = rack.admit("red", "n1")
-    rack.description["nodes"]["n1"]["port"]["name"] = "port-moved"
+    rack.description["nodes"]["n1"]["nics"][0]["port"]["name"] = "port-moved"
     rack.start()
     assert (rack.vlans("n1"), rack.vlans("moved")) == ([], [vlan])
 

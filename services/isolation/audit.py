@@ -1,0 +1,62 @@
+"""Compares the switches and BMCs with the database."""
+
+import time
+
+from . import bmc
+from .config import Site
+from .fabric import Fabric
+from .ledger import Actor, note
+from .power import Power
+from .schema import Finding
+from .store import Store
+from .switch import SwitchError
+
+
+class Auditor:
+    def __init__(self, site: Site, store: Store, fabric: Fabric, power: Power) -> None:
+        self._site, self._store, self._fabric, self._power = site, store, fabric, power
+        self.findings: list[Finding] = []
+        self.finished = 0.0
+
+    def check(self, actor: Actor) -> list[Finding]:
+        """Change nothing. What was not found last time goes into the audit log."""
+        found = []
+        for switch, report in self._fabric.inspect().items():
+            if isinstance(report, SwitchError):
+                found.append(Finding(subject=switch, message=f"cannot be read: {report}", repairable=False))
+            else:
+                found += [Finding(subject=switch, message=line, repairable=True) for line in report.differences]
+                found += [Finding(subject=switch, message=line, repairable=False) for line in report.outside]
+        lists, errors = bmc.each(self._site.nodes, self._node)
+        found += [finding for findings in lists.values() for finding in findings]
+        found += [Finding(subject=name, message=str(error), repairable=False) for name, error in errors.items()]
+        with self._store.transaction() as db:
+            for finding in found:
+                if finding not in self.findings:
+                    note(db, actor, "found", finding.subject, finding.message)
+            self.findings, self.finished = found, time.time()
+        return found
+
+    def repair(self, actor: Actor) -> None:
+        with self._store.transaction() as db:
+            note(db, actor, "repair", "site")
+        self._fabric.sync(self._site.switches, force=True)
+        bmc.each(self._site.nodes, lambda name: self._node(name, repair=True))
+
+    def _node(self, name: str, repair: bool = False) -> list[Finding]:
+        with self._store.transaction() as db:
+            row = db.execute("SELECT * FROM nodes WHERE name = ?", (name,)).fetchone()
+        if row["maintenance"] and not row["project"]:  # Somebody may be working on it.
+            return []
+        controller, found = self._power.controller(name), []
+        if row["vlan"] is None and controller.is_on():
+            with self._power.reserve([name]):  # It may only be on its way off.
+                with self._store.transaction() as db:
+                    state, vlan = db.execute("SELECT state, vlan FROM nodes WHERE name = ?", (name,)).fetchone()
+                if vlan is None and repair:
+                    self._power.switch_off(name)
+                elif vlan is None and controller.is_on():
+                    found.append(Finding(subject=name, message=f"is {state}, and its power is on", repairable=True))
+        for account in bmc.unknown_accounts(controller, self._site.nodes[name].bmc):
+            found.append(Finding(subject=name, message=f"its BMC has an unknown account {account!a}", repairable=False))
+        return found

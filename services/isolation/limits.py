@@ -1,0 +1,65 @@
+"""What a project may have: quotas, reservations, leases and grants."""
+
+import sqlite3
+import time
+
+from .config import Site
+from .schema import Attachment
+from .states import Refused
+from .store import network_vlan
+
+
+def may_take(site: Site, project: str, row: sqlite3.Row) -> bool:
+    """The provider always may, since it must enrol every node."""
+    reserved = site.nodes[row["name"]].reserved_for
+    return site.projects[project].provider or not (row["maintenance"] or (reserved and project not in reserved))
+
+
+def check_nodes(db: sqlite3.Connection, site: Site, project: str) -> None:
+    count = db.execute("SELECT count(*) FROM nodes WHERE project = ?", (project,)).fetchone()[0]
+    _check(count, site.projects[project].max_nodes, "nodes")
+
+
+def check_networks(db: sqlite3.Connection, site: Site, project: str) -> None:
+    count = db.execute("SELECT count(network) FROM vlans WHERE project = ?", (project,)).fetchone()[0]
+    _check(count, site.projects[project].max_networks, "networks")
+
+
+def _check(count: int, quota: int | None, what: str) -> None:
+    if quota is not None and count >= quota:
+        raise Refused("quota", f"the project is at its quota of {what}, {quota}: release some, or ask the provider")
+
+
+def check_rejections(db: sqlite3.Connection, site: Site, project: str) -> None:
+    count = db.execute("SELECT count(*) FROM nodes WHERE rejected_by = ?", (project,)).fetchone()[0]
+    if count >= site.projects[project].max_rejections:
+        raise Refused("capped", f"the project is at its cap of {count} rejected nodes until they are recovered")
+
+
+def renew(db: sqlite3.Connection, site: Site, project: str, name: str) -> None:
+    lease = site.projects[project].lease
+    db.execute("UPDATE nodes SET expires = ? WHERE name = ?", (lease and time.time() + lease, name))
+
+
+def own_vlan(db: sqlite3.Connection, project: str, network: str) -> int:
+    vlan = network_vlan(db, project, network)
+    if vlan is None:
+        raise Refused("unknown", f"the project has no network named '{network}'")
+    return vlan
+
+
+def attachments(
+    db: sqlite3.Connection, site: Site, project: str, name: str, first: int, more: list[Attachment]
+) -> dict[int, int]:
+    """The NIC of each of a node's other VLANs. The first NIC takes any number, tagged, and each other takes one."""
+    node, granted, found = site.nodes[name], site.projects[project].granted, dict[int, int]()
+    for one in more:
+        if one.provider and one.network not in granted:
+            raise Refused("forbidden", f"the project has not been granted a network named '{one.network}'")
+        vlan = granted[one.network] if one.provider else own_vlan(db, project, one.network)
+        if one.nic > (1 if node.channel else len(node.nics)):
+            raise Refused("illegal", f"it has no NIC {one.nic} of its own for network '{one.network}'")
+        if vlan == first or vlan in found or (one.nic > 1 and one.nic in found.values()):
+            raise Refused("illegal", f"network '{one.network}' or NIC {one.nic} is named twice")
+        found[vlan] = one.nic
+    return found

@@ -1,0 +1,49 @@
+"""Nodes' power and consoles, and the rule that one request at a time works on a node."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from . import bmc
+from .config import Site
+from .console import CONNECT_SECONDS, Console
+from .states import Refused
+
+Errors = dict[str, Refused]
+
+
+class Power:
+    def __init__(self, site: Site, connect: bmc.Connect) -> None:
+        self._site, self._connect = site, connect
+        self.consoles = {name: Console(node.bmc) for name, node in site.nodes.items()}
+        self._busy: set[str] = set()
+        self._idle = threading.Condition()
+
+    def controller(self, name: str) -> bmc.Controller:
+        return self._connect(self._site.nodes[name].bmc)
+
+    def switch_on(self, name: str) -> None:
+        self.consoles[name].start().wait(CONNECT_SECONDS)
+        bmc.set_power(self.controller(name), True)
+
+    def switch_off(self, name: str) -> None:
+        try:
+            bmc.set_power(self.controller(name), False)
+        finally:
+            self.consoles[name].stop(forget=False)
+
+    def cut(self, names: Iterable[str]) -> Errors:
+        return bmc.each(names, self.switch_off)[1]
+
+    @contextmanager
+    def reserve(self, names: Iterable[str]) -> Iterator[None]:
+        mine = set(names)
+        with self._idle:
+            self._idle.wait_for(lambda: not mine & self._busy)
+            self._busy |= mine
+        try:
+            yield
+        finally:
+            with self._idle:
+                self._busy -= mine
+                self._idle.notify_all()

@@ -1,0 +1,80 @@
+"""What only the provider may ask."""
+
+import json
+from typing import Any
+
+from fastapi import APIRouter, Depends, Response
+
+from . import guard, survey
+from .guard import Provider
+from .ledger import note
+from .schema import Enrolment, Finding, Maintenance, Name
+from .service import Service
+from .states import Refused
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(dependencies=[Depends(guard.provider)])
+    store, nodes, power = service.store, service.nodes, service.power
+
+    @routes.get("/nodes/{name}/enrolment")
+    def read_enrolment(name: Name) -> Enrolment | None:
+        """What enrolment recorded of a node."""
+        with store.transaction() as db:
+            stored = json.loads(nodes.row(db, name)["enrolment"])
+        return Enrolment(**stored) if stored else None
+
+    @routes.put("/nodes/{name}/enrolment")
+    def put_enrolment(actor: Provider, name: Name, body: Enrolment) -> None:
+        """Record a node's endorsement key, baselines, hardware and settings."""
+        with store.transaction() as db:
+            old = json.loads(nodes.row(db, name)["enrolment"])
+            db.execute("UPDATE nodes SET enrolment = ? WHERE name = ?", (body.model_dump_json(), name))
+            note(
+                db,
+                actor,
+                "enrol",
+                name,
+                ", ".join(key for key, new in body.model_dump().items() if old.get(key) != new),
+            )
+
+    @routes.put("/nodes/{name}/maintenance")
+    def put_maintenance(actor: Provider, name: Name, body: Maintenance) -> None:
+        """Keep tenants from taking a node. One that has it keeps it, and is told."""
+        with store.transaction() as db:
+            nodes.row(db, name)
+            db.execute("UPDATE nodes SET maintenance = ? WHERE name = ?", (body.reason, name))
+            note(db, actor, "start maintenance" if body.reason else "end maintenance", name, body.reason)
+
+    @routes.get("/nodes/{name}/bmc")
+    def read_bmc(name: Name) -> dict[str, Any]:
+        """What a node's BMC says: firmware, BIOS settings, and the accounts that the inventory does not name."""
+        with store.transaction() as db:
+            nodes.row(db, name)
+        return survey.describe(power.controller(name), service.site.nodes[name].bmc)
+
+    @routes.put("/nodes/{name}/bios")
+    def put_bios(actor: Provider, name: Name, attributes: dict[str, Any]) -> None:
+        """Change BIOS settings of a node that the provider has taken, from its next boot."""
+        with power.reserve([name]):
+            with store.transaction() as db:
+                if nodes.row(db, name)["project"] != actor.project:
+                    raise Refused("forbidden", f"{name} is not in one of the provider's airlocks")
+                note(db, actor, "set BIOS", name, ascii(sorted(attributes))[:1000])
+            power.controller(name).set_bios(attributes)
+
+    @routes.post("/audits")
+    def audit(actor: Provider, repair: bool = False) -> list[Finding]:
+        """Compare the switches and BMCs with the database. With `repair`, first put right what the service can."""
+        if repair:
+            service.auditor.repair(actor)
+        return service.auditor.check(actor)
+
+    @routes.get("/backup", response_class=Response)
+    def backup(actor: Provider) -> Response:
+        """A consistent copy of the database. It holds no secret."""
+        with store.transaction() as db:
+            note(db, actor, "back up", "site")
+        return Response(store.backup(), media_type="application/vnd.sqlite3")
+
+    return routes
