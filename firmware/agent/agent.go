@@ -36,6 +36,7 @@ var ErrNoClaim = errors.New("the gateway has no claim for this node")
 
 // Platform is the machine under the agent.
 type Platform interface {
+	Board
 	EventLog() ([]byte, error)
 	SetClock(time.Time) error
 	AddAddress(netip.Prefix) error
@@ -128,6 +129,11 @@ func (a *agent) start(ctx context.Context) error {
 	}
 	if a.TPM == nil {
 		return errors.New("this node has no TPM 2.0, so it cannot attest: enable it in the BIOS")
+	}
+	if a.claim.Mode == Repair {
+		if err := a.clearTPM(); err != nil {
+			return err
+		}
 	}
 	if a.identity, err = a.TPM.Identity(a.AttestationKey); err != nil {
 		return err

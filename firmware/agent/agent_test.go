@@ -38,7 +38,7 @@ func TestALaunchLoadsThePayloadAndIsMeasuredEvenInOpenMode(t *testing.T) {
 	loaded := b.platform
 	if !bytes.Equal(loaded.kernel, kernel) || loaded.cmdline != "quiet" ||
 		!bytes.HasPrefix(loaded.initrd, []byte("an initrd\x00\x00\x00070701")) || !bytes.Contains(loaded.initrd, []byte("the secret")) {
-		t.Errorf("loaded %q", loaded)
+		t.Errorf("loaded %q, %q, %q", loaded.kernel, loaded.initrd, loaded.cmdline)
 	}
 }
 

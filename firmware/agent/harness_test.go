@@ -31,6 +31,21 @@ import (
 type fakePlatform struct {
 	kernel, initrd []byte
 	cmdline        string
+	entries        map[string][]byte
+	wiped          bool
+}
+
+func (*fakePlatform) Survey() (Hardware, error)                 { return Hardware{CPUs: 2}, nil }
+func (p *fakePlatform) BootEntries() (map[string][]byte, error) { return p.entries, nil }
+func (*fakePlatform) RequestTPMClear() error                    { return nil }
+func (p *fakePlatform) SetBootEntries(entries map[string][]byte) error {
+	p.entries = entries
+	return nil
+}
+
+func (p *fakePlatform) WipeDisks() error {
+	p.wiped = true
+	return nil
 }
 
 func (*fakePlatform) EventLog() ([]byte, error)     { return nil, nil }

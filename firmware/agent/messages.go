@@ -26,7 +26,8 @@ const format = 1
 const (
 	Attested = "attested" // attest, take a payload by Keylime's split key, launch
 	Open     = "open"     // take a payload and launch, with no Keylime
-	Inspect  = "inspect"  // attest and never launch: for enrolment, release and recovery
+	Inspect  = "inspect"  // attest and never launch: for release and enrolment
+	Repair   = "repair"   // the same, but clear the TPM first, and take a repair order: for recovery
 )
 
 // Claim says what this boot is for, and whose signature the firmware obeys.
@@ -47,7 +48,7 @@ func parseClaim(raw []byte) (claim Claim, err error) {
 	case err != nil:
 	case claim.Format != format:
 		err = fmt.Errorf("format %d is not %d", claim.Format, format)
-	case claim.Mode != Attested && claim.Mode != Open && claim.Mode != Inspect:
+	case claim.Mode != Attested && claim.Mode != Open && claim.Mode != Inspect && claim.Mode != Repair:
 		err = fmt.Errorf("unknown mode %q", claim.Mode)
 	case !agentID.MatchString(claim.AgentID):
 		err = errors.New("bad agent_id")

@@ -29,7 +29,13 @@ func (a *agent) routes() http.Handler {
 		routes["GET /bolted/v1/eventlog"] = a.eventLog
 	}
 	routes["POST "+keylimeAPI+"/keys/vkey"] = a.takeV
-	if a.claim.Mode != Inspect {
+	if a.claim.Mode == Repair {
+		routes["POST /bolted/v1/repair"] = a.repair
+	}
+	if a.claim.Mode == Inspect || a.claim.Mode == Repair {
+		routes["GET /bolted/v1/hardware"] = a.hardware
+		routes["GET /bolted/v1/boot-entries"] = a.bootEntries
+	} else {
 		routes["POST "+keylimeAPI+"/keys/ukey"] = a.takeU
 		routes["GET "+keylimeAPI+"/keys/verify"] = a.proveKey
 		routes["POST /bolted/v1/launch"] = a.launch

@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
 	"bolted/firmware/agent"
@@ -23,7 +22,6 @@ import (
 
 const (
 	memberFile = "/bolted/member.json"
-	nicName    = "bolted0"
 	newRoot    = "/sysroot"
 )
 
@@ -35,6 +33,9 @@ type Member struct {
 	MAC            string       `json:"mac"`
 	Address        netip.Prefix `json:"address"`
 	Gateway        netip.Addr   `json:"gateway"`
+	MTU            int          `json:"mtu"`
+	Bond           []string     `json:"bond"` // the MACs of its port channel, if it has one
+	Networks       []Network    `json:"networks"`
 	Disk           Disk         `json:"disk"`
 	HostKey        string       `json:"host_key"`
 	AuthorizedKeys []string     `json:"authorized_keys"`
@@ -95,25 +96,7 @@ func setClock(Member) error {
 
 // loadDrivers loads no driver for a local disk, so none can be taken for the root.
 func loadDrivers(member Member) error {
-	return machine.LoadDrivers("crc32c_generic", "sd_mod", "iscsi_tcp", member.Disk.Filesystem)
-}
-
-func joinNetwork(member Member) error {
-	links, err := netlink.LinkList()
-	if err != nil {
-		return err
-	}
-	for _, link := range links {
-		if link.Attrs().HardwareAddr.String() == member.MAC {
-			return errors.Join(
-				netlink.LinkSetName(link, nicName),
-				netlink.LinkSetUp(link),
-				machine.AddAddress(link, member.Address),
-				netlink.RouteAdd(&netlink.Route{LinkIndex: link.Attrs().Index, Gw: member.Gateway.AsSlice()}),
-			)
-		}
-	}
-	return fmt.Errorf("the image's kernel has no driver for the NIC %s", member.MAC)
+	return machine.LoadDrivers(append(networkDrivers(member), "crc32c_generic", "sd_mod", "iscsi_tcp", member.Disk.Filesystem)...)
 }
 
 // startHelper starts Stay in a mount namespace of its own, where the initramfs remains the root.

@@ -26,7 +26,11 @@ var masked = []string{
 // configure runs inside the image, so that its symbolic links cannot lead elsewhere. Keys go only to /run.
 func configure(member Member) error {
 	const units = "/run/systemd/system.control/" // outranks /etc
-	match := "[Match]\nMACAddress=" + member.MAC + "\n"
+	links := []string{"bolted*"}
+	for _, network := range member.Networks {
+		links = append(links, network.Name)
+	}
+	names := strings.Join(links, " ")
 	public := map[string]string{
 		"/etc/hostname":    member.Name + "\n",
 		"/etc/machine-id":  member.MachineID + "\n",
@@ -36,9 +40,9 @@ func configure(member Member) error {
 			"AuthorizedKeysFile .ssh/authorized_keys /run/bolted/authorized_keys/%u\n" +
 			"PasswordAuthentication no\nKbdInteractiveAuthentication no\n",
 		"/run/bolted/authorized_keys/root":          strings.Join(member.AuthorizedKeys, "\n") + "\n",
-		"/run/systemd/network/00-bolted.link":       match + "[Link]\nName=" + nicName + "\n",
-		"/run/systemd/network/00-bolted.network":    match + "[Link]\nUnmanaged=yes\n",
-		"/run/NetworkManager/conf.d/00-bolted.conf": "[keyfile]\nunmanaged-devices+=mac:" + member.MAC + "\n",
+		"/run/systemd/network/00-bolted.link":       "[Match]\nOriginalName=" + names + "\n[Link]\nNamePolicy=keep\n",
+		"/run/systemd/network/00-bolted.network":    "[Match]\nName=" + names + "\n[Link]\nUnmanaged=yes\n",
+		"/run/NetworkManager/conf.d/00-bolted.conf": "[keyfile]\nunmanaged-devices+=interface-name:" + strings.Join(links, ";interface-name:") + "\n",
 	}
 	err := errors.Join(
 		write(0o644, public),

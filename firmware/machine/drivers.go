@@ -11,14 +11,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// LoadDrivers loads the named modules, then every module of the initramfs that matches a device. It stands in
-// for udev and modprobe, and repeats because a driver can reveal more devices.
-func LoadDrivers(names ...string) error {
+// LoadDrivers loads the named modules, each with any options after a space, and then the drivers of the NICs.
+func LoadDrivers(names ...string) error { return LoadDriversFrom("modules.alias", names...) }
+
+// LoadDriversFrom loads the named modules, then every module in an index of aliases that matches a device. It
+// stands in for udev and modprobe, and repeats because a driver can reveal more devices.
+func LoadDriversFrom(index string, names ...string) error {
 	var system unix.Utsname
 	if err := unix.Uname(&system); err != nil {
 		return err
 	}
-	aliases, err := os.ReadFile("/lib/modules/" + unix.ByteSliceToString(system.Release[:]) + "/modules.alias")
+	aliases, err := os.ReadFile("/lib/modules/" + unix.ByteSliceToString(system.Release[:]) + "/" + index)
 	if err != nil {
 		return err
 	}
@@ -27,7 +30,8 @@ func LoadDrivers(names ...string) error {
 		return err
 	}
 	for _, name := range names {
-		if err := prober.Probe(name, ""); err != nil {
+		module, options, _ := strings.Cut(name, " ")
+		if err := prober.Probe(module, options); err != nil {
 			return err
 		}
 	}
@@ -46,7 +50,7 @@ func LoadDrivers(names ...string) error {
 	return nil
 }
 
-// devices lists the module alias of each device on a bus that can hold a NIC.
+// devices lists the module alias of each device on a bus that can hold a NIC or a disk controller.
 func devices() (found []string) {
 	for _, bus := range []string{"pci", "virtio", "auxiliary"} {
 		entries, _ := filepath.Glob("/sys/bus/" + bus + "/devices/*/uevent")

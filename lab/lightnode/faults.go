@@ -63,3 +63,11 @@ func listen() (net.Listener, error) {
 	}
 	return listener, err
 }
+
+// setPasswords does what a tenant's system can. They outlast the power.
+func setPasswords(wire transport.TPM) {
+	for _, hierarchy := range []tpm2.TPMHandle{tpm2.TPMRHOwner, tpm2.TPMRHEndorsement} {
+		change := tpm2.HierarchyChangeAuth{AuthHandle: hierarchy, NewAuth: tpm2.TPM2BAuth{Buffer: []byte("a tenant's")}}
+		_, _ = change.Execute(wire) // it fails once they are set
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"log"
 	"net"
 	"net/netip"
 
@@ -26,6 +27,8 @@ var (
 
 func main() {
 	flag.Parse()
+	log.SetFlags(0)
+	log.SetPrefix("bolted: ")
 	if err := run(); err != nil && !errors.Is(err, agent.ErrNoClaim) {
 		machine.Stop(err)
 	}
@@ -44,6 +47,9 @@ func run() error {
 	node := &platform{link: link}
 	if node.log, err = boot(wire, link.Attrs().HardwareAddr); err != nil {
 		return err
+	}
+	if *fault == "tpm-password" {
+		setPasswords(wire)
 	}
 	listener, err := listen()
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
+	"bolted/firmware/agent"
 	"bolted/firmware/early"
 	"bolted/firmware/machine"
 )
@@ -31,6 +32,27 @@ func (p *platform) EventLog() ([]byte, error) { return p.log, nil }
 func (p *platform) SetClock(time.Time) error { return nil } // the clock is the machine's own
 
 func (p *platform) AddAddress(address netip.Prefix) error { return machine.AddAddress(p.link, address) }
+
+// Survey has the namespace's real links, and otherwise plays a small server with a GPU.
+func (p *platform) Survey() (agent.Hardware, error) {
+	found := agent.Hardware{CPU: "Light node", CPUs: 4, Memory: 8 << 30, PCI: []agent.Device{{Class: "030200", ID: "10de:2330"}}}
+	if *fault == "infiniband" {
+		found.PCI = append(found.PCI, agent.Device{Class: "020700", ID: "15b3:101b"})
+	}
+	links, err := netlink.LinkList()
+	for _, link := range links {
+		if link.Type() == "veth" {
+			found.NICs = append(found.NICs, agent.NIC{MAC: link.Attrs().HardwareAddr.String(), Speed: 10000, Link: true})
+		}
+	}
+	return found, err
+}
+
+// A light node has no UEFI and no disks.
+func (p *platform) BootEntries() (map[string][]byte, error) { return map[string][]byte{}, nil }
+func (p *platform) SetBootEntries(map[string][]byte) error  { return nil }
+func (p *platform) WipeDisks() error                        { return nil }
+func (p *platform) RequestTPMClear() error                  { return errors.ErrUnsupported }
 
 // Load runs no kernel. It reads the member's identity from the archive that the agent appended.
 func (p *platform) Load(_, initrd []byte, _ string) error {
@@ -68,6 +90,8 @@ func (p *platform) serveSSH() error {
 		os.WriteFile("/etc/resolv.conf", []byte("nameserver "+member.Gateway.String()+"\n"), 0o644),
 		os.WriteFile("/usr/local/bin/systemctl", []byte("#!/bin/sh\n(sleep 0.3; kill $(cat /run/sshd.pid)) >&- 2>&- &\n"), 0o755),
 		unix.Sethostname([]byte(member.Name)),
+		netlink.LinkSetMTU(p.link, member.MTU),
+		early.JoinOthers(member, p.link),
 		netlink.RouteReplace(&netlink.Route{LinkIndex: p.link.Attrs().Index, Gw: member.Gateway.AsSlice()}),
 	)
 	if err != nil {

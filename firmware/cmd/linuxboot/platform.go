@@ -13,6 +13,8 @@ import (
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
+	"bolted/firmware/agent"
+	"bolted/firmware/board"
 	"bolted/firmware/machine"
 	"bolted/firmware/tpm"
 )
@@ -58,3 +60,33 @@ func (platform) Load(kernel, initrd []byte, cmdline string) error {
 	}
 	return kexec.FileLoad(files[0], files[1], cmdline)
 }
+
+func (platform) Survey() (agent.Hardware, error) {
+	err := board.FindDisks()
+	return board.Survey("/"), err
+}
+
+func (platform) BootEntries() (map[string][]byte, error) {
+	variables, err := board.Variables()
+	if err != nil {
+		return nil, err
+	}
+	return board.BootEntries(variables)
+}
+
+func (platform) SetBootEntries(entries map[string][]byte) error {
+	variables, err := board.Variables()
+	if err != nil {
+		return err
+	}
+	return board.SetBootEntries(variables, entries)
+}
+
+func (platform) WipeDisks() error {
+	if err := board.FindDisks(); err != nil {
+		return err
+	}
+	return board.Wipe()
+}
+
+func (platform) RequestTPMClear() error { return board.RequestTPMClear() }

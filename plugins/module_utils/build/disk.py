@@ -85,7 +85,7 @@ def _boot(root: Ext4, number: int, release: str) -> Boot:
     if kernel[0x202:0x206] != b"HdrS":
         raise BoltedError(f"/boot/vmlinuz-{release} in the image is not an x86 Linux kernel")
     modules = drivers.select(
-        lambda path: root.read(f"/usr/lib/modules/{release}/{path}"), release, (*drivers.ISCSI, "ext4")
+        lambda path: root.read(f"/usr/lib/modules/{release}/{path}"), release, (*drivers.ISCSI, "ext4"), drivers.LINKS
     )
     return Boot(release, number, "ext4", kernel, cpio.archive(modules))
 

@@ -16,14 +16,22 @@ NICS = (
 
 # What the early userspace loads by name, besides the root's filesystem.
 ISCSI = ("crc32c_generic", "sd_mod", "iscsi_tcp")
+# And for a port channel or a tagged network, where the kernel has them.
+LINKS = ("bonding", "8021q")
+
+# Only LinuxBoot has these, and loads them only for enrolment and recovery.
+UPKEEP = ("efivarfs", "sd_mod")
+DISKS = ("nvme", "ahci", "megaraid_sas", "mpt3sas", "smartpqi", "virtio_blk")
 
 
 def _name(path: str) -> str:
     return PurePosixPath(path).name.partition(".ko")[0].replace("-", "_")
 
 
-def select(read: Callable[[str], bytes], release: str, required: Collection[str] = ()) -> dict[str, bytes]:
-    """Return the NIC drivers, the required modules, what they depend on, and indexes of just those.
+def select(
+    read: Callable[[str], bytes], release: str, required: Collection[str], optional: Collection[str]
+) -> dict[str, bytes]:
+    """Return the NIC drivers, the other modules that are named, what they depend on, and indexes of just those.
 
     `read` takes a path below the kernel's module directory.
     """
@@ -36,14 +44,16 @@ def select(read: Callable[[str], bytes], release: str, required: Collection[str]
     builtin = {_name(path): path for path in lines("modules.builtin")}
     if missing := [name for name in required if name not in paths and name not in builtin]:
         raise BoltedError(f"kernel {release} lacks the modules {', '.join(missing)}, which a diskless boot needs")
-    roots = [paths[name] for name in (*NICS, *required) if name in paths]
+    roots = [paths[name] for name in (*NICS, *required, *optional) if name in paths]
     chosen = sorted({*roots, *(path for root in roots for path in needs[root])})
     if any(path not in needs or path.startswith("/") or ".." in path.split("/") for path in chosen):
         raise BoltedError(f"modules.dep of kernel {release} is damaged: run depmod in the image")
+    aliases, disks = lines("modules.alias"), set(DISKS) & set(optional)
     indexes = {
         "modules.dep": [f"{path}: {' '.join(needs[path])}".rstrip() for path in chosen],
-        "modules.alias": [line for line in lines("modules.alias") if line.rpartition(" ")[2] in NICS],
-        "modules.builtin": [builtin[name] for name in required if name in builtin],
+        "modules.alias": [line for line in aliases if line.rpartition(" ")[2] in NICS],
+        "disks.alias": [line for line in aliases if line.rpartition(" ")[2] in disks],
+        "modules.builtin": [builtin[name] for name in (*required, *optional) if name in builtin],
     }
     found = {path: read(path) for path in chosen}
     found |= {name: "".join(line + "\n" for line in text).encode() for name, text in indexes.items()}

@@ -84,13 +84,13 @@ def _modules(root: Path, release: str) -> dict[str, bytes]:
     directory = root / "usr/lib/modules" / release
     if not (directory / "modules.alias").exists():
         with tempfile.TemporaryDirectory() as scratch:
-            # depmod is slow on all 4,000 modules, and NIC drivers depend on none of these.
-            skip = shutil.ignore_patterns("sound", "fs", "gpu", "media", "wireless", "usb", "staging", "iio", "scsi")
+            # depmod is slow on all 4,000 modules, and ours depend on none of these.
+            skip = shutil.ignore_patterns("sound", "gpu", "media", "wireless", "usb", "staging", "iio", "netfilter")
             copy = shutil.copytree(directory, Path(scratch, "lib/modules", release), ignore=skip)
             files.run("depmod", "--basedir", scratch, release)
             for index in ("modules.dep", "modules.alias"):
                 files.write(directory / index, b"".join(sorted((copy / index).read_bytes().splitlines(keepends=True))))
-    return drivers.select(lambda path: (directory / path).read_bytes(), release)
+    return drivers.select(lambda path: (directory / path).read_bytes(), release, drivers.UPKEEP, drivers.DISKS)
 
 
 def _with_libraries(root: Path) -> dict[str, bytes]:
