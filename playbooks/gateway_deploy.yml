@@ -20,7 +20,8 @@
         ansible_pipelining: true
         ansible_python_interpreter: /usr/bin/python3
         gateway_ceph: "{{ __gateway_found.variables.gateway_ceph }}"
-        gateway_login_key: "{{ __gateway_found.variables.gateway_login_key }}"
+        gateway_login_keys: "{{ __gateway_found.variables.gateway_login_keys }}"
+        gateway_mtu: "{{ __gateway_found.variables.gateway_mtu }}"
         gateway_trunk: "{{ __gateway_found.variables.gateway_trunk }}"
         gateway_datapath: "{{ __gateway_found.variables.gateway_datapath }}"
         gateway_airlock_subnet: "{{ __gateway_found.variables.gateway_airlock_subnet }}"

@@ -2,24 +2,30 @@
 - name: Check the inventory and prepare the site's secrets
   hosts: localhost
   gather_facts: false
-  vars:
-    site_hosts:
-      switches: "{{ groups.bolted_switches | default([]) }}"
-      isolation: "{{ groups.bolted_isolation | default([]) }}"
-      ceph: "{{ groups.bolted_ceph | default([]) }}"
-      gateways: "{{ groups.bolted_gateways | default([]) }}"
   roles:
     - bolted.metal.site
 
-- name: Deploy the switches
+- name: Check that the first play ran
+  hosts: bolted_switches, bolted_isolation, bolted_ceph, bolted_gateways
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Check that --limit includes the controller  # noqa: run-once[task]
+      ansible.builtin.assert:
+        that: hostvars.localhost.site_facts is defined
+        fail_msg: The controller prepares what every host needs, so add localhost to --limit.
+        quiet: true
+      run_once: true
+
+- name: Deploy the switches that run Open vSwitch
   hosts: bolted_switches
   gather_facts: false
   become: true
   any_errors_fatal: true
   roles:
     - role: bolted.metal.switch
-      switch_managed_ports: "{{ hostvars.localhost.site_facts.switch_ports[inventory_hostname] }}"
-      switch_login_key: "{{ hostvars.localhost.site_facts.switch_key }}"
+      switch_site: "{{ hostvars.localhost.site_facts }}"
+      when: hostvars.localhost.site_facts.switches[inventory_hostname].driver == 'ovs'
 
 - name: Deploy the isolation service
   hosts: bolted_isolation
@@ -28,9 +34,19 @@
   any_errors_fatal: true
   roles:
     - role: bolted.metal.isolation
-      isolation_folder: "{{ hostvars.localhost.site_facts.folder }}"
-      isolation_port: "{{ hostvars.localhost.site_facts.port }}"
-      isolation_switches: "{{ groups.bolted_switches | map('extract', hostvars, 'switch_access') }}"
+      isolation_site: "{{ hostvars.localhost.site_facts }}"
+      isolation_restore: "{{ site_restore | default('') }}"
+
+- name: Drop the secrets of those who have left, now that the service has accepted it
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Drop them
+      ansible.builtin.import_role:
+        name: bolted.metal.site
+        tasks_from: check
+      vars:
+        site_prune: true
 
 - name: Deploy Ceph
   hosts: bolted_ceph
@@ -51,9 +67,11 @@
   roles:
     - role: bolted.metal.gateway
       gateway_ceph: "{{ site_facts.gateways[inventory_hostname].ceph }}"
-      gateway_login_key: "{{ site_facts.gateways[inventory_hostname].login_key }}"
+      gateway_login_keys: "{{ site_facts.gateways[inventory_hostname].login_keys }}"
+      gateway_retired_keys: "{{ site_facts.gateways[inventory_hostname].retired_keys }}"
+      gateway_mtu: "{{ site_facts.mtu }}"
   tasks:
-    - name: Write the project's bundle
+    - name: Write the project's bundles
       ansible.builtin.import_role:
         name: bolted.metal.site
         tasks_from: bundle

@@ -1,9 +1,24 @@
 ---
-# Every host is Debian 13, and ansible_host is the address by which the others reach it.
+# Two racks, each with its own switch. The servers are in group_vars/all.yml.
 bolted_switches:
   hosts:
-    switch1: {ansible_host: 10.10.0.2}
+    rack-a:
+      ansible_host: 10.10.0.2
+      switch_driver: ios
+      switch_login:
+        username: bolted
+        password: "{{ vault_switch_password }}"
+        enable_password: "{{ vault_enable_password }}"
+        host_key: ssh-rsa AAAAB3NzaC1yc2EReplaceThisWithALineFromSshKeyscan
+    rack-b:
+      ansible_host: 10.10.0.3
+      switch_driver: eos
+      switch_login:
+        username: bolted
+        password: "{{ vault_switch_password }}"
+        host_key: ssh-ed25519 AAAAC3NzaC1lZDI1NTE5ReplaceThisWithALineFromSshKeyscan
 
+# Every host below is Debian 13, and ansible_host is the address by which the others reach it.
 bolted_isolation:
   hosts:
     isolation: {ansible_host: 10.10.0.10}

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import provider
+from ..module_utils.provider import baselines
 from ..modules.baseline import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -15,4 +15,6 @@ class ActionModule(ControllerAction):
     def perform(self, arguments: dict[str, Any]) -> Result:
         names = values.names(arguments["nodes"], "baseline_publish_nodes' node")
         with connect(arguments["site"], self.say) as site:
-            return provider.summary(provider.publish(site, names, arguments["keep_old"]), {})
+            published = baselines.publish(site, names, arguments["keep_old"])
+            written = bool(arguments["file"]) and baselines.write_public(site, self.path(arguments["file"]))
+        return {"changed": bool(published) or written, "nodes": published}

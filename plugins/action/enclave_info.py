@@ -12,4 +12,6 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        return status.report(values.name(arguments["name"], "enclave_name"), arguments["after_run"], self.say)
+        return status.report(
+            values.name(arguments["name"], "enclave_name"), arguments["after_run"], self.say, self.warn
+        )

@@ -1,10 +1,12 @@
-"""Learn nodes' endorsement keys and baselines by booting them."""
+"""Learn nodes' endorsement keys, baselines and hardware by booting them."""
 
 from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import lock, provider
+from ..module_utils.errors import BoltedError
+from ..module_utils.lifecycle import lock
+from ..module_utils.provider import endorsement, enrolment, inspection
 from ..modules.node_enrolment import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -13,6 +15,12 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        names = values.names(arguments["nodes"], "node_enrol_nodes' node")
-        with lock.held(provider.ENROLMENT, self.playbook), connect(arguments["site"], self.say) as site:
-            return provider.summary(*provider.enrol(site, names, arguments["new_tpm"]))
+        names, given = values.names(arguments["nodes"], "node_enrol_nodes' node"), (arguments["ek_roots"] or "").strip()
+        if not given:
+            raise BoltedError(
+                "set node_enrol_ek_roots to a folder of your TPM vendors' CA certificates, "
+                "or to 'unchecked' to take each endorsement key on trust"
+            )
+        roots = None if given.lower() == "unchecked" else endorsement.Roots.load(self.path(given))
+        with lock.held(inspection.ENROLMENT, self.playbook), connect(arguments["site"], self.say) as site:
+            return inspection.summary(*enrolment.enrol(site, names, arguments["new_tpm"], roots, self.warn))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..module_utils.site import inventory
+from ..module_utils.site import inventory, prepare
 from ..module_utils.site.state import StateFolder
 from ..modules.site_state import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
@@ -12,7 +12,16 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        site = inventory.parse(*(arguments[key] for key in ("name", "vlans", "nodes", "projects", "hosts")))
-        folder = StateFolder(self.path(arguments["folder"]))
-        public = folder.prepare(site, arguments["addresses"], arguments["hosts"], arguments["airlock_timeout"])
+        settings, variables = arguments["settings"], arguments["variables"]
+        hosts = {
+            kind: {name: {key: by_host[name] for key, by_host in variables.items()} for name in names}
+            for kind, names in arguments["groups"].items()
+        }
+        site, folder = inventory.parse(settings, hosts), StateFolder(self.path(arguments["folder"]))
+        if arguments["prune"]:
+            folder.prune(site)
+        else:
+            folder.rotate(site, settings["rotate"])
+        timers = {key: int(settings[key]) for key in ("airlock_timeout", "audit_interval")}
+        public = prepare.prepare(folder, site, [host["ansible_host"] for host in hosts["ceph"].values()], timers)
         return {"changed": folder.changed, "site": public}

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Collection, Mapping
 from decimal import Decimal
-from ipaddress import IPv4Network
+from ipaddress import IPv4Address, IPv4Network
 from typing import Any
 
 from .errors import BoltedError
@@ -68,11 +68,36 @@ def network(value: object, what: str) -> IPv4Network:
         raise BoltedError(f"{what} is not an IPv4 network such as 10.20.0.0/24: {error}") from None
 
 
+def address(value: object, what: str) -> IPv4Address:
+    try:
+        return IPv4Address(str(value).strip())
+    except ValueError:
+        raise BoltedError(f"{what} {str(value)[:80]!r} is not an IPv4 address") from None
+
+
 def mac(value: object, what: str) -> str:
-    digits = re.sub(r"[:.-]", "", value.strip().lower()) if isinstance(value, str) else ""
+    """As any vendor prints it: with colons, hyphens, dots, spaces or nothing, and with or without leading zeros."""
+    groups = re.split(r"[-:. ]", value.strip().lower()) if isinstance(value, str) else []
+    digits = "".join(group.zfill(2) if group and len(groups) == 6 else group for group in groups)
     if not re.fullmatch(r"[0-9a-f]{12}", digits):
         raise BoltedError(f"{what} {value!r} is not a MAC address: write six hex bytes, in quotes")
     return ":".join(re.findall("..", digits))
+
+
+def duration(value: object, what: str) -> int:
+    """Seconds. A bare number is refused, since it could be days."""
+    units = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "weeks": 604800}
+    match = re.fullmatch(r"([0-9]{1,6}) *([a-z]+)", str(value).strip().lower())
+    seconds = [int(match[1]) * size for unit, size in units.items() if unit.startswith(match[2])] if match else []
+    if not any(seconds):
+        raise BoltedError(f"{what} {str(value)[:80]!r} is not a length of time: write a number and a unit, such as 30d")
+    return seconds[0]
+
+
+def labels(value: object, what: str) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise BoltedError(f"{what} must be a mapping, such as {{rack: a}}")
+    return {str(key).strip().lower(): str(text).strip().lower() for key, text in value.items()}
 
 
 def fields(value: object, what: str, required: Collection[str], optional: Collection[str] = ()) -> dict[str, Any]:
@@ -80,7 +105,7 @@ def fields(value: object, what: str, required: Collection[str], optional: Collec
     if not isinstance(value, Mapping):
         raise BoltedError(f"{what} must be a mapping with the keys {', '.join(required or optional)}")
     found = {str(key): item for key, item in value.items()}
-    for key in found.keys() - {*required, *optional}:
+    for key in sorted(found.keys() - {*required, *optional}):
         raise BoltedError(f"{what} has an unknown key {key[:80]!r}: {suggest(key, [*required, *optional])}")
     if missing := [key for key in required if found.get(key) in (None, "", [], {})]:
         raise BoltedError(f"{what} lacks {', '.join(missing)}")

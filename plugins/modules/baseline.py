@@ -15,6 +15,9 @@ options:
     description: Let the earlier baselines stay valid too.
     type: bool
     default: false
+  file:
+    description: Also write every node's endorsement key and baselines here, to publish openly.
+    type: path
   site:
     description: The site in C(sites.yml), if that lists several.
     type: str

@@ -12,17 +12,17 @@ DOCUMENTATION = """
 module: ceph_access
 short_description: Make RBD pools, and import the cephx users that may use them
 description:
-  - Keys are read from files on the host, so they are in no task's arguments. Nothing is ever deleted.
+  - Keys are read from files on the host, so they are in no task's arguments. No pool is ever deleted.
+  - A user whose name starts with C(bolted-) is removed if the keyring lacks it.
 author: The Bolted maintainers
 requirements: [python3-rados]
 options:
   pools:
-    description: The pools.
-    type: list
-    elements: str
+    description: Each pool's quota in bytes, or 0 for none.
+    type: dict
     required: true
-  keyrings:
-    description: A folder of keyrings, each with its user's capabilities.
+  keyring:
+    description: A keyring with every user and its capabilities.
     type: path
     required: true
 """
@@ -30,8 +30,8 @@ options:
 EXAMPLES = """
 - name: Make the projects' pools and users
   bolted.metal.ceph_access:
-    pools: [bolted-physics]
-    keyrings: /etc/ceph/projects
+    pools: {bolted-physics: 0}
+    keyring: /etc/ceph/projects.keyring
 """
 
 RETURN = """
@@ -41,8 +41,8 @@ RETURN = """
 
 def main() -> None:
     module = AnsibleModule({
-        "pools": {"type": "list", "elements": "str", "required": True},
-        "keyrings": {"type": "path", "required": True, "no_log": False},
+        "pools": {"type": "dict", "required": True},
+        "keyring": {"type": "path", "required": True, "no_log": False},
     })  # fmt: skip
     try:
         import rados
@@ -59,11 +59,18 @@ def main() -> None:
                 module.fail_json(msg=f"ceph {prefix}: {error}")
             return json.loads(output or "null")
 
-        ready = {pool["pool_name"] for pool in ask("osd dump")["pools"] if "rbd" in pool["application_metadata"]}
-        for pool in sorted(set(module.params["pools"]) - ready):
-            ask("osd pool create", pool=pool)
-            ask("osd pool application enable", pool=pool, app="rbd")
-            changed = True
+        quotas = {
+            pool["pool_name"]: pool["quota_max_bytes"]
+            for pool in ask("osd dump")["pools"]
+            if "rbd" in pool["application_metadata"]
+        }
+        for pool, quota in module.params["pools"].items():
+            if pool not in quotas:
+                ask("osd pool create", pool=pool)
+                ask("osd pool application enable", pool=pool, app="rbd")
+            if quotas.get(pool, 0) != quota:
+                ask("osd pool set-quota", pool=pool, field="max_bytes", val=str(quota))
+            changed |= quotas.get(pool) != quota
 
         known = {
             user["entity"]: {
@@ -72,11 +79,14 @@ def main() -> None:
             }
             for user in ask("auth ls")["auth_dump"]
         }
-        for path in sorted(Path(module.params["keyrings"]).glob("*.keyring")):
-            keyring = configparser.ConfigParser()
-            keyring.read(path)
-            if any(known.get(user) != dict(keyring[user]) for user in keyring.sections()):
-                ask("auth import", path.read_bytes())
+        path, keyring = Path(module.params["keyring"]), configparser.ConfigParser()
+        keyring.read(path)
+        if any(known.get(user) != dict(keyring[user]) for user in keyring.sections()):
+            ask("auth import", path.read_bytes())
+            changed = True
+        for user in known.keys() - keyring.sections():
+            if user.startswith("client.bolted-"):
+                ask("auth rm", entity=user)
                 changed = True
     module.exit_json(changed=changed)
 

@@ -15,6 +15,9 @@ options:
     description: Accept an endorsement key other than the enrolled one.
     type: bool
     default: false
+  ek_roots:
+    description: A file or a folder of TPM vendors' CA certificates, or V(unchecked).
+    type: str
   site:
     description: The site in C(sites.yml), if that lists several.
     type: str
@@ -23,6 +26,7 @@ options:
 EXAMPLES = """
 - name: Enrol the new nodes
   bolted.metal.node_enrolment:
+    ek_roots: ~/tpm-roots
 """
 
 RETURN = """

@@ -11,6 +11,10 @@ options:
   nodes:
     description: The nodes to try. The default is every rejected node.
     type: raw
+  wipe_disks:
+    description: Also zero their local disks. Nodes that are named may then be free ones.
+    type: bool
+    default: false
   site:
     description: The site in C(sites.yml), if that lists several.
     type: str

@@ -3,7 +3,7 @@
 
 DOCUMENTATION = """
 module: site_bundle
-short_description: Write a project's bundle
+short_description: Write the bundle of each person in a project
 description:
   - The tenant unpacks it as E(BOLTED_HOME). Only its owner can read it.
 author: The Bolted maintainers
@@ -38,8 +38,8 @@ EXAMPLES = """
 """
 
 RETURN = """
-path:
-  description: The bundle.
-  type: str
+paths:
+  description: The bundles.
+  type: list
   returned: success
 """

@@ -12,34 +12,22 @@ options:
     description: The provider's folder for this site.
     type: path
     required: true
-  name:
-    description: The site's name.
-    type: raw
-    required: true
-  vlans:
-    description: The VLANs that tenants may use.
-    type: raw
-    required: true
-  nodes:
-    description: The servers for rent, by name.
+  settings:
+    description: The C(site_) variables, without their prefix.
     type: dict
     required: true
-  projects:
-    description: The projects, by name.
+  groups:
+    description: The names of the inventory's hosts, under C(isolation), C(ceph), C(gateways) and C(switches).
     type: dict
     required: true
-  hosts:
-    description: The inventory's hosts, under C(isolation), C(ceph), C(gateways) and C(switches).
+  variables:
+    description: For each variable that matters, its value on each host.
     type: dict
     required: true
-  addresses:
-    description: Each host's address.
-    type: dict
-    required: true
-  airlock_timeout:
-    description: Seconds after which an airlock is taken back.
-    type: int
-    required: true
+  prune:
+    description: Drop the secrets of projects and people that have left, and rotate none.
+    type: bool
+    default: false
 """
 
 EXAMPLES = """

@@ -48,9 +48,14 @@ class ControllerAction(ActionBase):
         os._exit(1)
 
     @staticmethod
-    def say(line: str) -> None:
-        Display().display(f"  {line}")
+    def say(*lines: str) -> None:
+        for line in lines:
+            Display().display(f"  {line}")
+
+    @staticmethod
+    def warn(line: str) -> None:
+        Display().warning(line)
 
     @staticmethod
     def path(text: str) -> Path:
-        return Path(text).absolute()
+        return Path(text).expanduser().absolute()

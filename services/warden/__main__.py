@@ -38,7 +38,7 @@ def interface(warden: Warden) -> dict[str, Callable[..., Any]]:
     storage = warden.storage
     calls: list[Callable[..., Any]] = [
         warden.describe, warden.set_airlocks, warden.check_enclave, warden.set_enclave, warden.forget_enclave,
-        warden.keylime, storage.images, storage.disk_ensure, storage.disk_delete,
+        warden.heard, warden.keylime, storage.storage_use, storage.images, storage.disk_ensure, storage.disk_delete,
         storage.import_begin, storage.import_write, storage.import_file, storage.import_finish,
     ]  # fmt: skip
     return {call.__name__: validate_call(config=ConfigDict(hide_input_in_errors=True))(call) for call in calls}

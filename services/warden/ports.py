@@ -8,6 +8,7 @@ from .host import run
 from .model import Link
 
 OURS = re.compile(r"(airlock|enclave)\d+")
+OUR_MACS = "02:b0:17:ed"
 
 
 def apply(bridge: str, links: list[Link]) -> None:
@@ -18,7 +19,7 @@ def apply(bridge: str, links: list[Link]) -> None:
     for link in links:
         if link.name not in present:
             # A fixed MAC keeps members' ARP entries good across a reboot of the gateway.
-            mac = f"02:b0:17:ed:{link.vlan >> 8:02x}:{link.vlan & 0xFF:02x}"
+            mac = f"{OUR_MACS}:{link.vlan >> 8:02x}:{link.vlan & 0xFF:02x}"
             commands += ["--", "add-port", bridge, link.name, f"tag={link.vlan}", "vlan_mode=access"]
             commands += ["--", "set", "interface", link.name, "type=internal", f'mac="{mac}"']
     if commands:
@@ -43,6 +44,14 @@ def apply(bridge: str, links: list[Link]) -> None:
         ]
     if batch:
         run("ip", "-batch", "-", stdin="\n".join(batch))
+
+
+def heard(bridge: str, seconds: int) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for _, vlan, mac, age in (line.split() for line in run("ovs-appctl", "fdb/show", bridge).splitlines()[1:]):
+        if age.isdigit() and int(age) < seconds and not mac.startswith(OUR_MACS):
+            found.setdefault(int(vlan), []).append(mac)
+    return found
 
 
 def uplink_networks() -> list[IPv4Network]:

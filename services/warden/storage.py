@@ -46,6 +46,13 @@ class Storage:
         except (rados.Error, rbd.Error) as error:
             raise Refused(f"Ceph: {error}") from error
 
+    def storage_use(self) -> tuple[int, int]:
+        """The bytes that the project stores, and its quota or 0. Both are 0 until Ceph's manager has counted."""
+        with self._pool():
+            asking = {"prefix": "osd pool get-quota", "pool": self._settings.pool, "format": "json"}
+            answer = json.loads(self._cluster.mon_command(json.dumps(asking), b"")[1] or "{}")
+        return answer.get("current_num_bytes", 0), answer.get("quota_max_bytes", 0)
+
     def images(self) -> dict[str, dict[str, Any]]:
         """The project's images and the public ones. Its own wins where a name is shared."""
         found = {}

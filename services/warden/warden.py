@@ -117,6 +117,10 @@ class Warden:
             state.enclaves.pop(name, None)
             changes.set_airlocks(state, name, {}, self._settings.airlock_subnet)
 
+    def heard(self, seconds: int) -> dict[int, list[str]]:
+        """The MACs that have sent anything to the gateway lately, by VLAN."""
+        return ports.heard(self._settings.bridge, seconds)
+
     def keylime(
         self, server: Server, method: Literal["GET", "POST", "DELETE"], agent_id: Name, body: Any = None
     ) -> tuple[int, dict[str, Any]]:

@@ -50,7 +50,7 @@ def site_config(name: str | None) -> SiteConfig:
         site["gateway"],
         f"the gateway of {what}",
         ("address", "key", "host_key"),
-        ("user", "port", "trunk", "datapath", "airlock_subnet"),
+        ("user", "port", "trunk", "datapath", "airlock_subnet", "mtu"),
     )
 
     def file(value: object) -> Path:
@@ -71,6 +71,6 @@ def site_config(name: str | None) -> SiteConfig:
         gateway_host_key=file(gateway["host_key"]),
         boot_timeout=values.number(site.get("boot_timeout", 900), f"boot_timeout of {what}", 1, 86400),
         kernel_arguments=str(site.get("kernel_arguments", "")),
-        gateway_settings={key: gateway.get(key) for key in ("trunk", "datapath", "airlock_subnet")},
+        gateway_settings={key: gateway.get(key) for key in ("trunk", "datapath", "airlock_subnet", "mtu")},
         ceph=site.get("ceph", {}),
     )

@@ -21,14 +21,37 @@ BATCH = 1024
 class Node:
     state: str
     mine: bool
+    project: str | None
     label: str
     vlan: int | None
+    isolation: str
     reason: str
-    mac: str
+    expires: float | None
+    maintenance: str
+    macs: list[str]
+    bonded: bool
     by_name_only: bool
+    labels: dict[str, str]
+    hardware: dict[str, Any]
     ek: str | None
     baselines: list[dict[str, str]]
     candidate: dict[str, str] | None
+
+
+@dataclass(frozen=True)
+class Caller:
+    project: str
+    provider: bool
+    max_nodes: int | None
+    max_networks: int | None
+    lease: int | None
+    networks: dict[str, int]
+    granted: dict[str, int]
+    mtu: int
+
+
+class InUse(BoltedError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -68,7 +91,18 @@ class Isolation:
                     raise
                 time.sleep(0.25)
 
-    def _call(self, method: str, path: str, body: object = None) -> Any:
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        return self._json(self.fetch(method, path, body))
+
+    def _json(self, answer: bytes) -> Any:
+        try:
+            return json.loads(answer)
+        except ValueError:
+            raise BoltedError(
+                f"the isolation service at {self._site.url} failed: ask the provider to read its journal"
+            ) from None
+
+    def fetch(self, method: str, path: str, body: object = None) -> bytes:
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         service = f"the isolation service of site {self._site.name}"
         try:
@@ -77,7 +111,7 @@ class Isolation:
                 data = None if body is None else json.dumps(body)
                 connection.request(method, f"{self._url.path.rstrip('/')}/v1/{path}", data, headers)
                 response = connection.getresponse()
-                answer = json.loads(response.read())
+                answer = response.read()
             finally:
                 connection.close()
         except (OSError, http.client.HTTPException, ValueError) as error:
@@ -87,42 +121,56 @@ class Isolation:
                 f"{service} does not accept the token in {self._site.token}: ask the provider for a new bundle"
             )
         if response.status != 200:
-            raise BoltedError(f"{service} refused: {printable(answer.get('message', response.reason))}")
+            problem = self._json(answer)
+            kind = InUse if problem.get("code") == "in-use" else BoltedError
+            raise kind(f"{service} refused: {printable(problem.get('message', response.reason))}")
         return answer
 
-    def _batched(self, path: str, nodes: Mapping[str, object] | list[str]) -> Outcome:
+    def _batched(self, path: str, nodes: Mapping[str, object] | list[str], **more: object) -> Outcome:
         outcome, names = Outcome({}, {}), list(nodes)
         for start in range(0, len(names), BATCH):
             part = names[start : start + BATCH]
-            answer = self._call(
-                "POST", path, {"nodes": part if isinstance(nodes, list) else {n: nodes[n] for n in part}}
+            answer = self.call(
+                "POST", path, {"nodes": part if isinstance(nodes, list) else {n: nodes[n] for n in part}, **more}
             )
             outcome.nodes.update(_nodes(answer["nodes"]))
             outcome.errors.update({name: printable(error["message"]) for name, error in answer["errors"].items()})
         return outcome
 
+    def caller(self) -> Caller:
+        answer = self.call("GET", "caller")
+        return Caller(**{key.name: answer[key.name] for key in fields(Caller)})
+
     def require_provider(self, playbook: str) -> None:
-        caller = self._call("GET", "caller")
-        if not caller["provider"]:
-            raise BoltedError(f"{playbook} needs the provider's bundle as BOLTED_HOME, not that of {caller['project']}")
+        if not (caller := self.caller()).provider:
+            raise BoltedError(f"{playbook} needs the provider's bundle as BOLTED_HOME, not that of {caller.project}")
 
     def nodes(self) -> dict[str, Node]:
-        return _nodes(self._call("GET", "nodes"))
+        return _nodes(self.call("GET", "nodes"))
 
-    def move(self, moves: Mapping[str, Mapping[str, str]]) -> Outcome:
+    def move(self, moves: Mapping[str, Mapping[str, Any]]) -> Outcome:
         return self._batched("moves", moves)
 
-    def power_on(self, nodes: list[str]) -> Outcome:
-        return self._batched("power", nodes)
+    def power(self, nodes: list[str], on: bool) -> Outcome:
+        return self._batched("power", nodes, on=on)
+
+    def renew(self, nodes: list[str]) -> Outcome:
+        return self._batched("renewals", nodes)
+
+    def console(self, node: str) -> str:
+        return str(self.call("GET", f"nodes/{node}/console"))
 
     def powered(self, label: str) -> dict[str, bool | None]:
-        return dict(self._call("GET", f"power?label={label}"))
+        return dict(self.call("GET", f"power?label={label}"))
 
     def ensure_network(self, name: str) -> int:
-        return int(self._call("PUT", f"networks/{name}")["vlan"])
+        return int(self.call("PUT", f"networks/{name}")["vlan"])
 
     def delete_network(self, name: str) -> None:
-        self._call("DELETE", f"networks/{name}")
+        self.call("DELETE", f"networks/{name}")
 
-    def enrol(self, node: str, ek: str, baselines: list[dict[str, str]], candidate: dict[str, str] | None) -> None:
-        self._call("PUT", f"nodes/{node}/enrolment", {"ek": ek, "baselines": baselines, "candidate": candidate})
+    def enrolment(self, node: str) -> dict[str, Any]:
+        return dict(self.call("GET", f"nodes/{node}/enrolment"))
+
+    def enrol(self, node: str, record: Mapping[str, Any]) -> None:
+        self.call("PUT", f"nodes/{node}/enrolment", record)

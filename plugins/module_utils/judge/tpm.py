@@ -50,7 +50,7 @@ def attestation_key(blob: bytes) -> ec.EllipticCurvePublicKey:
         raise BadEvidence("the attestation key is not on its curve") from None
 
 
-def _endorsement_key(blob: bytes) -> rsa.RSAPublicKey:
+def endorsement_key(blob: bytes) -> rsa.RSAPublicKey:
     reader, _ = _public(blob, "the endorsement key", RSA, "an RSA key")
     for size, value in ((2, AES), (2, 128), (2, CFB), (2, NULL), (2, 2048), (4, 0)):
         reader.expect(size, value, "the standard RSA-2048 endorsement key")
@@ -75,7 +75,7 @@ def make_credential(ek: bytes, ak: bytes, secret: bytes) -> bytes:
     return (
         bytes.fromhex("badcc0de00000001")
         + _sized(_sized(tag) + wrapped)
-        + _sized(_endorsement_key(ek).encrypt(seed, oaep))
+        + _sized(endorsement_key(ek).encrypt(seed, oaep))
     )
 
 

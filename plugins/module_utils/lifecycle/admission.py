@@ -8,7 +8,7 @@ from .. import files
 from ..client.agent import KEYLIME, Agent, NoAnswer, text
 from ..errors import printable
 from ..judge.reader import BadEvidence
-from . import access, gate, payload, placement
+from . import access, gate, networks, payload, placement
 from .airlocks import POLL_SECONDS, trouble
 from .session import Session
 from .visit import Outcome, Refusal, Stage, Visit
@@ -74,6 +74,7 @@ def deliver(session: Session) -> None:
     if not visits:
         return
     early, boots = gate.Firmware.of(site).early, {}
+    nodes, caller = site.service.nodes(), site.service.caller()
     vacant = (enclave.members[name] for name in enclave.run.entering if not enclave.members[name].node)
     for visit in visits:
         member = session.member(visit) if visit.member else next(vacant)
@@ -89,10 +90,9 @@ def deliver(session: Session) -> None:
     airlocks.declare()
 
     def send(visit: Visit) -> None:
-        agent = airlocks.agent(visit)
-        signed = payload.build(
-            enclave, session.member(visit), visit, boots[visit.node], early, site.config.kernel_arguments
-        )
+        agent, member, node = airlocks.agent(visit), session.member(visit), nodes[visit.node]
+        links = networks.links(member.name, enclave.spec.networks, node.macs, node.bonded, caller)
+        signed = payload.build(enclave, member, visit, boots[visit.node], early, links, site.config.kernel_arguments)
         visit.payload = files.sha256(signed)
         if visit.mode == "open":
             agent.ask(f"{KEYLIME}/keys/vkey", payload.half(visit, visit.v))
@@ -137,7 +137,12 @@ def join(session: Session) -> None:
     if not visits:
         return
     session.declare()
-    moved = session.site.service.move({visit.node: {"move": "admit", "network": enclave.name} for visit in visits})
+    order = {
+        "move": "admit",
+        "network": enclave.name,
+        "more": networks.attachments(enclave.name, enclave.spec.networks),
+    }
+    moved = session.site.service.move({visit.node: order for visit in visits})
     session.turn_away(trouble(moved))
 
     def prove_again(visit: Visit) -> None:

@@ -4,16 +4,20 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from .. import keys
 from ..client.agent import Agent, NoAnswer, encode, text
 from ..client.isolation import Outcome as Moved
 from ..client.site import Site
+from ..errors import BoltedError
 from ..judge.reader import BadEvidence
+from ..text import console_lines
 from .visit import Outcome, Refusal, Refusals, Stage, Visit
 
 THREADS = 64
 POLL_SECONDS = 0.3
+CONSOLE_LINES = 5
 
 
 class Airlocks:
@@ -42,13 +46,23 @@ class Airlocks:
             except BadEvidence as error:
                 return Refusal(Outcome.TROUBLE if visit.mode == "open" else Outcome.FAILED, str(error))
             except NoAnswer as error:
-                return Refusal(Outcome.SILENT, str(error))
+                return self._silence(visit, str(error))
             visit.stage = stage + 1 if to is None else to
             return None
 
         visits = self.at(stage)
         with ThreadPoolExecutor(THREADS) as pool:
             return {visit.node: no for visit, no in zip(visits, pool.map(attempt, visits), strict=True) if no}
+
+    def _silence(self, visit: Visit, detail: str) -> Refusal:
+        with suppress(BoltedError):  # The provider may record no console.
+            lines = console_lines(self.site.service.console(visit.node), CONSOLE_LINES)
+            detail += (
+                f"; its console ends: {' | '.join(line[-120:] for line in lines)}"
+                if lines
+                else "; its console is blank"
+            )
+        return Refusal(Outcome.SILENT, detail)
 
     def declare(self) -> None:
         """Tell the gateway which airlocks there are. It removes the others, and their Keylime records."""
@@ -68,20 +82,23 @@ class Airlocks:
         moved = self.site.service.move({node: {"move": move, "label": self.owner} for node, move in moves.items()})
         for node in moves.keys() - moved.errors.keys():
             visit, view = self.visits[node], moved.nodes[node]
-            visit.stage, visit.mac, visit.vlan = Stage.ISOLATED, view.mac, view.vlan or 0
+            visit.stage, visit.mac, visit.vlan = Stage.ISOLATED, view.macs[0], view.vlan or 0
         self.declare()
         return trouble(moved)
 
     def power_on(self) -> Refusals:
         visits = self.at(Stage.ISOLATED)
-        refusals = trouble(self.site.service.power_on([visit.node for visit in visits]))
+        refusals = trouble(self.site.service.power([visit.node for visit in visits], on=True))
         for visit in visits:
             if visit.node not in refusals:
                 visit.stage, visit.deadline = Stage.BOOTING, time.time() + self.site.config.boot_timeout
         return refusals
 
-    def await_agents(self, patience: float = float("inf")) -> Refusals:
-        """Wait for the booting nodes. Once one is here, the rest have `patience` to follow, or are left booting."""
+    def await_agents(self, patience: float = float("inf"), watch: Callable[[], Refusals] = dict) -> Refusals:
+        """Wait for the booting nodes. Once one is here, the rest have `patience` to follow, or are left booting.
+
+        Those that `watch` refuses are not waited for.
+        """
         refusals: Refusals = {}
         last_arrival = float("inf")
         while waiting := [visit for visit in self.at(Stage.BOOTING) if visit.node not in refusals]:
@@ -93,7 +110,8 @@ class Airlocks:
                     self.site.say(f"{visit.node}: its firmware answers")
                 elif time.time() > visit.deadline:
                     detail = f"no word from its firmware {self.site.config.boot_timeout} s after power-on"
-                    refusals[visit.node] = Refusal(Outcome.SILENT, detail)
+                    refusals[visit.node] = self._silence(visit, detail)
+            refusals |= watch()
             if all(arrived) or time.time() - last_arrival > patience:
                 break
             time.sleep(POLL_SECONDS)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..client.site import Site
 from ..errors import BoltedError, printable
-from . import access, gate, status
+from . import access, gate, networks, status
 from .airlocks import THREADS
 from .record import Member
 from .session import Session
@@ -82,12 +82,12 @@ def _hand_back(session: Session, moves: dict[str, dict[str, str]]) -> None:
 
 
 def close(session: Session) -> None:
-    """Give up the enclave's VLAN, once no node is left."""
+    """Give up the enclave's VLANs, once no node is left."""
     enclave = session.enclave
     if not (enclave.placed() or enclave.visits):
         enclave.vlan = None
         session.declare()
-        session.site.service.delete_network(enclave.name)
+        networks.close(session.site.service, enclave.name)
 
 
 def delete(session: Session) -> None:
@@ -115,5 +115,5 @@ def abandon(site: Site, name: str) -> bool:
     site.gateway.call("forget_enclave", name=name)
     if errors:
         raise BoltedError("\n".join(f"{node}: {error}" for node, error in errors.items()))
-    site.service.delete_network(name)
+    networks.close(site.service, name)
     return bool(nodes) or known

@@ -34,7 +34,13 @@ def signed(signing_key: str, kind: str, visit: Visit, **fields: object) -> dict[
 
 
 def build(
-    enclave: Enclave, member: Member, visit: Visit, boot: dict[str, Any], early: dict[str, Any], arguments: str
+    enclave: Enclave,
+    member: Member,
+    visit: Visit,
+    boot: dict[str, Any],
+    early: dict[str, Any],
+    links: dict[str, Any],
+    arguments: str,
 ) -> bytes:
     network = {"address": f"{member.address}/{enclave.subnet.prefixlen}", "gateway": str(enclave.subnet[1])}
     identity = {
@@ -43,6 +49,7 @@ def build(
         "machine_id": member.machine_id,
         "mac": member.mac,
         **network,
+        **links,
         "host_key": member.host_key,
         "authorized_keys": [keys.public_ssh(keys.ensure(enclave.folder / "id_ed25519")), *enclave.spec.ssh_keys],
         "disk": {

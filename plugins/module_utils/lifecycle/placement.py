@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from .. import values
 from ..client.isolation import Node
 from ..errors import BoltedError, counted
+from . import hardware
 from .spec import Spec
 
 
@@ -15,11 +16,15 @@ def _natural(name: str) -> list[str]:
 
 def _obstacles(spec: Spec, nodes: Mapping[str, Node]) -> dict[str, str]:
     """Each node that the spec allows, in order of preference, with why it cannot be taken or ""."""
-    stricter = spec.stricter
+    stricter, last_nic = spec.stricter, max((network["nic"] for network in spec.networks), default=1)
 
     def obstacle(node: Node) -> str:
         if node.state != "free":
             return "not free"
+        if lacking := hardware.misfit(spec.select, node.hardware, node.labels, node.macs):
+            return f"it does not fit enclave_select in {lacking}"
+        if last_nic > (1 if node.bonded else len(node.macs)):
+            return f"it has no NIC {last_nic} of its own for enclave_networks"
         if spec.profile != "open" and not (node.ek and node.baselines):
             return "the policy is incomplete: no baseline is published for it"
         if stricter and not any(map(stricter.accepts, node.baselines)):
@@ -40,8 +45,14 @@ def check_names(names: list[str], nodes: Mapping[str, Node], what: str) -> None:
             raise BoltedError(f"{what} names an unknown node {name!r}: {values.suggest(name, nodes)}")
 
 
-def shortage(spec: Spec, nodes: Mapping[str, Node], needed: int) -> str:
+def shortage(spec: Spec, nodes: Mapping[str, Node], needed: int, quota: int | None) -> str:
     """Why `needed` more nodes cannot be had, or ""."""
+    total = needed + sum(node.mine for node in nodes.values())
+    if needed > 0 and quota is not None and total > quota:
+        return (
+            f"the project would have {counted(total, 'node')}, and its quota is {quota}: "
+            "lower enclave_nodes, release another enclave, or ask the provider"
+        )
     obstacles = _obstacles(spec, nodes)
     free = sum(not obstacle for obstacle in obstacles.values())
     if free >= needed:

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from .. import files, keys, values
 from ..client.site import Site
 from ..errors import BoltedError, counted
-from . import placement, record
+from ..text import moment
+from . import networks, notices, placement, record
 from .gate import Firmware
 from .record import Enclave, Run
 from .session import Session
@@ -19,7 +20,7 @@ WANTED = "wanted.json"
 def create(site: Site, spec: Spec) -> bool:
     """Store the enclave with its run planned, and return whether planning changed anything."""
     old = record.find(spec.name)
-    nodes = site.service.nodes()
+    nodes, caller = site.service.nodes(), site.service.caller()
     placement.check_names(spec.placement, nodes, "enclave_placement")
     spec.site = site.config.name
     check_keys(site, spec.name, old)
@@ -34,6 +35,7 @@ def create(site: Site, spec: Spec) -> bool:
         raise BoltedError(
             f"enclave_subnet {spec.subnet} has no room for {counted(spec.nodes, 'member')} and the gateway"
         )
+    networks.check(spec.name, spec.subnet, spec.networks, caller)
     enclave.add_members()
     wanted = [enclave.members[name] for name in spec.member_names()]
     if not all(member.has_disk for member in wanted):
@@ -48,7 +50,7 @@ def create(site: Site, spec: Spec) -> bool:
     ours = {name for name, node in nodes.items() if node.mine and node.label == spec.name}
     spare = (ours & enclave.visits.keys()) - {member.node for member in enclave.placed()}
     needed = sum(member.node not in ours for member in wanted) - len(spare)
-    shortage = placement.shortage(spec, nodes, needed)
+    shortage = placement.shortage(spec, nodes, needed, caller.max_nodes)
     # Members that have a node are still brought back, so that one lost node cannot keep a whole enclave down.
     if shortage and not (old and old.placed() and spec.nodes <= old.spec.nodes):
         raise BoltedError(shortage)
@@ -58,7 +60,7 @@ def create(site: Site, spec: Spec) -> bool:
     keys.ensure(enclave.folder / "id_ed25519")
     files.write(enclave.folder / WANTED, _variables(spec))
     changed = session.settle() | (old is None or old.spec != spec)
-    enclave.vlan = site.service.ensure_network(spec.name)
+    enclave.vlan = networks.ensure(site.service, spec.name, spec.networks)
     changed |= _hold_the_fallen(session) | session.declare()
     enclave.refused = []
     enclave.run = Run(
@@ -115,6 +117,8 @@ def check_change(old: Enclave, spec: Spec) -> None:
 
 
 def _check_image(site: Site, spec: Spec) -> None:
+    for full in notices.storage(site, share=1):
+        raise BoltedError(full)
     images = site.gateway.call("images")
     if spec.image not in images:
         raise BoltedError(f"enclave_image {spec.image!r} is unknown: {values.suggest(spec.image, images)}")
@@ -163,3 +167,16 @@ def reboot(site: Site, name: str, members: list[str], rolling: bool) -> list[lis
     chosen = [values.choice(member, "enclave_members' member", placed) for member in members] or placed
     session.enclave.save()
     return [[member] for member in chosen] if rolling else [chosen]
+
+
+def renew(site: Site, name: str) -> bool:
+    """Start the leases of an enclave's nodes anew, and return whether they have any. It needs no key and no lock."""
+    nodes = [node for node, view in site.service.nodes().items() if view.mine and view.label == name]
+    if not nodes:
+        raise BoltedError(f"{name} has no node to renew: run enclave_create")
+    outcome = site.service.renew(nodes)
+    for node, error in outcome.errors.items():
+        raise BoltedError(f"{node} was not renewed: {error}")
+    for node, view in outcome.nodes.items():
+        site.say(f"{node}: leased {f'until {moment(view.expires)}' if view.expires else 'with no end'}")
+    return any(view.expires for view in outcome.nodes.values())

@@ -26,7 +26,7 @@ def gateway_variables(site: SiteConfig) -> dict[str, Any]:
             ["-o", known_hosts, "-o", f"HostKeyAlias={ALIAS}", "-o", "StrictHostKeyChecking=yes"]
         ),
         "gateway_ceph": {**site.ceph, "keyring": str(home() / site.ceph["keyring"])},
-        "gateway_login_key": keys.public_ssh(site.gateway_key.read_text()),
+        "gateway_login_keys": [keys.public_ssh(site.gateway_key.read_text())],
         **{f"gateway_{key}": value for key, value in site.gateway_settings.items()},
     }
 

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 
 from .. import values
 from ..errors import BoltedError
+from . import hardware, networks
 from .stricter import StricterPolicy
 
 PROFILES = ("open", "attested")  # weakest first
@@ -32,9 +33,11 @@ class Spec:
     profile: str = "attested"
     site: str | None = None
     placement: list[str] = field(default_factory=list)
+    select: dict[str, Any] = field(default_factory=dict)
     disk_size: str | None = None
     ssh_keys: list[str] = field(default_factory=list)
     subnet: str | None = None
+    networks: list[Any] = field(default_factory=list)
     egress: list[dict[str, Any]] = field(default_factory=list)
     publish: list[dict[str, Any]] = field(default_factory=list)
     policy: dict[str, Any] | None = None
@@ -75,6 +78,9 @@ def parse(given: Mapping[str, Any]) -> Spec:
     spec.publish = [_published(one, spec) for one in _limited(given.get("publish"), "enclave_publish")]
     if len({(one["protocol"], one["port"]) for one in spec.publish}) != len(spec.publish):
         raise BoltedError("enclave_publish names a port of the gateway twice")
+    spec.networks = networks.parse(given.get("networks"), spec.member_names())
+    if present("select"):
+        spec.select = hardware.selector(given["select"])
     if present("profile"):
         spec.profile = values.choice(given["profile"], "enclave_profile", PROFILES)
     if present("site"):

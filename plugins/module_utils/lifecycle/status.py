@@ -3,11 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from .. import files
+from .. import files, text
 from ..client.gateway import GatewayDown
 from ..client.site import Say, Site, connect
 from ..errors import BoltedError, counted
-from . import access, record
+from . import access, notices, record
 from .airlocks import THREADS
 from .record import Enclave, Member
 
@@ -28,7 +28,7 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
 
     def assess(member: Member, state: str) -> tuple[str, str]:
         if state == "unavailable":
-            return "unreachable", f"{member.node} is no longer this enclave's: run enclave_create"
+            return "unreachable", f"{member.node} is no longer this enclave's (site_log says why): run enclave_create"
         if member.node in enclave.visits:
             return "pending", "a run is taking it through an airlock, or was interrupted"
         if not member.admitted or state != "allocated":
@@ -44,12 +44,14 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
 
     with ThreadPoolExecutor(THREADS) as pool:
         members = list(pool.map(observe, enclave.placed()))
+    ours = {name: node for name, node in nodes.items() if node.mine and node.label == enclave.name}
     status = {
         "name": enclave.name,
         "profile": enclave.spec.profile,
         "members": members,
         "refused": enclave.refused,
         "parked": [member.name for member in enclave.members.values() if member.has_disk and not member.node],
+        "warnings": notices.of_nodes(ours, site.service.caller().lease) + notices.storage(site),
     }
     files.write_document(enclave.folder / "status.json", status)
     access.write_config(site, enclave)
@@ -63,8 +65,7 @@ def table(status: dict[str, Any]) -> str:
     rows += [[name, "-", "parked", "-", "-", "its disk is kept"] for name in status["parked"]]
     if len(rows) == 1:
         return f"{status['name']} has no members and no disks"
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(text.table(rows))
 
 
 def _unwell(status: dict[str, Any]) -> list[str]:
@@ -85,12 +86,14 @@ def _shortfall(enclave: Enclave) -> list[str]:
     return lines
 
 
-def report(name: str, after_run: bool, say: Say) -> dict[str, Any]:
+def report(name: str, after_run: bool, say: Say, warn: Say) -> dict[str, Any]:
     enclave = record.load(name)
     with connect(enclave.spec.site, say) as site:
         status = refresh(site, enclave)
     for line in table(status).splitlines():
         say(line)
+    for line in status["warnings"]:
+        warn(line)
     if problems := [*(_shortfall(enclave) if after_run else []), *_unwell(status)]:
         raise BoltedError("\n".join(problems))
     return {"changed": False, "status": status, "ssh_config": str(enclave.folder / "ssh_config")}

@@ -21,7 +21,7 @@ class Stage(IntEnum):
 @dataclass
 class Visit:
     node: str
-    mode: str  # of the claim: attested, open or inspect
+    mode: str  # of the claim: attested, open, inspect or repair
     member: str | None = None  # once set, the node's memory may hold this member's keys
     stage: int = Stage.WANTED
     agent_id: str = ""
@@ -53,12 +53,15 @@ class Outcome(StrEnum):
     SILENT = "never answered"
     POLICY = "your policy is wrong"
     TROUBLE = "could not be started"
+    # Only the provider meets these.
+    CABLING = "is not cabled as the inventory says"
+    UNSAFE = "is not fit to rent"
 
 
 class Refusal(Exception):
     def __init__(self, outcome: Outcome, detail: str) -> None:
         super().__init__(f"{outcome}: {detail}")
-        self.outcome = outcome
+        self.outcome, self.detail = outcome, detail
 
 
 Refusals = dict[str, Refusal]

@@ -1,119 +1,231 @@
 """Checks the provider's inventory whole, before anything is touched."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from .. import values
 from ..errors import BoltedError
+from .cabling import Cabling
 
 PROVIDER = "provider"
 DEFAULT_MAX_REJECTIONS = 3
+MAX_MISTAKES = 20
+MANY = 100000
+
+NODE_KEYS = ("nics", "channel", "by_name_only", "reserved_for", "labels")
+PROJECT_KEYS = ("people", "max_rejections", "max_nodes", "max_networks", "max_storage", "lease", "networks")
+BMC_KEYS = ("protocol", "port", "cipher_suite", "certificate", "system", "console", "known_accounts")
 
 
 @dataclass(frozen=True)
+class Project:
+    gateway: str  # its host
+    people: list[str]
+    max_storage: int  # bytes, or 0 for no limit
+    service: dict[str, Any]  # as the isolation service reads it, less the tokens
+
+
+@dataclass
 class Inventory:
-    name: str
-    vlans: list[int]
-    nodes: dict[str, dict[str, Any]]
-    projects: dict[str, dict[str, Any]]
-    gateways: dict[str, str]  # each gateway host's project
+    name: str = ""
+    mtu: int = 1500
+    vlans: list[int] = field(default_factory=list)
+    uplinks: list[dict[str, Any]] = field(default_factory=list)
+    nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    projects: dict[str, Project] = field(default_factory=dict)
+    switches: dict[str, dict[str, Any]] = field(default_factory=dict)  # how the service logs in
+    external_ceph: dict[str, Any] | None = None
 
     def ports(self, switch: str) -> list[str]:
-        used = [*(node["port"] for node in self.nodes.values()), *(one["gateway"] for one in self.projects.values())]
+        used = [nic["port"] for node in self.nodes.values() for nic in node["nics"]]
+        used += [project.service["gateway"] for project in self.projects.values()]
+        used += [uplink["port"] for uplink in self.uplinks]
         return sorted(port["name"] for port in used if port["switch"] == switch)
 
 
-def parse(
-    name: object, vlans: object, nodes: Mapping[str, Any], projects: Mapping[str, Any], hosts: Mapping[str, list[str]]
-) -> Inventory:
-    for kind, found in hosts.items():
-        if not found or (kind == "isolation" and len(found) > 1):
-            raise BoltedError(f"the inventory needs {'exactly' if kind == 'isolation' else 'at least'} one {kind} host")
-    if len(hosts["switches"]) > 1:
-        raise BoltedError("this release manages no uplinks, so a site's nodes and gateways must be on one switch")
-    owners: dict[object, str] = {}
+def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Inventory:
+    """`given` has the site_ variables without their prefix, and `hosts` each kind of host with its variables."""
+    _check_hosts(hosts, bool(given.get("ceph")))
+    site, mistakes, networks = Inventory(), list[str](), dict[str, int]()
+    cabling = Cabling({name: host.get("switch_driver") for name, host in hosts["switches"].items()})
 
-    def once(thing: str, place: str) -> None:
-        if thing in owners:
-            raise BoltedError(f"{place} and {owners[thing]} have the same {thing}")
-        owners[thing] = place
+    @contextmanager
+    def noting() -> Iterator[None]:
+        try:
+            yield
+        except BoltedError as error:
+            mistakes.append(str(error))
 
-    def port(entry: Mapping[str, Any], place: str) -> dict[str, str]:
-        switch, port_name = str(entry["switch"]).strip(), str(entry["port"]).strip()
-        if switch not in hosts["switches"]:
-            raise BoltedError(
-                f"{place} names an unknown switch {switch!r}: {values.suggest(switch, hosts['switches'])}"
-            )
-        if not re.fullmatch(r"\w[\w./:-]{0,62}", port_name, re.ASCII):
-            raise BoltedError(f"{place} has {port_name!r} for a port, which is not a port's name")
-        once(f"port {port_name} on {switch}", place)
-        return {"switch": switch, "name": port_name}
+    with noting():
+        site.name = values.name(given["name"], "site_name")
+        site.mtu = values.number(given.get("mtu") or 1500, "site_mtu", 1500, 9000)
+        site.external_ceph = _external_ceph(given["ceph"]) if given.get("ceph") else None
+    with noting():
+        site.vlans = cabling.pool(given["vlans"])
+    with noting():
+        networks = cabling.provider_networks(given.get("networks"), site.vlans)
+    with noting():
+        site.uplinks = cabling.uplinks(given.get("uplinks"))
+    for name, host in hosts["switches"].items():
+        with noting():
+            site.switches[name] = _login(name, cabling.drivers[name], host)
+    projects = [str(key).strip().lower() for key in given["projects"]]
+    for key, value in given["nodes"].items():
+        with noting():
+            name = values.name(key, "a node in site_nodes", 60)
+            cabling.once(f"node name {name}", f"site_nodes.{key}")
+            site.nodes[name] = _node(value, f"site_nodes.{key}", cabling, projects)
+    for key, value in given["projects"].items():
+        with noting():
+            name = values.name(key, "a project in site_projects")
+            cabling.once(f"project name {name}", f"site_projects.{key}")
+            site.projects[name] = _project(name, value, f"site_projects.{key}", cabling, hosts["gateways"], networks)
 
-    site = Inventory(values.name(name, "site_name"), _vlans(vlans), {}, {}, {})
-    for key, value in nodes.items():
-        place, node_name = f"site_nodes.{key}", values.name(key, "a node in site_nodes", 60)
-        node = values.fields(value, place, ("mac", "switch", "port", "bmc"), ["by_name_only"])
-        mac, bmc = values.mac(node["mac"], f"{place}.mac"), _bmc(node["bmc"], f"{place}.bmc")
-        for thing in (f"node name {node_name}", f"MAC {mac}", f"BMC {bmc['address']}:{bmc['port']}"):
-            once(thing, place)
-        only = values.flag(node.get("by_name_only", False), f"{place}.by_name_only")
-        site.nodes[node_name] = {"mac": mac, "port": port(node, place), "bmc": bmc, "by_name_only": only}
-
-    for key, value in projects.items():
-        place, project_name = f"site_projects.{key}", values.name(key, "a project in site_projects")
-        project = values.fields(value, place, ("gateway", "switch", "port"), ["max_rejections"])
-        gateway = str(project["gateway"]).strip()
-        if gateway not in hosts["gateways"]:
-            raise BoltedError(
-                f"{place} names an unknown gateway {gateway!r}: {values.suggest(gateway, hosts['gateways'])}"
-            )
-        once(f"project name {project_name}", place)
-        once(f"gateway {gateway}", place)
-        site.gateways[gateway] = project_name
-        cap = values.number(project.get("max_rejections", DEFAULT_MAX_REJECTIONS), f"{place}.max_rejections", 0, 100000)
-        site.projects[project_name] = {
-            "gateway": port(project, place),
-            "provider": project_name == PROVIDER,
-            "max_rejections": cap,
-        }
-
-    if PROVIDER not in site.projects:
-        raise BoltedError(f"site_projects needs a project named {PROVIDER}, whose gateway serves enrolment")
-    if idle := sorted(set(hosts["gateways"]) - site.gateways.keys()):
-        raise BoltedError(f"no project in site_projects has the gateway {', '.join(idle)}")
-    if shared := sorted(
-        set(hosts["gateways"]) & {host for kind in hosts.keys() - {"gateways"} for host in hosts[kind]}
-    ):
-        raise BoltedError(
-            f"{', '.join(shared)} is a gateway, where a tenant is root, so it can have no other part in the site"
-        )
+    if PROVIDER not in projects:
+        mistakes.append(f"site_projects needs a project named {PROVIDER}, whose gateway serves enrolment")
+    idle = hosts["gateways"].keys() - {project.gateway for project in site.projects.values()}
+    if idle and not mistakes:
+        mistakes.append(f"no project in site_projects has the gateway {', '.join(sorted(idle))}")
+    if mistakes:
+        more = [f"and {len(mistakes) - MAX_MISTAKES} more"] if len(mistakes) > MAX_MISTAKES else []
+        raise BoltedError("\n".join(mistakes[:MAX_MISTAKES] + more))
     return site
 
 
-def _bmc(value: object, place: str) -> dict[str, Any]:
-    bmc = values.fields(value, place, ("address", "username", "password"), ("port", "cipher_suite"))
-    if not isinstance(bmc["password"], str):
-        raise BoltedError(f"{place}.password must be text: put it in quotes")
-    suite = bmc.get("cipher_suite")
+def _check_hosts(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]], external_ceph: bool) -> None:
+    if external_ceph and hosts["ceph"]:
+        raise BoltedError("site_ceph names a cluster that we do not manage, so the group bolted_ceph must be empty")
+    for kind, found in hosts.items():
+        if (not found and not (kind == "ceph" and external_ceph)) or (kind == "isolation" and len(found) > 1):
+            raise BoltedError(f"the inventory needs {'exactly' if kind == 'isolation' else 'at least'} one {kind} host")
+        if unplaced := [name for name, host in found.items() if not host.get("ansible_host")]:
+            raise BoltedError(f"{', '.join(unplaced)} has no ansible_host: set it to the address that the others use")
+        if shared := sorted(found.keys() & hosts["gateways"].keys() if kind != "gateways" else ()):
+            raise BoltedError(
+                f"{', '.join(shared)} is a gateway, where a tenant is root, so it can have no other part in the site"
+            )
+
+
+def _external_ceph(value: object) -> dict[str, Any]:
+    ceph = values.fields(value, "site_ceph", ("fsid", "monitors"))
+    monitors = [word.strip() for item in values.items(ceph["monitors"]) for word in str(item).split(",")]
+    fsid = str(ceph["fsid"]).strip().lower()
+    if not re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", fsid):
+        raise BoltedError("site_ceph.fsid is not a cluster's id: copy what 'ceph fsid' prints")
+    return {"fsid": fsid, "monitors": [str(values.address(one, "a monitor in site_ceph")) for one in monitors]}
+
+
+def _text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise BoltedError(f"{what} must be text: put it in quotes")
+    return value
+
+
+def _login(name: str, driver: str, host: Mapping[str, Any]) -> dict[str, Any]:
+    login = {
+        "switch_driver": driver,
+        "ansible_host": str(host["ansible_host"]).strip(),
+        "ansible_port": values.number(host.get("ansible_port") or 22, f"ansible_port of {name}", 1, 65535),
+    }
+    if driver == "ovs":
+        return {**login, "ansible_user": "root", "switch_bridge": host.get("switch_bridge") or "br-bolted"}
+    given = values.fields(
+        host.get("switch_login"), f"switch_login of {name}", ("username", "password", "host_key"), ["enable_password"]
+    )
+    key = re.search(r"\b((?:ssh|ecdsa)-\S+) +(AAAA[A-Za-z0-9+/]+=*)", str(given["host_key"]))
+    if not key:
+        raise BoltedError(f"switch_login.host_key of {name} is not an SSH host key: give a line from ssh-keyscan")
+    secrets = {"ansible_password": "password", "ansible_become_password": "enable_password"}
     return {
-        "address": str(bmc["address"]).strip(),
-        "port": values.number(bmc.get("port", 623), f"{place}.port", 1, 65535),
-        "username": str(bmc["username"]),
-        "password": str(bmc["password"]),
-        "cipher_suite": None if suite is None else int(values.choice(suite, f"{place}.cipher_suite", ("3", "17"))),
+        **login,
+        "ansible_user": str(given["username"]),
+        **{to: _text(given[key], f"switch_login.{key} of {name}") for to, key in secrets.items() if key in given},
+        "host_key": f"{key[1]} {key[2]}",
     }
 
 
-def _vlans(value: object) -> list[int]:
-    found: set[int] = set()
-    for part in (part for item in values.items(value) for part in str(item).split(",")):
-        first, dash, last = part.partition("-")
-        low = values.number(first, "a VLAN in site_vlans", 2, 4094)
-        found.update(
-            range(low, values.number(last if dash else first, "the end of a range in site_vlans", low, 4094) + 1)
-        )
-    if not found:
-        raise BoltedError("site_vlans is empty: give the VLANs that tenants may use, such as 100-199")
-    return sorted(found)
+def _node(value: object, place: str, cabling: Cabling, projects: Collection[str]) -> dict[str, Any]:
+    node = values.fields(value, place, ("mac", "switch", "port", "bmc"), NODE_KEYS)
+    nics: list[dict[str, Any]] = []
+    entries = {place: node}
+    for number, item in enumerate(values.items(node.get("nics")), 2):
+        where = f"NIC {number} of {place}"
+        entries[where] = {"switch": node["switch"], **values.fields(item, where, ("mac", "port"), ["switch"])}
+    for where, entry in entries.items():
+        mac = values.mac(entry["mac"], f"the mac of {where}")
+        cabling.once(f"MAC {mac}", where)
+        nics.append({"mac": mac, "port": cabling.port(entry, where)})
+    bmc = _bmc(node["bmc"], f"{place}.bmc")
+    cabling.once(f"BMC {bmc['address']}:{bmc['port']} {bmc['system'] or ''}".strip(), place)
+    reserved = values.names(node.get("reserved_for"), f"a project in {place}.reserved_for")
+    return {
+        "nics": nics,
+        "channel": cabling.channel(node["channel"], [nic["port"] for nic in nics], place)
+        if "channel" in node
+        else None,
+        "bmc": bmc,
+        "by_name_only": values.flag(node.get("by_name_only", False), f"{place}.by_name_only"),
+        "reserved_for": [values.choice(one, f"{place}.reserved_for", projects) for one in reserved],
+        "labels": values.labels(node.get("labels") or {}, f"{place}.labels"),
+    }
+
+
+def _bmc(value: object, place: str) -> dict[str, Any]:
+    bmc = values.fields(value, place, ("address", "username", "password"), BMC_KEYS)
+    redfish = values.choice(bmc.get("protocol", "ipmi"), f"{place}.protocol", ("ipmi", "redfish")) == "redfish"
+    address, suite = str(bmc["address"]).strip().lower(), bmc.get("cipher_suite")
+    if not re.fullmatch(r"[0-9a-z][0-9a-z.-]*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*", address):
+        raise BoltedError(f"{place}.address {address[:80]!r} must be a bare address or host name")
+    certificate = re.sub(r"^.*=|^sha-?256|[\s:]", "", str(bmc.get("certificate") or "").strip().lower())
+    if redfish and not re.fullmatch(r"[0-9a-f]{64}", certificate):
+        raise BoltedError(f"{place}.certificate must be the SHA-256 fingerprint of the BMC's certificate")
+    if not redfish and (certificate or bmc.get("system")):
+        raise BoltedError(f"{place} has a certificate or a system, which only Redfish uses: set 'protocol: redfish'")
+    port = values.number(bmc.get("port", 443 if redfish else 623), f"{place}.port", 1, 65535)
+    console = values.flag(bmc.get("console", not redfish), f"{place}.console")
+    return {
+        "protocol": "redfish" if redfish else "ipmi",
+        "address": address,
+        "port": port,
+        "username": str(bmc["username"]),
+        "password": _text(bmc["password"], f"{place}.password"),
+        "cipher_suite": None if suite is None else int(values.choice(suite, f"{place}.cipher_suite", ("3", "17"))),
+        "certificate": certificate,
+        "system": str(bmc["system"]).strip() if bmc.get("system") else None,
+        "console_port": (623 if redfish else port) if console else None,
+        "known_accounts": [str(one).strip() for one in values.items(bmc.get("known_accounts"))],
+    }
+
+
+def _project(
+    name: str, value: object, place: str, cabling: Cabling, gateways: Collection[str], networks: Mapping[str, int]
+) -> Project:
+    project = values.fields(value, place, ("gateway", "switch", "port"), PROJECT_KEYS)
+    gateway = str(project["gateway"]).strip()
+    if gateway not in gateways:
+        raise BoltedError(f"{place} names an unknown gateway {gateway!r}: {values.suggest(gateway, gateways)}")
+    cabling.once(f"gateway {gateway}", place)
+
+    def optional(key: str, read: Callable[[object, str], int]) -> int | None:
+        return None if project.get(key) is None else read(project[key], f"{place}.{key}")
+
+    def count(value: object, what: str) -> int:
+        return values.number(value, what, 0, MANY)
+
+    granted = [
+        values.choice(one, f"{place}.networks", networks) for one in values.names(project.get("networks"), place)
+    ]
+    service = {
+        "gateway": cabling.port(project, place),
+        "provider": name == PROVIDER,
+        "max_rejections": count(project.get("max_rejections", DEFAULT_MAX_REJECTIONS), f"{place}.max_rejections"),
+        "max_nodes": optional("max_nodes", count),
+        "max_networks": optional("max_networks", count),
+        "lease": optional("lease", values.duration),
+        "granted": {network: networks[network] for network in granted},
+    }
+    people = values.names(project.get("people", name), f"a person in {place}.people", 32)
+    return Project(gateway, people, optional("max_storage", values.size) or 0, service)

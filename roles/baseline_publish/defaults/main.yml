@@ -2,3 +2,4 @@
 baseline_publish_nodes: []
 baseline_publish_keep_old: false
 baseline_publish_site:
+baseline_publish_file:

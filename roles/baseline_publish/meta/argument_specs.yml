@@ -11,6 +11,9 @@ argument_specs:
         type: bool
         description: Let earlier baselines stay valid too.
         default: false
+      baseline_publish_file:
+        type: path
+        description: Also write every node's endorsement key and baselines here, to publish openly.
       baseline_publish_site:
         type: str
         description: The site in sites.yml, if that lists several.

@@ -4,3 +4,4 @@
     nodes: "{{ baseline_publish_nodes }}"
     keep_old: "{{ baseline_publish_keep_old }}"
     site: "{{ baseline_publish_site }}"
+    file: "{{ baseline_publish_file }}"

@@ -53,34 +53,51 @@
     state: started
   loop: [ceph.target, ceph-mon.target, ceph-osd.target, "ceph-mon@{{ inventory_hostname_short }}"]
 
+- name: Make the manager's folder
+  ansible.builtin.file:
+    path: "{{ __ceph_manager }}"
+    state: directory
+    owner: ceph
+    mode: "0700"
+
+- name: Make the manager, whose counts enforce quotas
+  ansible.builtin.command:
+    argv: [ceph, --connect-timeout=120, auth, get-or-create, "mgr.{{ inventory_hostname_short }}",
+           mon, allow profile mgr, osd, allow *, mds, allow *, --out-file, "{{ __ceph_manager }}/keyring"]
+    creates: "{{ __ceph_manager }}/keyring"
+
+- name: Give the manager its key
+  ansible.builtin.file:
+    path: "{{ __ceph_manager }}/keyring"
+    owner: ceph
+    mode: "0600"
+
 - name: Make the OSDs
   bolted.metal.ceph_osd:
     device: "{{ item }}"
   loop: "{{ ceph_devices }}"
   register: __ceph_osds
 
-- name: Start the OSDs, now and at every boot
+- name: Start the manager and the OSDs, now and at every boot
   ansible.builtin.systemd_service:
-    name: ceph-osd@{{ item }}
+    name: "{{ item }}"
     enabled: true
     state: started
-  loop: "{{ __ceph_osds.results | map(attribute='id') }}"
+  loop: >-
+    {{ ['ceph-mgr.target', 'ceph-mgr@' ~ inventory_hostname_short]
+       + __ceph_osds.results | map(attribute='id') | map('regex_replace', '^', 'ceph-osd@') }}
 
 - name: Give each project a pool and a key
   when: inventory_hostname == ansible_play_hosts[0]
   block:
     - name: Copy the projects' keys
       ansible.builtin.copy:
-        src: "{{ item }}"
-        dest: /etc/ceph/projects/
+        src: "{{ ceph_site.folder }}/ceph/projects.keyring"
+        dest: /etc/ceph/projects.keyring
         mode: "0600"
-        directory_mode: "0700"
-      loop: "{{ ceph_site.gateways.values() | map(attribute='ceph.keyring') }}"
-      loop_control:
-        label: "{{ item | basename }}"
       diff: false
 
-    - name: Make the pools and users
+    - name: Make the pools and users, and set the quotas
       bolted.metal.ceph_access:
         pools: "{{ ceph_site.pools }}"
-        keyrings: /etc/ceph/projects
+        keyring: /etc/ceph/projects.keyring

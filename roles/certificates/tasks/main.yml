@@ -60,4 +60,3 @@
     ownca_not_before: -1d
     mode: "0644"
   loop: "{{ certificates_issue | map(attribute='name') }}"
-  register: certificates_signed

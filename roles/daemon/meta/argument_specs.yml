@@ -5,5 +5,6 @@ argument_specs:
     options:
       daemon_units:
         type: dict
-        description: Each unit by name, as {description, service, unit, after, restart}.
+        description: >-
+          Each unit by name, as {description, service, unit, after, reads}. It restarts when a file in reads changes.
         required: true

@@ -7,14 +7,16 @@
   loop: "{{ daemon_units | dict2items }}"
   loop_control:
     label: "{{ item.key }}"
-  register: __daemon_written
 
-- name: Start the units, now and at every boot
+- name: Find the units that are behind their files
+  bolted.metal.unit_info:
+    units: "{{ dict(daemon_units | zip(daemon_units.values() | map(attribute='reads'))) }}"
+  register: __daemon_state
+
+- name: Start them afresh, now and at every boot
   ansible.builtin.systemd_service:
-    name: "{{ item.item.key }}"
+    name: "{{ item }}"
     enabled: true
-    daemon_reload: "{{ item is changed }}"
-    state: "{{ 'restarted' if item is changed or item.item.value.restart | default(false) else 'started' }}"
-  loop: "{{ __daemon_written.results }}"
-  loop_control:
-    label: "{{ item.item.key }}"
+    daemon_reload: "{{ item == __daemon_state.due[0] }}"
+    state: restarted
+  loop: "{{ __daemon_state.due }}"

@@ -21,6 +21,12 @@ argument_specs:
       enclave_placement:
         type: raw
         description: Use only these nodes.
+      enclave_select:
+        type: raw
+        description: What a node must have, as {cpu, cpus, memory, disks, disk_size, nics, nic_speed, gpu, gpus, labels}.
+      enclave_networks:
+        type: raw
+        description: Further networks, each {name, subnet, addresses, nic, provider}, from each member's next boot.
       enclave_disk_size:
         type: raw
         description: Each disk's size, 20G at first. A larger one takes effect at a member's next boot.
@@ -57,6 +63,16 @@ argument_specs:
         type: raw
         description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
         required: true
+  renew:
+    short_description: Renew the leases of an enclave's nodes
+    options:
+      enclave_name:
+        type: raw
+        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        required: true
+      enclave_site:
+        type: str
+        description: The site in sites.yml, if that lists several.
   reboot:
     short_description: Take members through the gate again
     options:

@@ -25,7 +25,17 @@ argument_specs:
         type: dict
         description: The project's fsid, monitors, user, pool, public_pool and keyring.
         required: true
-      gateway_login_key:
-        type: str
-        description: The public SSH key of the project's controllers.
+      gateway_mtu:
+        type: int
+        description: The trunk's MTU, which is the site's.
+        default: 1500
+      gateway_login_keys:
+        type: list
+        description: The public SSH keys of the project's people.
+        elements: str
         required: true
+      gateway_retired_keys:
+        type: list
+        description: Public SSH keys that must no longer log in.
+        elements: str
+        default: []

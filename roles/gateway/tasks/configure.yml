@@ -19,7 +19,6 @@
     dest: /etc/bolted/{{ item }}
     mode: "0644"
   loop: [firewall.nft, dhcp.conf, resolver.conf, nginx.conf, time.conf, ceph.conf, warden.json]
-  register: __gateway_configuration
 
 - name: Copy the project's Ceph key
   ansible.builtin.copy:
@@ -27,7 +26,6 @@
     dest: /etc/bolted/ceph.keyring
     mode: "0600"
   diff: false
-  register: __gateway_ceph_key
 
 - name: Configure Keylime
   ansible.builtin.copy:
@@ -35,7 +33,6 @@
     dest: /etc/keylime/
     mode: "0644"
     directory_mode: "0755"
-  register: __gateway_keylime_configuration
 
 - name: Issue Keylime's certificates, which no node is ever given
   ansible.builtin.include_role:
@@ -47,7 +44,14 @@
       - {name: server, usage: serverAuth, address: 127.0.0.1, owner: keylime}
       - {name: client, usage: clientAuth, address: warden}
 
-- name: Let the project's controllers log in
+- name: Let the project's people log in
   ansible.posix.authorized_key:
     user: root
-    key: "{{ gateway_login_key }} bolted-controller"
+    key: "{{ gateway_login_keys | map('regex_replace', '$', ' bolted-controller') | join('\n') }}"
+
+- name: Shut out the keys that were revoked
+  ansible.posix.authorized_key:
+    user: root
+    key: "{{ gateway_retired_keys | join('\n') }}"
+    state: absent
+  when: gateway_retired_keys | length > 0

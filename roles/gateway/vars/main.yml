@@ -51,13 +51,13 @@ __gateway_behind_firewall:
 __gateway_units:
   bolted-firewall:
     description: Bolted gateway firewall and trunk
-    restart: "{{ 'firewall.nft' in __gateway_changed }}"
+    reads: [/etc/bolted/firewall.nft]
     service:
       Type: oneshot
       Restart: on-failure
       RemainAfterExit: "yes"
       ExecStartPre: /usr/sbin/nft --file /etc/bolted/firewall.nft
-      ExecStart: /usr/sbin/ip link set {{ gateway_trunk }} up
+      ExecStart: /usr/sbin/ip link set {{ gateway_trunk }} mtu {{ gateway_mtu }} up
       # Only once the firewall is up. It forwards nothing but what an enclave asks for.
       ExecStartPost: +/usr/sbin/sysctl --quiet net.ipv4.ip_forward=1
       CapabilityBoundingSet: CAP_NET_ADMIN
@@ -65,7 +65,7 @@ __gateway_units:
   bolted-dhcp:
     description: Bolted DHCP, TFTP and members' names
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ 'dhcp.conf' in __gateway_changed }}"
+    reads: [/etc/bolted/dhcp.conf]
     service: >-
       {{ __gateway_dnsmasq | combine({
         'ExecStart': '/usr/sbin/dnsmasq --keep-in-foreground --conf-file=/etc/bolted/dhcp.conf',
@@ -75,7 +75,7 @@ __gateway_units:
   bolted-resolver:
     description: Bolted DNS for enclaves with a way out
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ 'resolver.conf' in __gateway_changed }}"
+    reads: [/etc/bolted/resolver.conf]
     service: >-
       {{ __gateway_dnsmasq | combine({
         'ExecStart': '/usr/sbin/dnsmasq --keep-in-foreground --conf-file=/etc/bolted/resolver.conf'}) }}
@@ -83,7 +83,7 @@ __gateway_units:
   bolted-web:
     description: Bolted boot files
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ 'nginx.conf' in __gateway_changed }}"
+    reads: [/etc/bolted/nginx.conf]
     service:
       User: bolted-boot
       RuntimeDirectory: bolted-web
@@ -94,7 +94,7 @@ __gateway_units:
   bolted-time:
     description: Bolted time for members
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ 'time.conf' in __gateway_changed }}"
+    reads: [/etc/bolted/time.conf]
     service:
       User: bolted-boot
       RuntimeDirectory: bolted-time
@@ -105,19 +105,19 @@ __gateway_units:
   bolted-registrar:
     description: Keylime registrar
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ __gateway_keylime_changed }}"
+    reads: [/etc/keylime, /etc/bolted/keylime, /opt/bolted/warden.txt]
     service: "{{ __gateway_keylime | combine({'ExecStart': '/opt/bolted/venv/bin/keylime_registrar'}) }}"
 
   bolted-verifier:
     description: Keylime verifier
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ __gateway_keylime_changed }}"
+    reads: [/etc/keylime, /etc/bolted/keylime, /opt/bolted/warden.txt]
     service: "{{ __gateway_keylime | combine({'ExecStart': '/opt/bolted/venv/bin/keylime_verifier'}) }}"
 
   bolted-iscsi:
     description: Bolted iSCSI target
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ __gateway_ceph_changed }}"
+    reads: [/etc/bolted/ceph.conf, /etc/bolted/ceph.keyring]
     service:
       Type: notify
       RuntimeDirectory: tgtd
@@ -132,7 +132,7 @@ __gateway_units:
     description: Bolted warden
     after: openvswitch-switch.service bolted-iscsi.service
     unit: "{{ __gateway_behind_firewall }}"
-    restart: "{{ __gateway_keylime_changed or __gateway_ceph_changed or 'warden.json' in __gateway_changed }}"
+    reads: [/opt/bolted/warden, /etc/bolted/warden.json, /etc/bolted/keylime, /etc/bolted/ceph.conf, /etc/bolted/ceph.keyring]
     service:
       WorkingDirectory: /opt/bolted
       ExecStart: /opt/bolted/venv/bin/python -m warden /etc/bolted/warden.json
@@ -143,8 +143,3 @@ __gateway_units:
       ReadWritePaths: /var/lib/bolted-boot
       UMask: "0022"
       CapabilityBoundingSet: CAP_NET_ADMIN
-
-__gateway_changed: "{{ __gateway_configuration.results | select('changed') | map(attribute='item') }}"
-__gateway_ceph_changed: "{{ 'ceph.conf' in __gateway_changed or __gateway_ceph_key is changed }}"
-__gateway_keylime_changed: >-
-  {{ python_service_changed or certificates_signed is changed or __gateway_keylime_configuration is changed }}

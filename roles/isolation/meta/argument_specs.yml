@@ -3,16 +3,18 @@ argument_specs:
   main:
     short_description: Deploy the isolation service
     options:
-      isolation_folder:
-        type: path
-        description: The site's folder on the controller.
+      isolation_site:
+        type: dict
+        description: What the site role learnt.
         required: true
-      isolation_port:
-        type: int
-        description: The port to listen on.
+      isolation_restore:
+        type: str
+        description: For a host with no database, a file from site_backup or 'nothing'. Otherwise empty.
         required: true
-      isolation_switches:
-        type: list
-        description: Each switch's switch_access.
-        elements: dict
+  preflight:
+    short_description: List each server's TPM, boot mode and firmware
+    options:
+      isolation_site:
+        type: dict
+        description: What the site role learnt.
         required: true

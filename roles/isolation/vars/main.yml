@@ -5,13 +5,30 @@ __isolation_packages:
   - python3-fastapi
   - python3-uvicorn
   - python3-cryptography
+  - python3-prometheus-client
+  - python3-sushy
+  - python3-paramiko
   - ansible-core
+  - ipmitool
   - openssh-client
-__isolation_collection: /opt/bolted/ansible_collections/bolted/metal
+__isolation_home: /var/lib/bolted-isolation
+__isolation_database: "{{ __isolation_home }}/isolation.db"
+__isolation_command: >-
+  /opt/bolted/venv/bin/python -m isolation --config /etc/bolted-isolation --database {{ __isolation_database }}
+# It is on the controller, and says that this site has had a database.
+__isolation_marker: "{{ isolation_site.folder }}/isolation/deployed"
+
 # All of the collection that the service runs.
 __isolation_switch_files:
   - roles/switch/defaults/main.yml
   - roles/switch/tasks/apply.yml
-  - roles/switch/tasks/ovs/apply.yml
-  - plugins/modules/ovs_ports.py
-  - plugins/module_utils/switch/ovs.py
+  - plugins/action/switch_state.py
+  - plugins/modules/switch_state.py
+  - plugins/module_utils/switch
+__isolation_driver_collections:
+  ovs: []
+  ios: [cisco.ios, ansible.netcommon, ansible.utils]
+  eos: [arista.eos, ansible.netcommon, ansible.utils]
+__isolation_collections: >-
+  {{ isolation_site.switches.values() | map(attribute='driver') | map('extract', __isolation_driver_collections)
+     | flatten | unique }}

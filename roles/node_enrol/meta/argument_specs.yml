@@ -11,6 +11,9 @@ argument_specs:
         type: bool
         description: Accept a new endorsement key, after a board was replaced.
         default: false
+      node_enrol_ek_roots:
+        type: str
+        description: A file or a folder of TPM vendors' CA certificates, or 'unchecked'. It must be set.
       node_enrol_site:
         type: str
         description: The site in sites.yml, if that lists several.

@@ -7,6 +7,10 @@ argument_specs:
         type: raw
         description: The nodes to try. The default is every rejected node.
         default: []
+      node_recover_wipe_disks:
+        type: bool
+        description: Also zero their local disks. Nodes that are named may then be free ones.
+        default: false
       node_recover_site:
         type: str
         description: The site in sites.yml, if that lists several.

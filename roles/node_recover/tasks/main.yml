@@ -1,7 +1,8 @@
 ---
-- name: Scrub and attest each rejected node, and free those that pass
+- name: Mend, scrub and attest each rejected node, and free those that pass
   bolted.metal.node_recovery:
     nodes: "{{ node_recover_nodes }}"
+    wipe_disks: "{{ node_recover_wipe_disks }}"
     site: "{{ node_recover_site }}"
   when: node_recover_timer is undefined
 
@@ -12,7 +13,8 @@
     timer_name: node-recover
     timer_playbook: bolted.metal.node_recover
     timer_needs: sites.yml
-    timer_variables: "{{ {'node_recover_site': node_recover_site} | to_json }}"
+    timer_variables: >-
+      {{ {'node_recover_site': node_recover_site, 'node_recover_wipe_disks': node_recover_wipe_disks} | to_json }}
     timer_interval: "{{ node_recover_timer_interval }}"
     timer_state: "{{ node_recover_timer }}"
   when: node_recover_timer is defined

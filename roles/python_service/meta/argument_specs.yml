@@ -11,3 +11,17 @@ argument_specs:
         type: path
         description: A requirements file with hashes.
         required: true
+      python_service_root:
+        type: path
+        description: Where it goes, with its virtual environment.
+        default: /opt/bolted
+      python_service_files:
+        type: list
+        description: Files and folders of this collection that it also runs.
+        elements: str
+        default: []
+      python_service_collections:
+        type: list
+        description: Other collections that it runs.
+        elements: str
+        default: []

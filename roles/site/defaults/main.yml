@@ -4,3 +4,14 @@ site_port: 8443
 site_airlock_timeout: 3600
 site_boot_timeout: 900
 site_kernel_arguments: ""
+site_audit_interval: 900
+site_mtu: 1500
+site_uplinks: []
+site_networks: {}
+site_ceph: {}
+site_rotate: []
+site_hosts:
+  switches: "{{ groups.bolted_switches | default([]) }}"
+  isolation: "{{ groups.bolted_isolation | default([]) }}"
+  ceph: "{{ groups.bolted_ceph | default([]) }}"
+  gateways: "{{ groups.bolted_gateways | default([]) }}"

@@ -13,19 +13,35 @@ argument_specs:
         required: true
       site_nodes:
         type: dict
-        description: The servers by name, each {mac, switch, port, bmc, by_name_only}. A bmc is {address, username,
-          password, port, cipher_suite}.
+        description: The servers by name. docs/provider.md lists their keys.
         required: true
       site_projects:
         type: dict
-        description: The projects by name, each {gateway, switch, port, max_rejections}. One must be named
-          provider.
+        description: The projects by name. One must be named provider.
         required: true
       site_hosts:
         type: dict
-        description: The hosts under switches, isolation, ceph and gateways. site_deploy fills it from its
-          groups.
-        required: true
+        description: The hosts under switches, isolation, ceph and gateways. The default is the bolted_ groups.
+      site_uplinks:
+        type: raw
+        description: The switch ports that lead to other switches, each {switch, port, to}.
+      site_networks:
+        type: raw
+        description: The provider's networks that projects can be granted, each name with its VLAN.
+      site_ceph:
+        type: raw
+        description: The fsid and monitors of a cluster that site_deploy does not manage.
+      site_mtu:
+        type: raw
+        description: The MTU of tenants' networks, from 1500 to 9000.
+        default: 1500
+      site_rotate:
+        type: raw
+        description: Secrets to make anew, each PROJECT, PROJECT/PERSON, certificate, authority, switch_key or monitor.
+      site_audit_interval:
+        type: int
+        description: Seconds between the isolation service's own audits.
+        default: 900
       site_folder:
         type: path
         description: Where secrets and bundles are kept. The default is ~/.config/bolted-site/NAME.
@@ -45,6 +61,12 @@ argument_specs:
         type: str
         description: Added to every member's kernel command line.
         default: ''
+  check:
+    short_description: Only check the inventory, and write what the hosts need
+    options:
+      site_prune:
+        type: bool
+        description: Drop the secrets of projects and people that have left.
   bundle:
     short_description: Write the bundle of this gateway's project
     options:

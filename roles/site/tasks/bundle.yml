@@ -4,7 +4,7 @@
     src: /etc/ssh/ssh_host_ed25519_key.pub
   register: __site_host_key
 
-- name: Write the project's bundle
+- name: Write each person's bundle
   bolted.metal.site_bundle:
     folder: "{{ site_facts.folder }}"
     project: "{{ site_facts.gateways[inventory_hostname].project }}"
@@ -21,4 +21,5 @@
         user: root
         trunk: "{{ gateway_trunk }}"
         datapath: "{{ gateway_datapath }}"
+        mtu: "{{ site_facts.mtu }}"
         airlock_subnet: "{{ gateway_airlock_subnet }}"

@@ -1,5 +1,22 @@
 ---
 __site_hosts: "{{ site_hosts.values() | flatten | unique }}"
-__site_addresses: >-
-  {{ dict(__site_hosts | zip(__site_hosts | map('extract', hostvars) | map(attribute='ansible_host', default=''))) }}
-__site_address: "{{ __site_addresses[site_hosts.isolation[0]] }}"
+__site_hostvars: "{{ __site_hosts | map('extract', hostvars) }}"
+__site_variables:
+  ansible_host: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='ansible_host', default=''))) }}"
+  ansible_port: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='ansible_port', default=''))) }}"
+  switch_driver: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='switch_driver', default=''))) }}"
+  switch_bridge: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='switch_bridge', default=''))) }}"
+  switch_login: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='switch_login', default=''))) }}"
+__site_address: "{{ __site_variables.ansible_host[site_hosts.isolation[0]] }}"
+__site_settings:
+  name: "{{ site_name }}"
+  vlans: "{{ site_vlans }}"
+  mtu: "{{ site_mtu }}"
+  nodes: "{{ site_nodes }}"
+  projects: "{{ site_projects }}"
+  uplinks: "{{ site_uplinks }}"
+  networks: "{{ site_networks }}"
+  ceph: "{{ site_ceph }}"
+  rotate: "{{ site_rotate }}"
+  airlock_timeout: "{{ site_airlock_timeout }}"
+  audit_interval: "{{ site_audit_interval }}"

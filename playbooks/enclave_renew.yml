@@ -1,0 +1,9 @@
+---
+- name: Renew an enclave's leases
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Renew an enclave's leases
+      ansible.builtin.import_role:
+        name: bolted.metal.enclave
+        tasks_from: renew

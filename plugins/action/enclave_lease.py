@@ -1,0 +1,19 @@
+"""Renew the leases of an enclave's nodes."""
+
+from typing import Any
+
+from ..module_utils import values
+from ..module_utils.client.site import connect
+from ..module_utils.lifecycle import plan, record
+from ..modules.enclave_lease import DOCUMENTATION
+from ..plugin_utils.controller import ControllerAction, Result
+
+
+class ActionModule(ControllerAction):
+    documentation = DOCUMENTATION
+
+    def perform(self, arguments: dict[str, Any]) -> Result:
+        name = values.name(arguments["name"], "enclave_name")
+        enclave = record.find(name)
+        with connect(enclave.spec.site if enclave else arguments["site"], self.say) as site:
+            return {"changed": plan.renew(site, name)}

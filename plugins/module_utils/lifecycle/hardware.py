@@ -1,0 +1,89 @@
+"""What a node has, and choosing nodes by it."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from .. import values
+from ..errors import counted, printable
+from ..judge.reader import BadEvidence
+from ..text import gibibytes
+
+MAX_DEVICES = 4096
+# By the start of a PCI class code.
+FABRICS = {"0207": "InfiniBand", "0c06": "InfiniBand", "0208": "Omni-Path", "0c04": "Fibre Channel", "0280": "wireless"}
+ACCELERATORS = ("0302", "0380", "1200")
+# Every server has a VGA chip in its BMC, so of those only NVIDIA's and AMD's count.
+VGA, GPU_MAKERS = "0300", ("10de", "1002")
+
+COUNTS = ("cpus", "disks", "nics", "gpus", "nic_speed")
+SIZES = ("memory", "disk_size")
+
+
+def parse(sent: Any) -> dict[str, Any]:
+    """From what an agent sent, which is only that node's word."""
+    try:
+        disks, nics, devices = (list(sent[key] or [])[:MAX_DEVICES] for key in ("disks", "nics", "pci"))
+        pci = [(printable(one["class"], 4), printable(one["id"], 9)) for one in devices]
+        return {
+            "cpu": printable(sent["cpu"], 100),
+            "cpus": int(sent["cpus"]),
+            "memory": int(sent["memory"]),
+            "disks": [{"model": printable(one["model"], 100), "size": int(one["size"])} for one in disks],
+            "nics": [
+                {"mac": printable(one["mac"], 60), "speed": int(one["speed"]), "link": bool(one["link"])}
+                for one in nics
+            ],
+            "gpus": [id for kind, id in pci if kind in ACCELERATORS or (kind == VGA and id.startswith(GPU_MAKERS))],
+            "fabrics": sorted({FABRICS[kind] for kind, _ in pci if kind in FABRICS}),
+        }
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise BadEvidence("its agent sent a list of hardware that cannot be read") from None
+
+
+def warnings(found: Mapping[str, Any], macs: Collection[str]) -> Iterator[str]:
+    for fabric in found["fabrics"]:
+        yield f"has {fabric}, which Bolted does not isolate: unplug it, or partition that fabric yourself"
+    for nic in found["nics"]:
+        if nic["link"] and nic["mac"] not in macs:
+            yield f"has a link on {nic['mac']}, which is not in the inventory and so not isolated: name it or unplug it"
+
+
+def describe(found: Mapping[str, Any]) -> str:
+    if not found:
+        return "not enrolled"
+    parts = [f"{found['cpus']} x {found['cpu']}", f"{gibibytes(found['memory'])} of memory"]
+    parts += [counted(len(found["nics"]), "NIC"), *(f"disk {gibibytes(disk['size'])}" for disk in found["disks"])]
+    return printable(", ".join([*parts, *(f"GPU {gpu}" for gpu in found["gpus"])]), 1000)
+
+
+def selector(value: object) -> dict[str, Any]:
+    """In a form that it reads back unchanged."""
+    what = "enclave_select"
+    given = values.fields(value, what, (), (*COUNTS, *SIZES, "cpu", "gpu", "labels"))
+    wanted: dict[str, Any] = {
+        key: values.number(given[key], f"{what}.{key}", 0, 10**7) for key in COUNTS if key in given
+    }
+    wanted |= {key: f"{values.size(given[key], f'{what}.{key}') >> 20}M" for key in SIZES if key in given}
+    wanted |= {key: str(given[key]).strip().lower() for key in ("cpu", "gpu") if key in given}
+    return wanted | ({"labels": values.labels(given["labels"], f"{what}.labels")} if "labels" in given else {})
+
+
+def misfit(
+    wanted: Mapping[str, Any], found: Mapping[str, Any], labels: Mapping[str, str], macs: Collection[str]
+) -> str:
+    """The first thing that a node lacks, or "". Numbers are the least that will do."""
+    size = {key: values.size(wanted[key], key) if key in wanted else 0 for key in SIZES}
+    disks = [disk for disk in found.get("disks", []) if disk["size"] >= size["disk_size"]]
+    speeds = {nic["mac"]: nic["speed"] for nic in found.get("nics", [])}
+    nics = [mac for mac in macs if speeds.get(mac, 0) >= wanted.get("nic_speed", 0)]
+    gpus = [gpu for gpu in found.get("gpus", []) if gpu.startswith(wanted.get("gpu", ""))]
+    fits = {
+        "cpu": wanted.get("cpu", "") in found.get("cpu", "").lower(),
+        "cpus": found.get("cpus", 0) >= wanted.get("cpus", 0),
+        "memory": found.get("memory", 0) >= size["memory"],
+        "disks": len(disks) >= wanted.get("disks", "disk_size" in wanted),
+        "nics": len(nics) >= wanted.get("nics", 1),
+        "gpus": len(gpus) >= wanted.get("gpus", "gpu" in wanted),
+        "labels": wanted.get("labels", {}).items() <= labels.items(),
+    }
+    return next((key for key, ok in fits.items() if not ok), "")

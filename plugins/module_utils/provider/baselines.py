@@ -1,0 +1,48 @@
+"""Publishes the baselines that enrolment learnt."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from .. import files
+from ..client.site import Site
+from ..errors import BoltedError
+from ..lifecycle import gate, placement
+
+
+def configuration(baseline: Mapping[str, str]) -> str:
+    """A short name for the PCRs that nodes of one build share, so that an odd one out is easy to see."""
+    return files.sha256("".join(baseline[pcr] for pcr in "0237").encode())[:8]
+
+
+def publish(site: Site, names: list[str], keep_old: bool) -> list[str]:
+    """Make the baselines that enrolment last learnt the ones that tenants' policies use."""
+    site.service.require_provider("baseline_publish")
+    nodes, published = site.service.nodes(), []
+    placement.check_names(names, nodes, "baseline_publish_nodes")
+    if unknown := [name for name in names if not nodes[name].candidate]:
+        raise BoltedError(f"{', '.join(unknown)} has no baseline to publish: run node_enrol first")
+    for name in names or nodes:
+        node = nodes[name]
+        if not node.candidate:
+            continue
+        baselines = [node.candidate, *(old for old in node.baselines if keep_old and old != node.candidate)]
+        if baselines != node.baselines:
+            site.service.enrol(name, site.service.enrolment(name) | {"baselines": baselines})
+            moved = [pcr for old in node.baselines[:1] for pcr in old if old[pcr] != node.candidate[pcr]]
+            site.say(
+                f"{name}: configuration {configuration(node.candidate)}" + "".join(f", new PCR {pcr}" for pcr in moved)
+            )
+            published.append(name)
+    return published
+
+
+def write_public(site: Site, path: Path) -> bool:
+    """All that tenants' policies rest on, and nothing of who has which node."""
+    nodes = {
+        name: {"ek": node.ek, "ek_certified_by": node.hardware.get("ek_certified_by"), "baselines": node.baselines}
+        for name, node in site.service.nodes().items()
+        if node.baselines
+    }
+    linuxboot = asdict(gate.Firmware.of(site).linuxboot)
+    return files.write_document(path, {"site": site.config.name, "linuxboot": linuxboot, "nodes": nodes}, 0o644)

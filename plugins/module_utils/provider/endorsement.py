@@ -1,0 +1,90 @@
+"""Checks a TPM's endorsement certificate. OpenSSL does the reading, since many real ones are not strict DER."""
+
+import re
+import ssl
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from cryptography.hazmat.primitives import serialization
+
+from .. import files
+from ..errors import BoltedError, printable
+from ..judge import tpm
+from ..judge.reader import BadEvidence
+
+MAX_FILE = 1 << 20
+PEM = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+# A certificate opens with two nested sequences. TPM 1.2's storage format puts seven bytes before it.
+DER = re.compile(rb"(?:\x10\x01\x00..\x10\x02)?(\x30\x82(..)\x30\x82)", re.DOTALL)
+
+
+def certificates(data: bytes) -> list[bytes]:
+    """Each certificate in PEM, from PEM, or from DER with whatever a TPM pads it with. Its own bytes are kept."""
+    if match := DER.match(data):
+        start = match.start(1)
+        return [ssl.DER_cert_to_PEM_cert(data[start : start + 4 + int.from_bytes(match[2])]).encode()]
+    return [found + b"\n" for found in PEM.findall(data)]
+
+
+def issuer(certificate: bytes) -> str:
+    said = files.run("openssl", "x509", "-noout", "-issuer", "-nameopt", "RFC2253", stdin=certificate)
+    return printable(said.decode().strip().removeprefix("issuer="))
+
+
+@dataclass(frozen=True)
+class Roots:
+    """The vendors' certificates that the provider trusts. An intermediate counts as a root."""
+
+    trusted: tuple[bytes, ...]
+
+    @classmethod
+    def load(cls, path: Path) -> "Roots":
+        found = []
+        for file in sorted(one for one in path.rglob("[!.]*") if one.is_file()) if path.is_dir() else [path]:
+            if not file.is_file():
+                raise BoltedError(f"node_enrol_ek_roots names {file}, which does not exist")
+            inside = certificates(file.read_bytes()) if file.stat().st_size <= MAX_FILE else []
+            try:
+                for certificate in inside or [b""]:
+                    issuer(certificate)
+            except BoltedError:
+                raise BoltedError(f"{file} is not a certificate in PEM or DER: take it out of {path}") from None
+            found += inside
+        if not found:
+            raise BoltedError(f"{path} is empty: put your TPM vendors' CA certificates there")
+        return cls(tuple(found))
+
+    def verify(self, stored: bytes, at: int | None = None) -> bytes:
+        """Return the certificate if one of the roots vouches for it."""
+        certificate = b"".join(certificates(stored)[:1])
+        try:
+            vendor = issuer(certificate)
+        except BoltedError:
+            raise BadEvidence("its TPM holds no endorsement certificate that can be read") from None
+        with tempfile.NamedTemporaryFile() as roots:
+            Path(roots.name).write_bytes(b"".join(self.trusted))
+            when = ["-attime", str(at)] if at else []
+            try:
+                files.run("openssl", "verify", "-trusted", roots.name, "-partial_chain", *when, stdin=certificate)
+            except BoltedError as error:
+                why = re.search(r"lookup: ?(.*)", str(error))
+                raise BadEvidence(
+                    f"its endorsement certificate, from {vendor}, does not verify against node_enrol_ek_roots"
+                    + (f": {printable(why[1])}" if why else "")
+                ) from None
+        return certificate
+
+    def check(self, stored: bytes, ek: bytes) -> str:
+        """Return the vendor that vouches for this very key."""
+        certificate = self.verify(stored)
+        wanted = tpm.endorsement_key(ek).public_bytes(
+            serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+        )
+        try:
+            certified = files.run("openssl", "x509", "-noout", "-pubkey", stdin=certificate)
+        except BoltedError:
+            certified = b""
+        if certified != wanted:
+            raise BadEvidence("its endorsement certificate is for another key")
+        return issuer(certificate)

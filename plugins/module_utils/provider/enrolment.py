@@ -1,0 +1,117 @@
+"""Learns what a node is, by booting it."""
+
+import base64
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .. import files
+from ..client.agent import binary
+from ..client.isolation import Node
+from ..client.site import Site
+from ..errors import BoltedError
+from ..judge import Policy, judge
+from ..judge.policy import BASELINE_PCRS
+from ..judge.verdict import quoted_pcrs
+from ..lifecycle import gate, hardware, placement
+from ..lifecycle.airlocks import Airlocks
+from ..lifecycle.visit import Outcome, Refusal, Refusals, Stage, Visit
+from . import cables
+from .baselines import configuration
+from .endorsement import Roots
+from .inspection import ENROLMENT, RELEASE, at_hand, inspection, rejected
+
+SURVEY_SECONDS = 180
+
+
+def enrol(
+    site: Site, names: list[str], new_tpm: bool, roots: Roots | None, warn: Callable[[str], None]
+) -> tuple[list[str], Refusals]:
+    """Learn the EK, a candidate baseline and the hardware of the named nodes, or of all that have no EK yet."""
+    site.service.require_provider("node_enrol")
+    everything = site.service.nodes()
+    placement.check_names(names, everything, "node_enrol_nodes")
+    if new_tpm and not names:
+        raise BoltedError("node_enrol_new_tpm needs node_enrol_nodes: name the nodes whose TPM was replaced")
+    if busy := [name for name in names if not at_hand(everything[name], ENROLMENT)]:
+        raise BoltedError(f"{', '.join(busy)} cannot be enrolled while a project has it: wait for its release")
+    unknown = [
+        name
+        for name, node in everything.items()
+        if (not node.ek or node.label == ENROLMENT) and at_hand(node, ENROLMENT)
+    ]
+    # An interrupted run's nodes that have an EK are only put away: learning from them again takes their name.
+    leftovers = [] if names else [name for name in unknown if everything[name].ek]
+    nodes = {name: everything[name] for name in names or unknown}
+    if not nodes:
+        return [], {}
+    exits = {
+        name: RELEASE if node.state == "free" or not node.ek else rejected(node.reason or "enrolment was interrupted")
+        for name, node in nodes.items()
+    }
+    learnt: dict[str, dict[str, Any]] = {}
+
+    def learn(visit: Visit) -> None:
+        node = nodes[visit.node]
+        if node.ek and node.ek != visit.ek and not new_tpm:
+            raise Refusal(Outcome.FAILED, "its TPM is not the enrolled one: if it was replaced, set node_enrol_new_tpm")
+        learnt[visit.node] = _examine(airlocks, visit, node, roots, warn)
+
+    with inspection(site, ENROLMENT, nodes, exits) as (airlocks, moves):
+        refusals = airlocks.enter({name: move for name, move in moves.items() if name not in leftovers})
+        listener = cables.Listener(airlocks, everything)
+        time.sleep(1)  # so that what the gateway heard on these VLANs before is older than the listener
+        refusals |= airlocks.power_on()
+        for name, refusal in airlocks.await_agents(watch=listener.strangers).items():
+            refusals[name] = listener.explain(name, refusal) if refusal.outcome is Outcome.SILENT else refusal
+        refusals |= airlocks.advance(Stage.ANSWERING, learn)
+        refusals |= listener.unheard(list(learnt))
+        refusals = cables.check_bmcs(airlocks) | refusals
+        done = [name for name in nodes if name in learnt and name not in refusals]
+        for name in done:
+            record = learnt[name]
+            site.service.enrol(name, record)
+            site.say(
+                f"{name}: EK {files.sha256(base64.b64decode(record['ek']))[:16]}, "
+                f"configuration {configuration(record['candidate'])}, {hardware.describe(record['hardware'])}"
+            )
+    return done, refusals
+
+
+def _examine(
+    airlocks: Airlocks, visit: Visit, node: Node, roots: Roots | None, warn: Callable[[str], None]
+) -> dict[str, Any]:
+    site, agent, evidence = airlocks.site, airlocks.agent(visit), gate.collect(airlocks, visit)
+    baseline = {pcr: value for pcr, value in quoted_pcrs(evidence).items() if pcr in BASELINE_PCRS}
+    # The baseline is taken on trust, once. All else is judged as it will be for tenants.
+    verdict = judge(evidence, Policy(evidence.ek, (baseline,), gate.Firmware.of(site).linuxboot, airlocks.claim(visit)))
+    if not verdict.passed:
+        raise Refusal(Outcome.FAILED, verdict.reason)
+
+    survey = agent.ask("/bolted/v1/hardware", timeout=SURVEY_SECONDS)
+    certificate = binary(survey, "ek_certificate") if survey.get("ek_certificate") else b""
+    vendor = roots.check(certificate, evidence.ek) if roots else None
+    found = hardware.parse(survey.get("hardware"))
+    found["ek_certified_by"] = vendor
+    if missing := set(node.macs) - {nic["mac"] for nic in found["nics"]}:
+        raise Refusal(Outcome.CABLING, f"it has no NIC {min(missing)} that the firmware can drive")
+    for line in hardware.warnings(found, node.macs):
+        warn(f"{visit.node} {line}")
+    return {
+        "ek": visit.ek,
+        "baselines": node.baselines if node.ek == visit.ek else [],
+        "candidate": {str(pcr): value for pcr, value in baseline.items()},
+        "hardware": found,
+        "settings": {"boot_entries": boot_entries(airlocks, visit), "bios": read_bmc(site, visit.node)["bios"]},
+    }
+
+
+def boot_entries(airlocks: Airlocks, visit: Visit) -> object:
+    return airlocks.agent(visit).ask("/bolted/v1/boot-entries", timeout=60).get("boot_entries")
+
+
+def read_bmc(site: Site, node: str) -> dict[str, Any]:
+    try:
+        return dict(site.service.call("GET", f"nodes/{node}/bmc"))
+    except BoltedError as error:
+        raise Refusal(Outcome.TROUBLE, str(error)) from None

@@ -1,0 +1,51 @@
+"""The provider's own use of airlocks."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from .. import keys
+from ..client.isolation import Node
+from ..client.site import Site
+from ..errors import BoltedError, printable
+from ..lifecycle.airlocks import Airlocks
+from ..lifecycle.visit import Refusals, Visit
+
+# Labels that no enclave can have.
+ENROLMENT, RECOVERY = "_enrolment", "_recovery"
+MODES = {ENROLMENT: "inspect", RECOVERY: "repair"}
+
+ENTRY = {"free": "take", "rejected": "recover"}
+RELEASE = {"move": "release"}
+
+
+def at_hand(node: Node, label: str) -> bool:
+    """Nobody's, or left in an airlock by an interrupted run of the same kind."""
+    return node.state in ENTRY or (node.mine and node.label == label)
+
+
+@contextmanager
+def inspection(
+    site: Site, label: str, nodes: Mapping[str, Node], exits: dict[str, dict[str, str]]
+) -> Iterator[tuple[Airlocks, dict[str, str]]]:
+    """Give the airlocks and the moves into them. However it ends, each node leaves by its entry in `exits`."""
+    airlocks = Airlocks(site, label, keys.generate(), {name: Visit(name, MODES[label]) for name in nodes})
+    try:
+        yield airlocks, {name: ENTRY.get(node.state, "isolate") for name, node in nodes.items()}
+    finally:
+        inside = [
+            name for name, node in site.service.nodes().items() if name in nodes and node.mine and node.label == label
+        ]
+        errors = airlocks.leave({name: exits[name] for name in inside}).errors
+        airlocks.visits.clear()
+        airlocks.declare()
+    if errors:
+        raise BoltedError("\n".join(f"{name} is still held: {error}" for name, error in errors.items()))
+
+
+def rejected(reason: object) -> dict[str, str]:
+    return {"move": "abandon", "reason": printable(reason, 900).removeprefix("provider: ")}
+
+
+def summary(done: list[str], refusals: Refusals) -> dict[str, object]:
+    problems = "\n".join(f"{node} {refusal}" for node, refusal in refusals.items())
+    return {"changed": bool(done), "nodes": done, "failed": bool(problems), "msg": problems}

@@ -1,0 +1,62 @@
+"""What any project can read of a site: its nodes, their consoles, the audit log and node-hours."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from . import text
+from .client.site import Site
+from .errors import BoltedError, printable
+from .lifecycle import hardware, placement, record
+
+
+def nodes(site: Site) -> list[str]:
+    rows = [["NODE", "STATE", "PROJECT", "LEASE ENDS", "LABELS", "HARDWARE", "NOTE"]]
+    for name, node in site.service.nodes().items():
+        if node.state != "unavailable":
+            labels = ",".join(f"{key}={value}" for key, value in node.labels.items())
+            notes = [node.reason, node.maintenance and f"maintenance: {node.maintenance}"]
+            notes += ["taken only by name"] * node.by_name_only + ["isolation pending"] * (node.isolation != "done")
+            rows.append([
+                name, node.state, node.project or "-", text.moment(node.expires) if node.expires else "-",
+                printable(labels) or "-", hardware.describe(node.hardware), "; ".join(filter(None, notes)),
+            ])  # fmt: skip
+    return text.table(rows)
+
+
+def console(site: Site, name: str, count: int) -> list[str]:
+    """`name` is a node's, or that of a member on one."""
+    nodes = site.service.nodes()
+    enclave = None if name in nodes else record.find(name.rpartition("-")[0])
+    if enclave and name in enclave.members:
+        if not enclave.members[name].node:
+            raise BoltedError(f"{name} is on no node, so it has no console: run enclave_create")
+        name = str(enclave.members[name].node)
+    placement.check_names([name], nodes, "node_console_node")
+    return text.console_lines(site.service.console(name), count)
+
+
+def seconds(value: object, what: str) -> int:
+    """A date or a time in ISO 8601, in UTC unless it says otherwise."""
+    try:
+        when = datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        raise BoltedError(f"{what} {str(value)[:80]!r} is not a date: write it like 2026-01-31") from None
+    return max(0, int(when.replace(tzinfo=when.tzinfo or UTC).timestamp()))
+
+
+def log(site: Site, period: dict[str, int]) -> Iterator[dict[str, Any]]:
+    after, query = 0, "&".join(f"{key}={value}" for key, value in period.items())
+    while page := site.service.call("GET", f"log?after={after}&{query}"):
+        yield from page
+        after = page[-1]["id"]
+
+
+def node_hours(site: Site, period: dict[str, int]) -> dict[str, float]:
+    return dict(site.service.call("GET", "usage?" + "&".join(f"{key}={value}" for key, value in period.items())))
+
+
+def log_lines(entries: list[dict[str, Any]]) -> list[str]:
+    columns = ("project", "person", "action", "subject", "detail")
+    rows = [[text.moment(one["time"]), *(printable(one[key], 1000) for key in columns)] for one in entries]
+    return text.table([["TIME", *map(str.upper, columns)], *rows])

@@ -1,0 +1,63 @@
+"""Ceph's keys, and the script that sets up a cluster that we do not manage."""
+
+import base64
+import secrets
+import struct
+
+from .inventory import PROVIDER, Inventory
+from .state import StateFolder
+
+PUBLIC_POOL = "bolted.public"
+
+
+def _key() -> str:
+    """An AES key as Ceph encodes it: type, time of creation, length, bytes."""
+    return base64.b64encode(struct.pack("<HIIH", 1, 0, 0, 16) + secrets.token_bytes(16)).decode()
+
+
+def _keyring(entity: str, key: str, **caps: str) -> str:
+    return f"[{entity}]\n\tkey = {key}\n" + "".join(f'\tcaps {daemon} = "{cap}"\n' for daemon, cap in caps.items())
+
+
+def pool(project: str) -> str:
+    """Its user has the same name."""
+    return f"bolted-{project}"
+
+
+def quotas(site: Inventory) -> dict[str, int]:
+    return {PUBLIC_POOL: 0} | {pool(name): project.max_storage for name, project in site.projects.items()}
+
+
+def write_keys(folder: StateFolder, site: Inventory) -> None:
+    keyrings = ""
+    for name in site.projects:
+        public = "rbd" if name == PROVIDER else "rbd-read-only"
+        keyring = _keyring(
+            f"client.{pool(name)}",
+            folder.secret(f"projects/{name}/ceph", _key),
+            # Not "profile rbd", which would let one project put another's clients on Ceph's blocklist.
+            mon="allow service mon r, allow service osd r",
+            osd=f"profile rbd pool={pool(name)}, profile {public} pool={PUBLIC_POOL}",
+        )
+        folder.write(f"ceph/projects/{name}.keyring", keyring)
+        keyrings += keyring
+    if site.external_ceph:
+        folder.write("ceph/setup.sh", _script(site, keyrings))
+        return
+    folder.write("ceph/projects.keyring", keyrings)
+    everything = dict.fromkeys(("mon", "osd", "mds", "mgr"), "allow *")
+    admin = _keyring("client.admin", folder.secret("ceph-admin", _key), **everything)
+    folder.write("ceph/admin.keyring", admin)
+    folder.write("ceph/mon.keyring", _keyring("mon.", folder.secret("ceph-mon", _key), mon="allow *") + admin)
+
+
+def _script(site: Inventory, keyrings: str) -> str:
+    lines = [
+        "#!/bin/sh",
+        f"# Makes the pools and users of the Bolted site {site.name}. It holds their keys.",
+        "set -eu",
+    ]
+    for name, quota in quotas(site).items():
+        lines += [f"ceph osd pool create {name}", f"ceph osd pool application enable {name} rbd"]
+        lines += [f"ceph osd pool set-quota {name} max_bytes {quota}"]
+    return "\n".join([*lines, "ceph auth import --in-file - <<'END'", keyrings + "END", ""])

@@ -1,0 +1,137 @@
+"""The files for hosts and projects that are made from the inventory and the provider's secrets."""
+
+import io
+import json
+import secrets
+import tarfile
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from .. import files, keys
+from . import ceph
+from .inventory import Inventory
+from .state import StateFolder, bundle_name
+
+NETWORK_OS = {"ios": "cisco.ios.ios", "eos": "arista.eos.eos"}
+NETWORK_CLI = {
+    "ansible_connection": "ansible.netcommon.network_cli",
+    "ansible_network_cli_ssh_type": "paramiko",
+    "ansible_network_cli_retries": 0,
+    "ansible_buffer_read_timeout": 0.02,
+    "ansible_become": True,
+    "ansible_become_method": "ansible.netcommon.enable",
+    # Sessions that a dropped connection leaves behind soon make EOS refuse new ones.
+    "ansible_eos_use_sessions": False,
+}
+
+
+def _token() -> str:
+    return secrets.token_urlsafe(32)
+
+
+def prepare(folder: StateFolder, site: Inventory, monitors: list[str], timers: Mapping[str, int]) -> dict[str, Any]:
+    """Write what the hosts need, and return the rest, in which nothing is secret."""
+    folder.changed |= files.write_document(folder.root / "site.json", {"name": site.name})
+    cluster = site.external_ceph or {
+        "fsid": folder.secret("ceph-fsid", lambda: str(uuid.uuid4())),
+        "monitors": monitors,
+    }
+    ceph.write_keys(folder, site)
+
+    projects, gateways = {}, {}
+    for name, project in site.projects.items():
+        people = {person: f"projects/{name}/people/{person}" for person in project.people}
+        tokens = {files.sha256(folder.secret(f"{at}/token", _token).encode()): person for person, at in people.items()}
+        logins = [folder.secret(f"{at}/gateway_key", keys.generate) for at in people.values()]
+        projects[name] = {**project.service, "tokens": tokens}
+        gateways[project.gateway] = {
+            "project": name,
+            "login_keys": [keys.public_ssh(key) for key in logins],
+            "retired_keys": folder.retired_keys(name),
+            "ceph": {
+                **cluster, "user": ceph.pool(name), "pool": ceph.pool(name), "public_pool": ceph.PUBLIC_POOL,
+                "keyring": str(folder.root / f"ceph/projects/{name}.keyring"),
+            },
+        }  # fmt: skip
+    folder.changed |= files.write_document(folder.root / "isolation/site.json", {
+        "vlans": site.vlans, "mtu": site.mtu, **timers, "switches": list(site.switches), "uplinks": site.uplinks,
+        "monitor_token": files.sha256(folder.secret("monitor_token", _token).encode()),
+        "nodes": site.nodes, "projects": projects,
+    })  # fmt: skip
+    folder.write("isolation/switches.json", switch_inventory(site.switches))
+    return {
+        "name": site.name,
+        "folder": str(folder.root),
+        "mtu": site.mtu,
+        "fsid": cluster["fsid"],
+        "pools": ceph.quotas(site),
+        "gateways": gateways,
+        "switch_key": keys.public_ssh(folder.secret("switch_key", keys.generate)),
+        "switches": {
+            name: {
+                "driver": login["switch_driver"],
+                "known_as": known_as(login),
+                "host_key": login.get("host_key"),
+                "ports": site.ports(name),
+            }
+            for name, login in site.switches.items()
+        },
+    }
+
+
+def known_as(login: Mapping[str, Any]) -> str:
+    return str(
+        login["ansible_host"] if login["ansible_port"] == 22 else "[{ansible_host}]:{ansible_port}".format(**login)
+    )
+
+
+def switch_inventory(switches: Mapping[str, Mapping[str, Any]]) -> str:
+    """For the isolation service's Ansible, which must not take a password for a template."""
+    hosts = {}
+    for name, login in switches.items():
+        hosts[name] = {
+            key: {"__ansible_unsafe": text} if isinstance(text, str) else text for key, text in login.items()
+        }
+        if login["switch_driver"] in NETWORK_OS:
+            hosts[name] |= {**NETWORK_CLI, "ansible_network_os": NETWORK_OS[login["switch_driver"]]}
+    return json.dumps({"all": {"hosts": hosts}}, indent=1) + "\n"
+
+
+def bundles(folder: StateFolder, project: str, site: str, entry: Mapping[str, Any], host_key: str) -> list[str]:
+    """Write each person's bundle. `entry` is the site in sites.yml, less the names of the bundle's own files."""
+    root, written = folder.root, []
+    full = {
+        **entry,
+        "ca": f"{site}/ca.pem",
+        "token": f"{site}/token",
+        "gateway": {**entry["gateway"], "key": f"{site}/gateway_key", "host_key": f"{site}/gateway_host_key"},
+        "ceph": {**entry["ceph"], "keyring": f"{site}/ceph.keyring"},
+    }
+    for person in sorted(root.glob(f"secrets/projects/{project}/people/*")):
+        contents = {
+            f"{site}/ca.pem": (root / "tls/ca.pem").read_text(),
+            f"{site}/token": (person / "token").read_text(),
+            f"{site}/gateway_key": (person / "gateway_key").read_text(),
+            f"{site}/gateway_host_key": f"bolted-gateway {' '.join(host_key.split()[:2])}\n",
+            f"{site}/ceph.keyring": (root / f"ceph/projects/{project}.keyring").read_text(),
+            "sites.yml": yaml.safe_dump({"format": files.FORMAT, "sites": {site: full}}),
+        }
+        folder.write(bundle_name(project, person.name), _archive(site, contents))
+        written.append(str(root / bundle_name(project, person.name)))
+    return written
+
+
+def _archive(subfolder: str, contents: Mapping[str, str]) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        folder = tarfile.TarInfo(subfolder)
+        folder.type, folder.mode = tarfile.DIRTYPE, 0o700
+        archive.addfile(folder)
+        for name, text in contents.items():
+            member = tarfile.TarInfo(name)
+            member.size, member.mode = len(text.encode()), 0o600
+            archive.addfile(member, io.BytesIO(text.encode()))
+    return packed.getvalue()

@@ -1,0 +1,31 @@
+# GNU General Public License v3.0 or later (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The documentation of the action of the same name."""
+
+DOCUMENTATION = """
+module: site_audit
+short_description: Compare the switches and BMCs with the database
+description:
+  - For the provider. It names each difference, and fails if any is left.
+author: The Bolted maintainers
+options:
+  repair:
+    description: First put right what the service can. Ports that the inventory does not name are never touched.
+    type: bool
+    default: false
+  site:
+    description: The site in C(sites.yml), if that lists several.
+    type: str
+"""
+
+EXAMPLES = """
+- name: Compare the switches and BMCs with the database
+  bolted.metal.site_audit:
+    repair: true
+"""
+
+RETURN = """
+findings:
+  description: What is left, each with C(subject), C(message) and C(repairable).
+  type: list
+  returned: success
+"""

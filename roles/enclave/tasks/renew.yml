@@ -1,0 +1,5 @@
+---
+- name: Start the leases of the enclave's nodes anew
+  bolted.metal.enclave_lease:
+    name: "{{ enclave_name }}"
+    site: "{{ enclave_site | default(none) }}"

@@ -1,0 +1,30 @@
+---
+- name: Read the BMCs with a copy of the service that is never started
+  vars:
+    __isolation_root: /opt/bolted-preflight
+  block:
+    - name: Install the copy
+      ansible.builtin.import_tasks: install.yml
+
+    - name: Copy the site's description
+      ansible.builtin.copy:
+        src: "{{ isolation_site.folder }}/isolation/site.json"
+        dest: "{{ __isolation_root }}/"
+        mode: "0600"
+      diff: false
+
+    - name: Ask each BMC about its server
+      ansible.builtin.command:
+        argv: ["{{ __isolation_root }}/venv/bin/python", -m, isolation.survey, site.json]
+        chdir: "{{ __isolation_root }}"
+      register: __isolation_survey
+      changed_when: false
+  always:
+    - name: Remove the copy
+      ansible.builtin.file:
+        path: "{{ __isolation_root }}"
+        state: absent
+
+- name: List each server, and what to change
+  bolted.metal.site_survey:
+    survey: "{{ __isolation_survey.stdout | from_json }}"

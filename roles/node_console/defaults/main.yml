@@ -1,0 +1,3 @@
+---
+node_console_lines: 100
+node_console_site:

@@ -1,0 +1,2 @@
+---
+node_list_site:

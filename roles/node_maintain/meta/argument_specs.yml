@@ -1,0 +1,20 @@
+---
+argument_specs:
+  main:
+    short_description: Take nodes out of service, or put them back
+    options:
+      node_maintain_nodes:
+        type: raw
+        description: The nodes.
+        required: true
+      node_maintain_reason:
+        type: str
+        description: What their tenants are told.
+        default: maintenance
+      node_maintain_done:
+        type: bool
+        description: Put them back in service.
+        default: false
+      node_maintain_site:
+        type: str
+        description: The site in sites.yml, if that lists several.

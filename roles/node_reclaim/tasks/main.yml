@@ -1,0 +1,6 @@
+---
+- name: Take nodes back from their tenants
+  bolted.metal.node_reclamation:
+    nodes: "{{ node_reclaim_nodes }}"
+    reason: "{{ node_reclaim_reason }}"
+    site: "{{ node_reclaim_site }}"

@@ -1,0 +1,4 @@
+---
+python_service_root: /opt/bolted
+python_service_files: []
+python_service_collections: []

@@ -1,0 +1,3 @@
+---
+site_audit_repair: false
+site_audit_site:

@@ -1,0 +1,12 @@
+---
+argument_specs:
+  main:
+    short_description: Compare the switches and BMCs with the database
+    options:
+      site_audit_repair:
+        type: bool
+        description: First put right what the service can. Ports that the inventory does not name are never touched.
+        default: false
+      site_audit_site:
+        type: str
+        description: The site in sites.yml, if that lists several.

@@ -1,0 +1,5 @@
+---
+- name: Compare the switches and BMCs with the database
+  bolted.metal.site_audit:
+    repair: "{{ site_audit_repair }}"
+    site: "{{ site_audit_site }}"

@@ -1,0 +1,2 @@
+---
+site_backup_site:

@@ -1,0 +1,12 @@
+---
+argument_specs:
+  main:
+    short_description: Back up the isolation service's database
+    options:
+      site_backup_file:
+        type: path
+        description: Where to write it.
+        required: true
+      site_backup_site:
+        type: str
+        description: The site in sites.yml, if that lists several.

@@ -1,0 +1,7 @@
+---
+- name: Show the audit log and node-hours
+  bolted.metal.site_log_info:
+    since: "{{ site_log_since }}"
+    until: "{{ site_log_until }}"
+    file: "{{ site_log_file }}"
+    site: "{{ site_log_site }}"
