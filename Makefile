@@ -20,7 +20,7 @@ venv:
 	@$(VENV)/bin/uv pip install --quiet --system-certs --compile-bytecode --python $(VENV) --requirement requirements-dev.txt
 	@cp requirements-dev.txt $(VENV)/requirements.txt
 
-lab: install ## Start a deployed, enrolled lab, if none is up
+lab: install ## Start a deployed, enrolled lab, if none is up; LAB_SWITCH=ios, eos or mixed
 	@lab/emulate up
 
 lab-down: ## Remove the lab, all but its caches
@@ -42,7 +42,7 @@ check-go:
 check-python:
 	ruff check --quiet
 	ruff format --quiet --check
-	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package emulator
+	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package emulator --package switchsim
 	mypy firmware/pin.py
 	pytest --quiet
 
@@ -50,6 +50,7 @@ check-python:
 test: SCENARIOS = default gate site
 test-full: SCENARIOS = $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule.yml)))
 test: ## check, then the main scenarios
+test-full: export LAB_CEPH = 3
 test-full: ## check, then every scenario; SCENARIOS=name picks some
 test test-full: check
 	lab/emulate down

@@ -1,8 +1,10 @@
 ---
-# The lab. Its emulator reads this file and group_vars/all.yml too, and cables what they describe.
+# The lab. Its emulator cables what this file and group_vars/all.yml describe, and gives the provider a copy
+# in the words of the switches that are fitted.
 bolted_switches:
   hosts:
     switch1: {ansible_host: 172.30.4.2}
+    switch2: {ansible_host: 172.30.10.2}
   vars:
     switch_datapath: netdev
 

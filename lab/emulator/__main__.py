@@ -5,12 +5,12 @@ import signal
 import sys
 from typing import NoReturn
 
-from . import bench, controller, faults, plan
+from . import bench, controller, faults, plan, switches
 from .paths import LabError
 
 USAGE = {
     "run-as": "lab/run-as PROJECT COMMAND...",
-    "fault": "lab/fault NODE KIND",
+    "fault": "lab/fault NODE|SWITCH KIND",
     "ssh": "lab/ssh HOST [COMMAND...]",
     "switch-config": "lab/switch-config",
 }
@@ -36,7 +36,8 @@ def main(arguments: list[str]) -> None:
         case ["bench", node]:
             bench.run(node)
         case ["switch-config"]:
-            main(["ssh", plan.hosts("switches")[0].name, "ovs-vsctl show"])
+            for switch in plan.hosts("switches"):
+                print(f"# {switch.name}\n{switches.configuration(switch.name)}")
         case ["up" | "down" | "go" as command]:
             from . import caches, lifecycle  # these load the collection, which the quick commands do without
 

@@ -1,4 +1,4 @@
-"""A BMC for each node: OpenIPMI's simulator, with chassis.py for a power supply."""
+"""A BMC for each node: OpenIPMI's simulator, and for some redfish.py too, with chassis.py for a power supply."""
 
 import json
 import shlex
@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from . import plan
+from . import plan, redfish, serial
 from .paths import CHECKOUT, IPMI_SIM, inside, node_folder
 from .prerequisites import OVMF
 from .processes import start
@@ -22,7 +22,7 @@ mc_enable 0x20
 def rack(name: str) -> None:
     node, folder = plan.node(name), inside(node_folder(name))
     folder.mkdir(parents=True)
-    (folder / "node.json").write_text(json.dumps({**node, "light": plan.is_light(name)}))
+    (folder / "node.json").write_text(json.dumps({**node, "nics": plan.nics(node), "light": plan.is_light(name)}))
     (folder / "fault").write_text("none")
     shutil.copy(OVMF / "OVMF_VARS_4M.fd", folder / "variables.fd")
     button = folder / "chassis"
@@ -43,6 +43,7 @@ startlan 1
   guid {node["mac"].replace(":", "").rjust(32, "0")}
 endlan
 chassis_control "{button}"
+sol "tcp:127.0.0.1:{serial.port(name)}" 115200
 user 2 true "{bmc["username"]}" "{bmc["password"]}" admin 10 md5
 """)
     (folder / "bmc.emu").write_text(EMULATION)
@@ -50,3 +51,6 @@ user 2 true "{bmc["username"]}" "{bmc["password"]}" admin 10 md5
         f"{name}-bmc", "nsenter", "--net=/run/netns/bmcs", inside(IPMI_SIM), "--nostdio", "--nopersist",
         "--config-file", folder / "lan.conf", "--command-file", folder / "bmc.emu", "--state-dir", folder,
     )  # fmt: skip
+    if bmc.get("protocol") == "redfish":
+        redfish.factory_settings(folder / "redfish.json", bmc["username"])
+        start(f"{name}-redfish", "nsenter", "--net=/run/netns/bmcs", sys.executable, "-m", "emulator.redfish", name)

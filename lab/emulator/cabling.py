@@ -2,6 +2,7 @@
 
 from . import plan
 from .processes import run
+from .switches import SSH_PORT
 
 
 def _ip(namespace: str | None, *commands: str) -> None:
@@ -27,7 +28,7 @@ def _uplink(name: str, address: str) -> None:
 
 
 def _patch(switch: str, port: str, namespace: str, link: str) -> None:
-    _ip(switch, f"link add {port} type veth peer name {link} netns {namespace}")
+    _ip(switch, f"link add name {port} type veth peer name {link} netns {namespace}")
     for side, name in ((switch, port), (namespace, link)):
         # Open vSwitch's userspace datapath does not finish checksums that were left to the NIC.
         run("ip", "netns", "exec", side, "ethtool", "--offload", name, "tx", "off")
@@ -49,8 +50,10 @@ def _router_filter() -> str:
                 ip daddr {plan.MIRROR} tcp dport 80 accept
                 ip saddr {plan.CONTROLLER} ip daddr != {bmcs} accept
                 ip saddr {group("workstations")} ip daddr != {bmcs} accept
-                ip saddr {group("isolation")} ip daddr {group("switches")} tcp dport 22 accept
+                ip saddr {group("isolation")} ip daddr {group("switches")} tcp dport {{ 22, {SSH_PORT} }} accept
                 ip saddr {group("isolation")} ip daddr {bmcs} udp dport 623 accept
+                ip saddr {group("isolation")} ip daddr {bmcs} tcp dport 443 accept
+                ip saddr {group("ceph")} ip daddr {group("ceph")} accept
                 ip saddr {group("gateways")} ip daddr {group("ceph")} tcp dport {{ 3300, 6800-7568 }} accept
                 ip saddr {group("gateways")} ip daddr {group("isolation")} tcp dport 8443 accept
                 ip saddr {group("gateways")} ip daddr {plan.CONTROLLER} accept
@@ -72,7 +75,11 @@ def lay() -> None:
         _ip("bmcs", f"address add {node['bmc']['address']}/24 dev eth0")
         if plan.is_light(name):
             _namespace(name)
-            _patch(node["switch"], node["port"], name, "eth0")
-            _ip(name, f"link set eth0 address {node['mac']}")
-        else:
-            _ip(node["switch"], f"tuntap add {node['port']} mode tap")
+        for number, nic in enumerate(plan.nics(node)):
+            if plan.is_light(name):
+                _patch(nic["switch"], nic["port"], name, f"eth{number}")
+                _ip(name, f"link set eth{number} address {nic['mac']}")
+            else:
+                _ip(nic["switch"], f"tuntap add {nic['port']} mode tap")
+    near, far = plan.variables()["site_uplinks"]
+    _patch(near["switch"], near["port"], far["switch"], far["port"])

@@ -19,6 +19,7 @@ from .processes import run
 
 # A new Debian host, as a provider would hand it to site_deploy.
 BASE_PACKAGES = ("systemd-sysv", "dbus", "openssh-server", "python3", "python3-apt", "iproute2", "curl", "tcpdump")
+LAB_PACKAGES = {"python3-asyncssh"}  # for the switch simulator
 BUILD = CACHE / "build"
 LIGHT_NODE = CACHE / "lightnode"
 
@@ -64,6 +65,7 @@ def _debian() -> None:
     settings = [yaml.safe_load(path.read_bytes()) for path in CHECKOUT.glob("roles/*/vars/main.yml")]
     wanted = sorted(
         {name for one in settings for key, names in one.items() if key.endswith("_packages") for name in names}
+        | LAB_PACKAGES
     )
     requirements = sorted(CHECKOUT.glob("roles/*/files/requirements.txt"))
     stamp, recipe = BASE.parent / "recipe", " ".join([*BASE_PACKAGES, *wanted, *map(Path.read_text, requirements)])

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from . import plan, processes
-from .paths import CHECKOUT, LAB, LOGS, RUN, VENV, LabError
+from .paths import CHECKOUT, INVENTORY, LAB, LOGS, RUN, VENV, LabError
 
 PIDFILE = RUN / "lab.pid"
 
@@ -52,17 +52,17 @@ def environment(project: str | None) -> dict[str, str]:
         # In the lab's own /run, so that no connection is reused from a lab that has gone.
         found["ANSIBLE_SSH_CONTROL_PATH"] = f"/proc/{pid()}/root/run/ssh/{project}-%%h"
     if project == "provider":
-        found["ANSIBLE_INVENTORY"] = str(plan.INVENTORY)
+        found["ANSIBLE_INVENTORY"] = str(INVENTORY)
     return found
 
 
-def playbook(project: str | None, name: str, **variables: object) -> None:
+def playbook(project: str | None, name: str, *options: str, **variables: object) -> None:
     """Run one of the collection's playbooks quietly: inside the lab as a project, or else outside it."""
     log = LOGS / f"{name}.log"
     command = [*(in_network("controller") if project else []), "ansible-playbook", f"bolted.metal.{name}"]
     with log.open("wb") as file:
         done = subprocess.run(
-            [*command, "--extra-vars", json.dumps(variables)],
+            [*command, *options, "--extra-vars", json.dumps(variables)],
             stdin=subprocess.DEVNULL,
             stdout=file,
             stderr=file,

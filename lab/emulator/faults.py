@@ -1,7 +1,9 @@
-"""Things that go wrong with a node."""
+"""Things that go wrong with a node or a switch."""
 
-from . import controller, plan
-from .paths import LabError, inside, node_folder
+import json
+
+from . import controller, plan, switches
+from .paths import VENV, LabError, inside, node_folder
 from .processes import run
 
 # These last until another replaces them, and take effect at the next power-on.
@@ -20,30 +22,58 @@ LIGHT_NODE = {
     "relabel": "its firmware is altered, and its agent reports other PCRs as the ones asked for",
     "mute": "its agent registers and then takes no connection",
     "hang": "its agent registers, takes connections and never answers",
+    "tpm-password": "its TPM gets passwords, which stay until it is cleared",
+    "infiniband": "it has an InfiniBand adapter",
 }
 AT_ONCE = {
     "power-cut": "it loses power now",
     "port": "its switch port is moved to another VLAN by hand",
 }
-KINDS = ANY_NODE | LIGHT_NODE | AT_ONCE
+# What a tenant may leave behind. It stays until it is undone.
+REDFISH_NODE = {"bios": "a BIOS setting is changed", "account": "its BMC gets another account, until 'none'"}
+QEMU_NODE = {"boot-entry": "while it is off, it gets another UEFI boot entry"}
+SWITCH = {
+    "none": "all is well again",
+    "dead": "it takes connections and never answers",
+    "drop": "it drops the connection after two more configuration commands",
+    "reload": "it reloads now, and loses what was not saved",
+}
 STRAY_VLAN = 999
 
 
-def inject(name: str, kind: str) -> None:
-    node = plan.node(name)
-    controller.pid()
-    if kind not in KINDS or (kind in LIGHT_NODE and not plan.is_light(name)):
-        kinds = KINDS if plan.is_light(name) else ANY_NODE | AT_ONCE
+def _check(name: str, kind: str, kinds: dict[str, str]) -> None:
+    if kind not in kinds:
         raise LabError(
-            f"{name} has no fault {kind!r}. Choose from:\n" + "\n".join(f"  {k:13}{v}" for k, v in kinds.items())
+            f"{name} has no fault {kind!r}. Choose from:\n" + "\n".join(f"  {k:14}{v}" for k, v in kinds.items())
         )
+
+
+def _break_switch(name: str, kind: str) -> None:
+    _check(name, kind, SWITCH)
+    faults: dict[str, dict[str, object]] = {"dead": {"dead": True}, "drop": {"drop_after": 2}}
+    switches.misbehave(name, **faults.get(kind, {}))
+    if kind == "reload":
+        switches.type_in(name, "reload")
+
+
+def inject(name: str, kind: str) -> None:
+    controller.pid()
+    if name in [host.name for host in plan.hosts("switches")]:
+        return _break_switch(name, kind)
+    node, folder = plan.node(name), node_folder(name)
+    memory = folder / "redfish.json"
+    own = (LIGHT_NODE if plan.is_light(name) else QEMU_NODE) | (REDFISH_NODE if memory.exists() else {})
+    _check(name, kind, ANY_NODE | AT_ONCE | own)
+    if memory.exists() and kind in (*REDFISH_NODE, "none"):
+        stored = json.loads(memory.read_text())
+        stored["bios"] |= {"SriovSupport": "Enabled"} if kind == "bios" else {}
+        stored["accounts"] = stored["accounts"][:1] + ["backdoor"] * (kind == "account")
+        memory.write_text(json.dumps(stored))
     if kind == "power-cut":
-        run(*controller.in_lab(), inside(node_folder(name)) / "chassis", "cut")
+        run(*controller.in_lab(), inside(folder) / "chassis", "cut")
     elif kind == "port":
-        port = node["port"]
-        run(
-            *controller.on_host(node["switch"]),
-            f"ovs-vsctl --if-exists del-port {port} -- add-port br-bolted {port} tag={STRAY_VLAN}",
-        )
-    else:
-        (node_folder(name) / "fault").write_text(kind)
+        switches.move_by_hand(node["switch"], node["port"], STRAY_VLAN)
+    elif kind == "boot-entry":
+        run(VENV / "bin/virt-fw-vars", "--inplace", folder / "variables.fd", "--append-boot-filepath", "\\planted.efi")
+    elif kind not in REDFISH_NODE:
+        (folder / "fault").write_text(kind)

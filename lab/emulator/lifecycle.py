@@ -1,6 +1,7 @@
 """Bringing the lab up, and taking it down."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import caches, controller, plan, prerequisites, processes
+from . import caches, controller, inventory, plan, prerequisites, processes, switches
 from .paths import CHECKOUT, FIRMWARE, IMAGE, LOGS, RUN, LabError
 
 READY = RUN / "ready"
@@ -32,10 +33,42 @@ def _step(what: str) -> Iterator[None]:
     print(f"{time.monotonic() - began:.0f} s", flush=True)
 
 
+def _option(name: str, known: list[str]) -> str:
+    value = os.environ.get(name, "").strip().lower()
+    if value not in ("", *known):
+        raise LabError(f"{name} is {value!r}: choose from {', '.join(known)}")
+    return value
+
+
+def refit(kind: str) -> None:
+    """Replace the switches of a lab in which nobody has a node or a network."""
+    query = "import sqlite3; print(*sqlite3.connect('isolation.db').execute('SELECT id FROM vlans'), end='')"
+    if processes.run(*controller.on_host("isolation"), f'cd /var/lib/bolted-isolation && python3 -c "{query}"'):
+        raise LabError("the switches are in use: release every enclave first, or run 'make lab-down'")
+    switches.fit(kind)
+    inventory.write()
+    controller.playbook("provider", "site_deploy", "--limit=localhost,bolted_switches,bolted_isolation")
+
+
+def unpack_bundles() -> None:
+    for project in plan.projects():
+        home = controller.home(project)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        processes.run("tar", "--extract", "--file", RUN / f"site/bundles/{project}.tar", "--directory", home)
+        (home / "firmware").unlink(missing_ok=True)
+        (home / "firmware").symlink_to(FIRMWARE)
+
+
 def up() -> None:
     """A lab that failed half-way stays up to be looked at, and the next run carries on with it."""
     running = processes.alive(controller.PIDFILE)
+    kind, cephs = _option("LAB_SWITCH", list(switches.KINDS)), _option("LAB_CEPH", ["1", "3"])
+    if running and cephs and (cephs == "3") != plan.THREE_CEPHS.exists():
+        raise LabError("the lab that is up has another number of Ceph hosts: run 'make lab-down' first")
     if running and READY.exists():
+        if kind and kind != switches.fitted():
+            with _step(f"replacing the switches with {kind}"):
+                refit(kind)
         return
     prerequisites.check()
     try:
@@ -43,10 +76,14 @@ def up() -> None:
             down()
             RUN.mkdir(mode=0o700, parents=True)
             LOGS.mkdir()
+            if cephs == "3":
+                plan.THREE_CEPHS.touch()
             with _step("building the firmware, a Debian image and the package mirror"):
                 caches.fill()
             with _step("starting the hosts, cables and BMCs"):
                 _power_up()
+        if switches.fitted() != (kind or switches.fitted() or "ovs"):
+            switches.fit(kind or "ovs")
         _deploy()
     except KeyboardInterrupt:
         down()
@@ -78,14 +115,10 @@ def await_host(name: str) -> None:
 
 
 def _deploy() -> None:
-    with _step("site_deploy: switch, isolation service, Ceph and gateways"):
+    inventory.write()
+    with _step("site_deploy: switches, isolation service, Ceph and gateways"):
         controller.playbook("provider", "site_deploy")
-    for project in plan.projects():
-        home = controller.home(project)
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        processes.run("tar", "--extract", "--file", RUN / f"site/bundles/{project}.tar", "--directory", home)
-        (home / "firmware").unlink(missing_ok=True)
-        (home / "firmware").symlink_to(FIRMWARE)
+    unpack_bundles()
     with _step("image_import: the image 'debian'"):
         controller.playbook(
             "provider",

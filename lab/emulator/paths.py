@@ -8,6 +8,7 @@ CACHE = LAB / "cache"  # survives lab-down
 FIRMWARE = LAB / "firmware"  # survives lab-down
 RUN = LAB / "run"
 LOGS = RUN / "logs"
+INVENTORY = RUN / "inventory"
 VENV = CACHE / "venv"
 BASE = CACHE / "debian/root"
 MIRROR = CACHE / "debian/mirror"

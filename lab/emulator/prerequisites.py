@@ -9,8 +9,9 @@ from .paths import CHECKOUT, LabError
 
 OVMF = Path("/usr/share/OVMF")
 PROGRAMS = (
-    "qemu-system-x86_64", "swtpm", "swtpm_setup", "systemd-nspawn", "mmdebstrap", "apt-ftparchive", "ip", "nft",
-    "ethtool", "unshare", "nsenter", "ssh", "ssh-keygen", "objcopy", "depmod", "sfdisk", "mke2fs", "debugfs",
+    "qemu-system-x86_64", "swtpm", "swtpm_setup", "openssl", "systemd-nspawn", "mmdebstrap", "apt-ftparchive", "ip",
+    "nft", "ethtool", "unshare", "nsenter", "ssh", "ssh-keygen", "objcopy", "depmod", "sfdisk", "mke2fs",
+    "debugfs",
 )  # fmt: skip
 GIB = 1 << 30
 

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from . import flash
+from . import flash, vendor
 from .paths import BASE, CACHE, FIRMWARE, LOGS, inside, node_folder
 from .prerequisites import OVMF
 from .processes import run, wait_for
@@ -21,8 +21,7 @@ PXE_NODES = {"node4"}  # the others use UEFI HTTP boot
 def _tpm(folder: Path, fault: str, *channel: str) -> Path:
     state, socket = folder / ("other-tpm" if fault == "tpm" else "tpm"), folder / "tpm.sock"
     if not (state / "made").exists():
-        state.mkdir(exist_ok=True)
-        run("swtpm_setup", "--tpm2", "--tpmstate", state, "--pcr-banks", "sha256", "--overwrite")
+        vendor.make_tpm(state)
         (state / "made").touch()
     socket.unlink(missing_ok=True)
     command = ["swtpm", "socket", "--tpm2", "--tpmstate", f"dir={state}", *channel, f"type=unixio,path={socket}"]
@@ -50,11 +49,16 @@ def qemu(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]
         ("-chardev", f"socket,id=tpm,path={_tpm(folder, fault, '--ctrl')}"),
         ("-tpmdev", "emulator,id=tpm,chardev=tpm"),
         ("-device", "tpm-tis,tpmdev=tpm"),
-        ("-netdev", f"tap,id=nic,ifname={node['port']},script=no,downscript=no,vnet_hdr=off"),
-        ("-device", f"virtio-net-pci,netdev=nic,mac={node['mac']},romfile=,bootindex=1"),
         ("-fw_cfg", "name=opt/org.tianocore/IPv6PXESupport,string=no"),
         ("-fw_cfg", f"name=opt/org.tianocore/IPv4PXESupport,string={'yes' if name in PXE_NODES else 'no'}"),
     ]
+    for number, nic in enumerate(node["nics"]):
+        # LACP needs a link's speed and duplex.
+        device = f"virtio-net-pci,netdev=nic{number},mac={nic['mac']},romfile=,speed=10000,duplex=full"
+        options += [
+            ("-netdev", f"tap,id=nic{number},ifname={nic['port']},script=no,downscript=no,vnet_hdr=off"),
+            ("-device", device + ",bootindex=1" * (number == 0)),
+        ]
     if fault == "cmdline":  # systemd's stub appends this string to the image's command line
         options += [("-smbios", "type=11,value=io.systemd.stub.kernel-cmdline-extra=memtest=0 init_on_free=0")]
     if (folder / "extras.json").exists():  # more hardware, as pairs of QEMU's arguments
@@ -62,10 +66,13 @@ def qemu(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]
     return ["nsenter", f"--net=/run/netns/{node['switch']}", "qemu-system-x86_64", "-nodefaults", *sum(options, ())]
 
 
-def light(name: str, folder: Path, fault: str) -> list[str]:
+def light(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]:
     """The real agent, and then sshd in a Debian root that is lost at power-off."""
     socket = _tpm(folder, fault, "--flags", "not-need-init,startup-clear", "--server")
-    run("ip", "-netns", name, "address", "flush", "dev", "eth0")
+    links = {one["address"]: one["ifname"] for one in json.loads(run("ip", "-netns", name, "-json", "link"))}
+    for number, link in enumerate(links[nic["mac"]] for nic in node["nics"]):
+        reset = f"address flush dev {link}\nlink set dev {link} down\nlink set dev {link} name eth{number}"
+        run("ip", "-netns", name, "-batch", "-", stdin=reset)
     shutil.rmtree(folder / "system", ignore_errors=True)
     for part in ("upper", "work", "root"):
         (folder / "system" / part).mkdir(parents=True)
@@ -82,8 +89,9 @@ def main(name: str) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)  # until the last of the boot before has gone
         os.set_inheritable(lock.fileno(), True)
         node, fault = json.loads((folder / "node.json").read_text()), (folder / "fault").read_text()
-        command = light(name, folder, fault) if node["light"] else qemu(name, node, folder, fault)
-        subprocess.run(command, check=False, close_fds=False)
+        command = light(name, node, folder, fault) if node["light"] else qemu(name, node, folder, fault)
+        with (inside(LOGS) / f"{name}-console.log").open("ab") as console:
+            subprocess.run(command, check=False, close_fds=False, stderr=console if node["light"] else None)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from . import bmcs, cabling, hosts, plan
+from . import bmcs, cabling, hosts, plan, redfish, vendor
 from .paths import INSIDE, LAB, MIRROR, RUN, inside
 from .processes import run, start
 
@@ -32,6 +32,9 @@ def build(cgroup2: str, cgroup: str) -> None:
     hosts.make_keys()
     for host in plan.hosts():
         threading.Thread(target=hosts.keep_running, args=(host, CGROUPS / cgroup)).start()
+    vendor.found()
+    (RUN / "bmc.sha256").write_text(redfish.make_certificate(redfish.CERTIFICATE))
+    start("serial", "nsenter", "--net=/run/netns/bmcs", sys.executable, "-m", "emulator.serial")
     for name in plan.nodes():
         bmcs.rack(name)
     (RUN / "built").touch()

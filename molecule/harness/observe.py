@@ -8,19 +8,21 @@ import ssl
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from ipaddress import IPv4Address
 from pathlib import Path
 
 import httpx
 
-from emulator import controller, plan
-from emulator.paths import RUN
+from emulator import controller, plan, processes
+from emulator.paths import RUN, inside, node_folder
 
 from .tenants import ssh
 
 CONNECT = "import socket, sys; socket.create_connection(sys.argv[1:], 3)"
 CANARY = b"a secret that physics left in memory"
+SWITCHES = [one.name for one in plan.hosts("switches")]
 PORTS = [22, 53, 80, 3260, 3300, 5353, 8443, 8881, 8890, 8891, 9002]
 
 
@@ -47,16 +49,30 @@ def states():
     return {name: node["state"] for name, node in service("provider").get("nodes").json().items()}
 
 
-def vlans():
-    """The VLANs on the port of each node and project that is not shut."""
-    listing = host("switch1").check_output(
-        "ovs-vsctl --format=csv --data=bare --no-headings --columns=name,tag,trunks list port"
+def _ports(switch):
+    """From the switch's Open vSwitch, which does the forwarding whatever its make. A bond goes by its first link."""
+    listing = host(switch).check_output(
+        "ovs-vsctl --format=csv --data=bare --no-headings --columns=name,tag,trunks,other_config list port"
     )
-    users = {one["port"]: name for name, one in (plan.nodes() | plan.projects()).items()}
-    rows = [line.split(",") for line in listing.splitlines()]
+    rows = [line.split(",", 3) for line in listing.splitlines()]
     return {
-        users[port]: {int(vlan) for vlan in f"{tag} {trunks}".split()} for port, tag, trunks in rows if port in users
+        "".join(re.findall(r"bond-primary=(\w+)", more)) or port: {int(vlan) for vlan in f"{tag} {trunks}".split()}
+        for port, tag, trunks, more in rows
     }
+
+
+def vlans():
+    """The VLANs on the first port of each node and project that is not shut."""
+    with ThreadPoolExecutor() as pool:
+        ports = dict(zip(SWITCHES, pool.map(_ports, SWITCHES), strict=True))
+    users = plan.nodes() | plan.projects()
+    return {
+        name: ports[one["switch"]][one["port"]] for name, one in users.items() if one["port"] in ports[one["switch"]]
+    }
+
+
+def uplink(switch):
+    return _ports(switch)["swp48"] - {4095}
 
 
 def targets(project):
@@ -181,7 +197,7 @@ def site_setting(change):
 @contextmanager
 def captured(node):
     """Gives a function that returns all that has crossed the node's switch port to or from its agent."""
-    switch, unit = host("switch1"), f"capture-{node}"
+    switch, unit = host(plan.node(node)["switch"]), f"capture-{node}"
     command = f"tcpdump --immediate-mode -Z root -U -i {plan.node(node)['port']} -w /run/{unit} tcp port 9002"
     switch.check_output(f"rm -f /run/{unit}; systemd-run --collect --unit {unit} {command}")
     eventually(lambda: switch.file(f"/run/{unit}").exists)
@@ -206,3 +222,20 @@ def canaries(node, start=0, end=None):
     with _memory(node).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as memory:
         end = end or len(memory)
         return sum(memory[at : min(at + (1 << 24), end)].count(CANARY) for at in range(start, end, 1 << 24))
+
+
+def passes_jumbo_frames(machine, address):
+    """Whether a 9,000-byte packet, which may not be fragmented, gets there: the answer is "port unreachable"."""
+    script = """import socket, sys
+probe = socket.socket(type=socket.SOCK_DGRAM)
+probe.setsockopt(socket.IPPROTO_IP, 10, 2)  # IP_MTU_DISCOVER, IP_PMTUDISC_DO
+probe.settimeout(5)
+probe.connect((sys.argv[1], 9))
+probe.send(bytes(8972))
+probe.recv(1)"""
+    return "ConnectionRefusedError" in machine.run(shlex.join(["python3", "-c", script, address])).stderr
+
+
+def chassis(node):
+    """What the node's power supply says, whatever its BMC does."""
+    return processes.run(*controller.in_lab(), inside(node_folder(node)) / "chassis", "get", "power")

@@ -2,7 +2,7 @@
 
 import base64
 
-from emulator import plan
+from emulator import plan, switches
 from emulator.paths import LOGS, RUN
 
 from .observe import gateway, host
@@ -19,7 +19,7 @@ def of_site():
     found = {
         str(path.relative_to(RUN)): _telling_part(path.read_text()) for path in [*files, *RUN.glob("site/tls/*.key")]
     }
-    return found | {"BMC password": plan.node("node1")["bmc"]["password"]}
+    return found | {"BMC password": plan.node("node1")["bmc"]["password"], "switch password": switches.PASSWORD}
 
 
 def of_enclave(record):

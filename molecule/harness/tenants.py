@@ -10,7 +10,7 @@ from pathlib import Path
 
 import testinfra
 
-from emulator import controller, faults
+from emulator import controller, faults, inventory, lifecycle
 
 
 @dataclass
@@ -157,3 +157,18 @@ def impatient(project, seconds):
     return edited(
         controller.home(project) / "sites.yml", lambda text: re.sub(r"(boot_timeout:) \d+", rf"\1 {seconds}", text)
     )
+
+
+def deploy(change=lambda variables, groups: None, hosts="bolted_isolation", **variables):
+    """Run site_deploy on some hosts, with the inventory as `change` leaves it."""
+    inventory.write(change)
+    return play("provider", "site_deploy", f"--limit=localhost,{hosts}", **variables)
+
+
+@contextmanager
+def deployed(change, hosts="bolted_isolation"):
+    try:
+        yield deploy(change, hosts).succeeded()
+    finally:
+        deploy(hosts=hosts).succeeded()
+        lifecycle.unpack_bundles()

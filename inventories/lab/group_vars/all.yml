@@ -9,13 +9,21 @@ ansible_ssh_common_args: -F {{ (lab_folder ~ '/run/ssh_config') | quote }}
 site_name: lab
 site_folder: "{{ lab_folder }}/run/site"
 site_vlans: 100-299
+site_mtu: 9000
+site_networks: {campus: 50}
 site_boot_timeout: 300
 # Address randomisation doubles an emulated boot's time. A real site leaves it on.
 site_kernel_arguments: norandmaps
+node_enrol_ek_roots: "{{ lab_folder }}/run/ek_roots"
+lab_bmc_certificate: "{{ lookup('ansible.builtin.file', lab_folder ~ '/run/bmc.sha256') }}"
+
+site_uplinks:
+  - {switch: switch1, port: swp48, to: switch2}
+  - {switch: switch2, port: swp48, to: switch1}
 
 site_projects:
   provider: {gateway: gateway-provider, switch: switch1, port: swp41}
-  physics: {gateway: gateway-physics, switch: switch1, port: swp42, max_rejections: 8}
+  physics: {gateway: gateway-physics, switch: switch1, port: swp42, max_rejections: 8, networks: [campus]}
   genomics: {gateway: gateway-genomics, switch: switch1, port: swp43, max_rejections: 8}
 
 site_nodes:
@@ -33,11 +41,21 @@ site_nodes:
     mac: "52:54:00:b0:00:03"
     switch: switch1
     port: swp3
-    bmc: {address: 172.30.5.13, username: lab, password: lab-bmc-password, cipher_suite: 3}
+    bmc:
+      protocol: redfish
+      address: 172.30.5.13
+      username: lab
+      password: lab-bmc-password
+      certificate: "{{ lab_bmc_certificate }}"
+      console: true
+      cipher_suite: 3
   node4:
     mac: "52:54:00:b0:00:04"
-    switch: switch1
+    switch: switch2
     port: swp4
+    nics: [{mac: "52:54:00:b0:00:05", port: swp5}]
+    channel: 4
+    labels: {rack: b}
     bmc: {address: 172.30.5.14, username: lab, password: lab-bmc-password, cipher_suite: 3}
   light1:
     mac: "52:54:00:b0:01:01"
@@ -55,11 +73,20 @@ site_nodes:
     mac: "52:54:00:b0:01:03"
     switch: switch1
     port: swp23
-    bmc: {address: 172.30.5.23, username: lab, password: lab-bmc-password, cipher_suite: 3}
+    bmc:
+      protocol: redfish
+      address: 172.30.5.23
+      username: lab
+      password: lab-bmc-password
+      certificate: "{{ lab_bmc_certificate }}"
+      console: true
+      cipher_suite: 3
     by_name_only: true
   light4:
     mac: "52:54:00:b0:01:04"
-    switch: switch1
+    switch: switch2
     port: swp24
+    nics: [{mac: "52:54:00:b0:01:05", port: swp25}]
+    labels: {rack: b}
     bmc: {address: 172.30.5.24, username: lab, password: lab-bmc-password, cipher_suite: 3}
     by_name_only: true

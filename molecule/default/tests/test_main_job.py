@@ -135,6 +135,7 @@ def test_members_reach_each_other_by_name_and_keep_time():
     member = research.member()
     assert reaches(member, "research-2", 22) and reaches(research.member(2), "research-1", 22)
     assert not reaches(member, plan.MIRROR, 80)
+    assert observe.passes_jumbo_frames(member, research.address(2))
     before = time.time()
     assert before - 1 < float(member.check_output("date +%s.%N")) < time.time() + 1
 

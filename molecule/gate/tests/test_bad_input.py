@@ -48,7 +48,7 @@ def test_a_wrong_token():
 
 def test_a_node_with_no_published_baseline():
     provider = observe.service("provider")
-    old = {key: provider.get("nodes").json()["light1"][key] for key in ("ek", "baselines", "candidate")}
+    old = provider.get("nodes/light1/enrolment").json()
     provider.put("nodes/light1/enrolment", json=old | {"baselines": []}).raise_for_status()
     try:
         GOOD.run("create").failed("light1: the policy is incomplete: no baseline is published for it")

@@ -95,7 +95,7 @@ def test_past_the_cap_a_refused_node_is_handed_back(enclave):
 
 
 def test_a_node_that_fits_only_the_providers_baseline_is_handed_back(enclave):
-    old = observe.service("provider").get("nodes").json()["light1"]
+    old = observe.service("provider").get("nodes/light1/enrolment").json()
     policy = {
         "baselines": [{pcr: value for pcr, value in old["baselines"][0].items() if pcr != "1"}],
         "linuxboot": json.loads((FIRMWARE / "firmware.json").read_text())["linuxboot"],
@@ -113,8 +113,7 @@ def test_a_node_that_fits_only_the_providers_baseline_is_handed_back(enclave):
         strict.run("create").succeeded()
         strict.run("create", policy=None).failed("cannot do without one")
     finally:
-        enrolment = {key: old[key] for key in ("ek", "baselines", "candidate")}
-        observe.service("provider").put("nodes/light1/enrolment", json=enrolment).raise_for_status()
+        observe.service("provider").put("nodes/light1/enrolment", json=old).raise_for_status()
 
 
 def test_a_swapped_tpm_is_not_enrolled_unless_the_provider_says_so(enclave):

@@ -41,7 +41,8 @@ def test_another_project_cannot_see_take_or_power_a_node():
 def test_a_bundle_holds_no_switch_or_bmc_credential_and_a_gateway_reaches_neither():
     bundle = {"bundle": (RUN / "site/bundles/physics.tar").read_text()}
     assert {name for name, _ in secrets.leaks(secrets.of_site(), bundle)} == {
-        f"site/secrets/physics/{name}" for name in ("token", "gateway_key", "ceph")
+        f"site/secrets/projects/physics/{name}"
+        for name in ("people/physics/token", "people/physics/gateway_key", "ceph")
     }
     assert not reaches(gateway("physics"), plan.hosts("switches")[0].address, 22)
 

@@ -9,6 +9,7 @@ from harness import observe
 from harness.observe import eventually, gateway
 from harness.tenants import Enclave, play
 
+from ansible_collections.bolted.metal.plugins.module_utils.build import disk
 from emulator import faults
 from emulator.paths import IMAGE, LOGS, inside, node_folder
 
@@ -30,7 +31,7 @@ WRITER = (
 def _running():
     """node3 has a local copy of the image, root UUID and all, an SMBIOS string for systemd, and a wrong clock."""
     provider = observe.service("provider")
-    enrolled = {key: provider.get("nodes").json()["node3"][key] for key in ("ek", "baselines", "candidate")}
+    enrolled = provider.get("nodes/node3/enrolment").json()
     variables = (node_folder("node3") / "variables.fd").read_bytes()
     subprocess.run(["cp", "--sparse=always", IMAGE, LOCAL_DISK], check=True)
     EXTRAS.write_text(json.dumps(LEFTOVERS))
@@ -121,3 +122,11 @@ def test_a_member_that_reboots_by_itself_runs_nothing():
     said = console.read_bytes()[start:]
     assert b"the gateway has no claim for this node" in said and b"launching" not in said
     tough.run("status").failed("tough-1 on node3 is unreachable: its power is off")
+
+
+def test_recovery_zeroes_local_disks_on_request():
+    tough.delete()
+    assert len(observe.service("physics").get("nodes").json()["node3"]["hardware"]["disks"]) == 1
+    assert any(any(data) for _, data in disk.chunks(LOCAL_DISK))
+    result = play("provider", "node_recover", node_recover_nodes="node3", node_recover_wipe_disks=True).succeeded()
+    assert "node3: zeroed 1 local disk" in result.output and list(disk.chunks(LOCAL_DISK)) == []

@@ -47,7 +47,10 @@ def test_the_installed_collection_does_the_main_jobs(source, tarball, tmp_path, 
     host("isolation").check_output(
         "rm /opt/bolted/isolation/api.py /opt/bolted/ansible_collections/bolted/metal/plugins/modules/*"
     )
-    play("provider", "site_deploy", "--limit=!gateway-provider:!gateway-genomics", **installed).succeeded()
+    play(
+        "provider", "site_deploy", "--limit=localhost,switch1,isolation,ceph1,gateway-physics", **installed
+    ).succeeded()
+    assert host("isolation").file("/opt/bolted/isolation/api.py").exists
 
     small = enclave("physics", "small", "light1")
     result = play("physics", "enclave_create", "-vv", **installed, **small.variables).succeeded()

@@ -8,10 +8,10 @@ from harness import observe, secrets
 from harness.observe import eventually, host
 from harness.tenants import play
 
-from emulator import plan
+from emulator import faults, plan, switches
 
 UNITS = {
-    "switch1": {"ports"},
+    **({"switch1": {"ports"}} if switches.make("switch1") == "ovs" else {}),
     "isolation": {"isolation"},
     "gateway-physics": {"firewall", "dhcp", "resolver", "web", "time", "registrar", "verifier", "iscsi", "warden"},
 }
@@ -31,6 +31,16 @@ def test_our_units_are_hardened(name):
 
 def test_ceph_keeps_its_data_in_bluestore():
     assert json.loads(host("ceph1").check_output("ceph osd metadata 0"))["osd_objectstore"] == "bluestore"
+
+
+def test_site_audit_finds_a_port_that_was_moved_by_hand_and_repairs_it_on_request():
+    faults.inject("node1", "port")
+    play("provider", "site_audit").failed(
+        f"switch1: {switches.port_name('switch1', 'swp1')} is access 999, and should be shut"
+    )
+    assert observe.vlans() == {"node1": {faults.STRAY_VLAN}}
+    assert play("provider", "site_audit", site_audit_repair=True).succeeded().changed == 1
+    assert observe.vlans() == {}
 
 
 def test_every_daemon_comes_back_after_a_reboot_of_every_host(enclave):

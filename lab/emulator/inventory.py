@@ -1,0 +1,32 @@
+"""The inventory that the lab's provider uses: inventories/lab, in the words of the switches that are fitted."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+
+from . import plan, switches
+from .paths import INVENTORY, RUN
+
+Change = Callable[[dict[str, Any], dict[str, Any]], object]
+
+
+def write(change: Change = lambda variables, groups: None) -> None:
+    """`change` may edit the variables and the groups first, while ports still have their swp names."""
+    variables, groups = copy.deepcopy((plan.variables(), plan.groups()))
+    change(variables, groups)
+    places = [*variables["site_projects"].values(), *variables["site_uplinks"]]
+    for node in variables["site_nodes"].values():
+        places += [node, *(nic for nic in node.get("nics", []) if nic.setdefault("switch", node["switch"]))]
+    for place in places:
+        place["port"] = switches.port_name(place["switch"], place["port"], short=True)
+    for name, host in groups["bolted_switches"]["hosts"].items():
+        if (make := switches.make(name)) != "ovs":
+            secret = "{{ lookup('ansible.builtin.file', lab_folder ~ '/run/switch_password') }}"
+            key = (RUN / "host_key.pub").read_text()
+            login = {"username": "lab", "password": secret, "enable_password": secret, "host_key": key}
+            host |= {"switch_driver": make, "ansible_port": switches.SSH_PORT, "switch_login": login}
+    (INVENTORY / "group_vars").mkdir(parents=True, exist_ok=True)
+    (INVENTORY / "hosts.yml").write_text(yaml.safe_dump(groups, sort_keys=False))
+    (INVENTORY / "group_vars/all.yml").write_text(yaml.safe_dump(variables, sort_keys=False))
