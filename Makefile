@@ -58,7 +58,9 @@ test test-full: check
 
 scenarios: ## Run SCENARIOS=name on the lab that is up
 	@: > .lab/failures
-	for name in $(SCENARIOS); do \
+	@# Molecule would remember from an earlier lab that it has prepared a scenario, and skip that.
+	rm -rf .lab/run/molecule
+	for name in $(SCENARIOS); do MOLECULE_EPHEMERAL_DIRECTORY="$(CURDIR)/.lab/run/molecule/$$name" \
 		lab/run-as physics molecule test --scenario-name $$name || { cat .lab/failures >&2; exit 1; }; done
 
 NODE = node1
