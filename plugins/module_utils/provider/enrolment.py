@@ -99,7 +99,7 @@ def _examine(
         warn(f"{visit.node} {line}")
     return {
         "ek": visit.ek,
-        "baselines": node.baselines if node.ek == visit.ek else [],
+        "baselines": node.baselines,
         "candidate": {str(pcr): value for pcr, value in baseline.items()},
         "hardware": found,
         "settings": {"boot_entries": boot_entries(airlocks, visit), "bios": read_bmc(site, visit.node)["bios"]},
