@@ -35,6 +35,7 @@ class Redfish:
     def __init__(self, bmc: Bmc) -> None:
         self._bmc = bmc
         self._url = f"https://{f'[{bmc.address}]' if ':' in bmc.address else bmc.address}:{bmc.port}"
+        # No CA is asked: the adapter below admits one certificate and no other.
         self._connector = connector.Connector(
             self._url, verify=False, server_side_retries=2, server_side_retries_delay=2, default_request_timeout=TIMEOUT
         )
