@@ -38,6 +38,8 @@ MAX_ATTEMPTS = 3
 # How long a wave waits for stragglers after the last node that answered.
 PATIENCE_SECONDS = 45
 FETCH_SECONDS = 600
+# Nodes that fetch their kernels at once. A few fill the gateway's link; a crowd loses packets, and TCP then backs off.
+FETCHERS = 8
 # A switch port can take over a minute to forward after a change.
 LINK_SECONDS = 120
 
@@ -149,7 +151,7 @@ def deliver(session: Session) -> None:
         _prove_key(agent, visit)
         site.say(f"{visit.node}: holds the keys of {visit.member}")
 
-    session.turn_away(airlocks.advance(cleared(session), send, Stage.STAGED))
+    session.turn_away(airlocks.advance(cleared(session), send, Stage.STAGED, FETCHERS))
 
 
 def _await_staged(agent: Agent) -> None:

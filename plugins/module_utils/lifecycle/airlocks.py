@@ -40,8 +40,10 @@ class Airlocks:
         key = encode(keys.public_raw(self.signing_key))
         return json.dumps({"format": 1, "mode": visit.mode, "agent_id": visit.agent_id, "key": key}).encode()
 
-    def advance(self, stage: Stage, step: Callable[[Visit], None], to: Stage | None = None) -> Refusals:
-        """Do `step` for all nodes at `stage` at once. Those that it does not refuse move on."""
+    def advance(
+        self, stage: Stage, step: Callable[[Visit], None], to: Stage | None = None, at_once: int = THREADS
+    ) -> Refusals:
+        """Do `step` for all nodes at `stage`. Those that it does not refuse move on."""
 
         def attempt(visit: Visit) -> Refusal | None:
             try:
@@ -56,7 +58,7 @@ class Airlocks:
             return None
 
         visits = self.at(stage)
-        with ThreadPoolExecutor(THREADS) as pool:
+        with ThreadPoolExecutor(at_once) as pool:
             return {visit.node: no for visit, no in zip(visits, pool.map(attempt, visits), strict=True) if no}
 
     def _silence(self, visit: Visit, detail: str) -> Refusal:
