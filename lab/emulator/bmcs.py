@@ -25,13 +25,13 @@ def rack(name: str) -> None:
     (folder / "node.json").write_text(json.dumps({**node, "nics": plan.nics(node), "light": plan.is_light(name)}))
     (folder / "fault").write_text("none")
     shutil.copy(OVMF / "OVMF_VARS_4M.fd", folder / "variables.fd")
-    button = folder / "chassis"
+    button, supply = shutil.copy(Path(__file__).with_name("button.sh"), folder / "chassis"), folder / "supply"
     # The BMC waits for this, so it starts a Python that loads as little as it can.
     python = (
         f"PYTHONPATH={shlex.quote(str(CHECKOUT / 'lab'))} exec {shlex.quote(str(Path(sys.executable).resolve()))} -S"
     )
-    button.write_text(f'#!/bin/sh\n{python} -m emulator.chassis {name} "$@"\n')
-    button.chmod(0o755)
+    supply.write_text(f'#!/bin/sh\n{python} -m emulator.chassis {name} "$@"\n')
+    supply.chmod(0o755)
     bmc = node["bmc"]
     (folder / "lan.conf").write_text(f"""\
 name "{name}"

@@ -1,4 +1,4 @@
-"""A node's power supply. ipmi_sim calls it with `get power`, `set power 1` and the like, and waits for the answer."""
+"""A node's power supply. button.sh calls it with `set power 1`, `set power 0` or `cut`."""
 
 import fcntl
 import sys
@@ -12,11 +12,7 @@ def main(name: str, action: str, *words: str) -> None:
     pidfile, fault, on = folder / "power.pid", (folder / "fault").read_text(), folder / "claims-on"
     with (folder / "chassis.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if action == "get":
-            power = on.exists() if fault in ("dead", "stuck") else processes.alive(pidfile)
-            for word in words:
-                print(f"{word}:{int(bool(power)) if word == 'power' else 'pxe'}")
-        elif action == "cut":
+        if action == "cut":
             on.unlink(missing_ok=True)
             processes.kill(pidfile)
         elif words == ("power", "1"):
