@@ -7,7 +7,7 @@ is_on() {
     read -r fault < "$folder/fault"
     case $fault in dead | stuck) [ -e "$folder/claims-on" ]; return ;; esac
     read -r pid birth < "$folder/power.pid"
-    read -r stat < "/proc/$pid/stat" || return
+    [ -n "$birth" ] && read -r stat < "/proc/$pid/stat" || return
     set -- ${stat##*) }
     [ "$1" != Z ] && [ "${20}" = "${birth%@*}" ]
 } 2>&-
