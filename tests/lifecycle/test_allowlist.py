@@ -19,7 +19,7 @@ IMAGE = {"contents": files.describe(LISTING)}
 
 
 def site(listing=LISTING, image=IMAGE):
-    answers, said = {"images": {"debian": image}, "boot_file": base64.b64encode(listing)}, []
+    answers, said = {"images": {"debian": {"format": 1, **image}}, "boot_file": base64.b64encode(listing)}, []
     gateway = SimpleNamespace(call=lambda name, **_: answers[name])
     return SimpleNamespace(gateway=gateway, config=SimpleNamespace(boot_timeout=900), say=said.append, said=said)
 

@@ -8,6 +8,7 @@ import sqlite3
 import tarfile
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from ansible.inventory.data import InventoryData
@@ -15,9 +16,11 @@ from ansible.inventory.data import InventoryData
 from ansible_collections.bolted.metal.plugins.inventory.enclave import InventoryModule
 from ansible_collections.bolted.metal.plugins.module_utils import files, pages
 from ansible_collections.bolted.metal.plugins.module_utils.client.home import site_config
+from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import references, report
 from ansible_collections.bolted.metal.plugins.module_utils.judge.runtime import Allowlist
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import disks, own, record
+from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.spec import Spec
 from isolation.config import Site
 from isolation.store import Store
 from warden.model import Enclave, State
@@ -68,6 +71,16 @@ def test_a_tenants_own_records(sample):
     assert own.image(site, "debian")["sha256"] == record.load("ward").members["ward-1"].boot["sha256"]
     assert sorted(own.Consent(site).nodes) == ["light1", "node1"]
     assert len(Allowlist.parse(files.read_document(record.folder("ward") / "allowlist.json")).digests) == 20
+
+
+def test_an_image_in_ceph_makes_a_disk_unless_a_later_release_imported_it(sample):
+    stored, spec = json.loads((sample / "ceph/bolted.boot").read_text()), Spec("research", "debian", 1)
+    site = SimpleNamespace(gateway=SimpleNamespace(call=lambda _: {"debian": stored}))
+    root = disks.layout(disks.image(site, spec, spec.group("")))["root"]
+    assert root == {"path": "/", "partition": 1, "start": 2048, "sectors": 0, "filesystem": "ext4"}
+    stored["format"] = 99
+    with pytest.raises(BoltedError, match=r"image debian has format 99, .* upgrade bolted\.metal"):
+        disks.image(site, spec, spec.group(""))
 
 
 def test_a_status_gives_an_inventory_and_a_page():

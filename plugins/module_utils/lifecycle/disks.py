@@ -8,7 +8,7 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from .. import values
+from .. import files, values
 from ..build import drivers
 from ..client.site import Site
 from ..errors import BoltedError, sure
@@ -29,7 +29,7 @@ def image(site: Site, spec: Spec, group: Group) -> dict[str, Any]:
     if name not in images:
         raise BoltedError(f"{group.variable('image')} {name!r} is unknown: {values.suggest(name, images)}")
     if spec.profile != "sealed":
-        return dict(images[name])
+        return files.versioned(images[name], f"image {name}")
     record = own.image(site.config, name)
     if record["sha256"] != images[name].get("sha256"):
         raise BoltedError(f"image {name} in Ceph is not your own copy: import that under another name")
