@@ -133,7 +133,7 @@ def test_user_data_that_is_a_script_is_allowed_and_runcmd_is_refused():
 def test_the_list_has_the_image_of_every_group():
     other = gzip.compress(f"{files.sha256(b'cuda')}  /usr/bin/nvcc\n".encode())
     listings = {files.sha256(one): base64.b64encode(one) for one in (LISTING, other)}
-    images = {"debian": IMAGE, "gpu": {"contents": files.describe(other)}}
+    images = {"debian": {"format": 1, **IMAGE}, "gpu": {"format": 1, "contents": files.describe(other)}}
     here = site()
     here.gateway.call = lambda name, digest=None: listings[digest] if digest else images
     enclave = watched(groups={"head": 1, "gpu": {"nodes": 3, "image": "gpu"}})
