@@ -97,6 +97,12 @@ print(json.dumps(found))"""
     return json.loads(host("ceph1").check_output("python3 -c %s", script))
 
 
+def sessions(project):
+    """The folders that a project's filers hold in CephFS."""
+    found = [one["client_metadata"] for one in json.loads(host("ceph1").check_output("ceph tell mds.0 session ls"))]
+    return [one.get("root") for one in found if one.get("entity_id") == f"bolted-{project}.filer"]
+
+
 def with_filer_key(project, attempts):
     """Whether Ceph lets the key of a project's filer do each of {name: code}."""
     script = f"""import cephfs, json, rados

@@ -17,7 +17,7 @@ from typing import NoReturn
 
 from pydantic import ValidationError
 
-from . import layers, servers, settings
+from . import layers, servers, sessions, settings
 from .order import Host, Job, Order
 from .programs import Failed, Programs, run
 
@@ -72,7 +72,7 @@ def main() -> None:
     if order.job:
         with closing(Programs()) as programs:
             return _do(programs, order, order.job)
-    with servers.take_turn(order), closing(Programs()) as programs:
+    with servers.take_turn(order), sessions.ended(order), closing(Programs()) as programs:
         servers.start(programs, order)
         if credentials:
             _tell_systemd()

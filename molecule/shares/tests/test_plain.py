@@ -172,3 +172,10 @@ def test_shares_outlive_release_a_snapshot_restores_and_a_later_member_mounts_th
     ours.run("create", nodes=1, replace="team-1").succeeded()
     assert ours.member().check_output(f"cat /data/day {PATHS[1]}/day").split() == ["monday", "tuesday"]
     assert ours.member().check_output("stat -c '%u %g %a' /data/owned; ls /data/later || true") == "1234 5678 600"
+
+
+@pytest.mark.parametrize("one", [ours, theirs], ids=FILERS)
+def test_a_filer_that_has_stopped_holds_nothing_in_ceph(one):
+    assert len(files.sessions(one.project)) == len(SHARES)
+    one.run("release").succeeded()
+    observe.eventually(lambda: not files.sessions(one.project), 20)
