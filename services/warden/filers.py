@@ -1,6 +1,7 @@
 """One filer for each running enclave that has shares. systemd runs it, on an order that is written here."""
 
 import configparser
+import time
 from pathlib import Path
 from typing import Any
 
@@ -78,15 +79,18 @@ def _state(unit: str) -> str:
     return run("systemctl", "show", "--value", "--property=ActiveState", f"{unit}.service").strip()
 
 
-def _last_words(unit: str) -> str:
-    said = run("journalctl", "--output=cat", "--lines=200", "--since=-5min", f"--unit={unit}.service").splitlines()
+def _last_words(settings: Settings, unit: str) -> str:
+    """What a filer said about an earlier order does not count."""
+    order = _path(settings, unit)
+    since = max(order.stat().st_mtime if order.exists() else 0, time.time() - 300)
+    said = run("journalctl", "--output=cat", f"--since=@{since:.6f}", f"--unit={unit}.service").splitlines()
     reasons = [line.removeprefix("filer: ") for line in said if line.startswith("filer: ")] or ["it is starting"]
-    return f"{reasons[-1]} (see 'journalctl -u {unit}' on the gateway)"
+    return f"{'; '.join(dict.fromkeys(reasons[-2:]))} (see 'journalctl -u {unit}' on the gateway)"
 
 
-def trouble(unit: str) -> str:
+def trouble(settings: Settings, unit: str) -> str:
     """Why a filer is not serving, or ""."""
-    return "" if _state(unit) == "active" else _last_words(unit)
+    return "" if _state(unit) == "active" else _last_words(settings, unit)
 
 
 def work(settings: Settings, folder: str, job: Job) -> bool:
@@ -97,8 +101,9 @@ def work(settings: Settings, folder: str, job: Job) -> bool:
         run("systemctl", "--no-block", "start", f"{name}.service")
     if state not in ("active", "failed"):
         return False
-    run("systemctl", "stop" if state == "active" else "reset-failed", f"{name}.service")
+    why = trouble(settings, name)
+    run("systemctl", "reset-failed" if why else "stop", f"{name}.service")
     _path(settings, name).unlink(missing_ok=True)
-    if state == "failed":
-        raise Refused(f"share {job.share}: {_last_words(name)}")
+    if why:
+        raise Refused(f"share {job.share}: {why}")
     return True

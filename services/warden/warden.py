@@ -144,7 +144,7 @@ class Warden:
                 )
 
     def filer_trouble(self, name: Name) -> str:
-        return filers.trouble(filers.unit(self._settings, name, self._enclave(name)))
+        return filers.trouble(self._settings, filers.unit(self._settings, name, self._enclave(name)))
 
     def set_enclave(self, name: Name, enclave: Enclave, follows: list[Digest]) -> dict[str, Any]:
         """Return whether the stored state changed, and the cut-offs that the controller has yet to record."""
