@@ -34,15 +34,17 @@ def _pass_on(order: Order, host: Host, credentials: Path) -> NoReturn:
     (known_hosts := settings.SCRATCH / "known_hosts").write_text(f"filers {host.host_key}\n")
     options = {
         "HostKeyAlias": "filers", "UserKnownHostsFile": known_hosts, "StrictHostKeyChecking": "yes",
-        "BatchMode": "yes", "ExitOnForwardFailure": "yes", "ConnectTimeout": 15, "ServerAliveInterval": 5,
+        "BatchMode": "yes", "ConnectTimeout": 15, "ServerAliveInterval": 5,
         "Ciphers": "aes256-gcm@openssh.com", "IdentityFile": credentials / "key", "User": "nobody", "Port": host.port,
+        "ControlPath": settings.SCRATCH / "control",
     }  # fmt: skip
     command = ["ssh", "-T", "-F", "none", *(f"-o{name}={value}" for name, value in options.items())]
-    command += [f"-L0.0.0.0:{port}:127.0.0.1:{port}" for port in order.ports()]
-    ssh = subprocess.Popen([*command, host.address], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    ssh = subprocess.Popen([*command, "-M", host.address], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
     assert ssh.stdin and ssh.stdout
     ssh.stdin.write(order.model_dump_json(exclude={"host"}).encode() + b"\n")
     if ssh.stdout.readline(len(READY)) == READY:
+        # Not before: a member that is let in and then dropped tries again at once, hundreds of times a second.
+        run(*command, "-Oforward", *(f"-L0.0.0.0:{port}:127.0.0.1:{port}" for port in order.ports()), host.address)
         _tell_systemd()
     raise Failed(f"the filer on {host.address} ended with status {ssh.wait()}")
 
