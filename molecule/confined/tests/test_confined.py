@@ -39,14 +39,19 @@ def as_a_filer(machine, command):
 def test_every_process_of_the_filer_is_under_the_profile_and_is_denied_nothing(machine):
     labels = machine.check_output(f"for pid in $(cat {GROUP}/*/cgroup.procs); do cat /proc/$pid/attr/current; done")
     assert set(labels.splitlines()) == {"bolted-filer (enforce)"} and len(labels.splitlines()) > 4
-    assert 'apparmor="DENIED"' not in machine.check_output("journalctl --dmesg")
+    assert not [line for line in machine.check_output("journalctl --dmesg").splitlines() if '"DENIED"' in line]
+
+
+def test_the_servers_that_came_with_the_host_no_longer_listen(machine):
+    ports = {line.split()[4].rpartition(":")[2] for line in machine.check_output("ss -Htuln").splitlines()}
+    assert ports == {"22", "2200"}
 
 
 @pytest.mark.parametrize(
     ("command", "allowed"),
     [
-        ("touch /tmp/file", True),
-        ("touch /var/tmp/file", False),
+        ("date > /tmp/file", True),
+        ("date > /var/tmp/file", False),
         ("cp /usr/bin/true /tmp/copy && /tmp/copy", False),
         ("python3 -c 'import socket; socket.socket(socket.AF_PACKET, socket.SOCK_RAW)'", False),
     ],

@@ -5,7 +5,7 @@
     dest: /etc/systemd/system/{{ item }}
     state: link
     follow: false
-  loop: [smbd.service, nmbd.service, nfs-ganesha.service, rpcbind.service, rpcbind.socket]
+  loop: "{{ __filer_stock_units }}"
 
 - name: Install the file servers
   ansible.builtin.apt:
@@ -17,6 +17,12 @@
 - name: End a rehearsal here, since the rest needs those packages
   ansible.builtin.meta: end_host
   when: ansible_check_mode and __filer_installed is changed
+
+- name: Stop Debian's own file servers, on a host that had them already
+  ansible.builtin.systemd_service:
+    name: "{{ item }}"
+    state: stopped
+  loop: "{{ __filer_stock_units }}"
 
 - name: Describe the filers' root
   ansible.builtin.copy:

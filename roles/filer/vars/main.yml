@@ -12,6 +12,8 @@ __filer_packages:
   - python3-pydantic
   - python3-seccomp
 
+__filer_stock_units: [smbd.service, nmbd.service, nfs-ganesha.service, rpcbind.socket, rpcbind.service]
+
 # These add to what bolted.metal.daemon gives every unit. A filer sees programs and its own /tmp, and no other file.
 __filer_sandbox:
   RootDirectory: /var/lib/bolted-filer
