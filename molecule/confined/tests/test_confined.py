@@ -33,7 +33,8 @@ def server(machine):
 
 def as_a_filer(machine, command):
     """In the container's cgroup, as code that had taken over one of its servers would be."""
-    return machine.run(f"echo $$ > /sys/fs/cgroup$(cut -d: -f3 /proc/{server(machine)}/cgroup)/cgroup.procs; {command}")
+    group = machine.check_output(f"cut -d: -f3- /proc/{server(machine)}/cgroup")
+    return machine.run(f"echo $$ > '/sys/fs/cgroup{group}/cgroup.procs' && {{ {command}; }}")
 
 
 def test_every_process_of_the_filer_is_under_the_profile_and_is_denied_nothing(machine):
