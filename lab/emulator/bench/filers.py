@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import controller, inventory, machines, plan
-from ..paths import RUN, LabError
+from ..paths import LOGS, RUN, LabError
 from ..processes import run
 from .runs import Runs, memory_of
 from .trial import memory
@@ -68,12 +68,15 @@ def filer(project: str, address: str, folder: str) -> Iterator[int]:
         f"ssh -T -i {project}.key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error "
         f"-c aes256-gcm@openssh.com -L {port}:127.0.0.1:{port} -p {2200 + number} nobody@{address}"
     )
-    command = [*controller.on_host("workstation"), ssh]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as session:
+    command, log, pipe = [*controller.on_host("workstation"), ssh], LOGS / f"filer-{project}.log", subprocess.PIPE
+    with (
+        log.open("w") as said,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=said, text=True, bufsize=1) as session,
+    ):
         assert session.stdin and session.stdout
         session.stdin.write(json.dumps(order | {"key": keyring[f"client.{user}.filer"]["key"]}) + "\n")
         if session.stdout.readline() != "ready\n":
-            raise LabError(f"the filer of {project} did not start on {address}")
+            raise LabError(f"the filer of {project} did not start on {address}: see {log}")
         yield port
 
 
