@@ -1,5 +1,6 @@
 """All that a filer is told. On a filer host it comes from a tenant, so every text has a pattern."""
 
+import hmac
 import zlib
 from ipaddress import IPv4Address
 from typing import Annotated, Literal
@@ -63,6 +64,11 @@ class Order(Model):
     @property
     def user(self) -> str:
         return f"{self.project}.filer"
+
+    @property
+    def server_name(self) -> str:
+        """It names NFS-Ganesha's CephFS sessions. Any project that knew it could end them, so it is secret."""
+        return hmac.new(self.key.encode(), self.folder.encode(), "sha256").hexdigest()[:32]
 
     def path(self, share: str = "") -> str:
         return f"/{self.project}/{self.folder}/{share}".rstrip("/")

@@ -28,7 +28,7 @@ def _end(order: Order) -> None:
     """There may be none. If Ceph is out of reach, they expire."""
     for share in order.served_by("nfs").values():
         if not share.encryption:
-            _reset(order.user, f"ganesha-{order.folder}-{share.number:04x}")
+            _reset(order.user, f"ganesha-{order.server_name}-{share.number:04x}")
 
 
 def _reset(user: str, session: str) -> None:

@@ -49,7 +49,7 @@ NFSv4 {{
 }}
 NFS_KRB5 {{ Active_krb5 = false; }}
 RADOS_KV {{
-    ceph_conf = "{CEPH_CONF}"; userid = "{order.user}"; nodeid = "{order.folder}";
+    ceph_conf = "{CEPH_CONF}"; userid = "{order.user}"; nodeid = "{order.server_name}";
     pool = "{order.cluster.pool}"; namespace = "{order.project}";
 }}
 """

@@ -1,11 +1,13 @@
 """Who reaches a filer, and what it is told."""
 
 import json
+import re
 
 import pytest
 from pydantic import ValidationError
 
 from filer.order import Cluster, Host, Order, Share
+from filer.settings import ganesha
 from warden import changes, filers, firewall
 from warden.model import State
 
@@ -46,6 +48,15 @@ def test_a_shares_key_never_goes_to_a_filer_host_and_no_filer_gets_the_gateways(
     for share, unit, is_remote in ((NFS, "bolted-filer-remote@a", True), (secret, "bolted-filer-encrypted@a", False)):
         order = json.loads(filers.orders(settings, sharing(enclave, data=share))[unit])
         assert (bool(order["host"]), order["key"]) == (is_remote, KEY)
+
+
+def test_another_project_cannot_work_out_the_name_of_a_filers_sessions():
+    def name(key, folder="a.0"):
+        order = Order(cluster=CLUSTER, project="red", folder=folder, key=key, shares={"data": NFS})
+        return re.search('nodeid = "(.+?)"', ganesha(order))[1]
+
+    assert name(KEY) == name(KEY)
+    assert len({name(KEY), name(KEY.replace("Q", "R")), name(KEY, "b.0")}) == 3
 
 
 @pytest.mark.parametrize("field", ["project", "folder", "key"])
