@@ -177,11 +177,13 @@ def test_a_node_that_changed_since_must_be_accepted_again(configure, change, wha
         (None, "node_accept_nodes must name the nodes to accept"),
         ("node1, nod1", "unknown node 'nod1': did you mean node1?"),
         ("node1, bare", "no key and baseline are published for bare"),
+        ("node1, theirs", "only free nodes and your own can be accepted, so nothing was: leave out theirs"),
         ("node1, partial", "a published baseline of partial lacks 1, 2, 3, 7"),
     ],
 )
 def test_one_mistake_accepts_nothing_and_says_of_nothing_that_it_did(configure, names, message):
     nodes = {"node1": NODE, "bare": replace(NODE, ek=None), "partial": replace(NODE, baselines=[{"0": "a" * 64}])}
+    nodes["theirs"] = replace(NODE, state="unavailable", ek=None, baselines=[])
     here = site(configure(), nodes)
     with pytest.raises(BoltedError, match=message):
         acceptance.accept(here, names)

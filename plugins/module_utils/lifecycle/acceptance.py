@@ -35,6 +35,10 @@ def accept(site: Site, given: object, preview: bool = False) -> bool:
     if not names:
         raise BoltedError("node_accept_nodes must name the nodes to accept: node_list shows them")
     placement.check_names(names, nodes, "node_accept_nodes")
+    if hidden := [name for name in names if nodes[name].state == "unavailable"]:
+        raise BoltedError(
+            f"only free nodes and your own can be accepted, so nothing was: leave out {', '.join(hidden)} for now"
+        )
     if bare := [name for name in names if not (nodes[name].ek and nodes[name].baselines)]:
         raise BoltedError(f"no key and baseline are published for {', '.join(bare)}, so nothing was accepted")
     consent = own.Consent(site.config)
