@@ -101,7 +101,7 @@ def work(settings: Settings, folder: str, job: Job) -> bool:
         run("systemctl", "--no-block", "start", f"{name}.service")
     if state not in ("active", "failed"):
         return False
-    why = trouble(settings, name)
+    why = _last_words(settings, name) if state == "failed" else ""
     run("systemctl", "reset-failed" if why else "stop", f"{name}.service")
     _path(settings, name).unlink(missing_ok=True)
     if why:
