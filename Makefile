@@ -65,6 +65,7 @@ test test-full: check
 scenarios: ## Run SCENARIOS=name on the lab that is up
 	@: > .lab/failures
 	$(if $(filter soak examples,$(SCENARIOS)),lab/emulate extras)
+	$(if $(filter newest,$(SCENARIOS)),lab/emulate newest)
 	$(if $(filter elastic,$(SCENARIOS)),lab/emulate stock)
 	$(if $(filter confined,$(SCENARIOS)),lab/emulate machines)
 	$(if $(filter platforms,$(SCENARIOS)),lab/emulate platforms)

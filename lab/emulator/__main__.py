@@ -52,13 +52,13 @@ def main(arguments: list[str]) -> None:
         case ["switch-config"]:
             for switch in plan.hosts("switches"):
                 print(f"# {switch.name}\n{switches.configuration(switch.name)}")
-        case ["up" | "down" | "go" | "extras" | "stock" | "machines" as command]:
+        case ["up" | "down" | "go" | "extras" | "newest" | "stock" | "machines" as command]:
             from . import caches, extras, lifecycle, machines, stock  # these load the collection, which is slow
 
             if command == "go":
                 print(caches.go())
             else:
-                fills = {"extras": extras.fill, "stock": stock.fill, "machines": machines.fill}
+                fills = {"extras": extras.fill, "newest": extras.newest, "stock": stock.fill, "machines": machines.fill}
                 {"up": lifecycle.up, "down": lifecycle.down, **fills}[command]()
         case _:
             raise LabError("usage: " + USAGE.get("".join(arguments[:1]), " | ".join(USAGE.values())))

@@ -1,4 +1,4 @@
-"""What only the slow scenarios download: more Debian packages, each set in a folder of the mirror, and Vault."""
+"""What only the slow scenarios download: sets of Debian packages for the mirror, Vault, and the newest Ansible."""
 
 import os
 import shutil
@@ -8,19 +8,31 @@ from pathlib import Path
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.build import debian
 
-from .paths import CACHE, MIRROR, LabError
+from .paths import CACHE, MIRROR, VENV, LabError
 from .processes import run
 
 EXTRAS = MIRROR / "extras"
 VAULT = CACHE / "vault/bin/vault"
+NEWEST = CACHE / "newest/bin"
 SETS = {"podman": "podman crun", "busybox": "busybox-static", "puppet": "puppetserver puppet-agent"}
 
 
-def fill() -> None:
-    if not VAULT.exists():
+def _from_conda(program: Path, package: str) -> None:
+    if not program.exists():
         if not shutil.which("micromamba"):
-            raise LabError("Vault comes from conda-forge: install micromamba")
-        run("micromamba", "create", "--yes", "--prefix", VAULT.parents[1], "--channel", "conda-forge", "vault=1.21.4")
+            raise LabError(f"{program.name} comes from conda-forge: install micromamba")
+        run("micromamba", "create", "--yes", "--prefix", program.parents[1], "--channel", "conda-forge", package)
+
+
+def newest() -> None:
+    """Nothing is pinned here. Ansible's newest release needs a later Python than Debian 12 has."""
+    _from_conda(NEWEST / "python", "python")
+    pip = [VENV / "bin/uv", "pip", "install", "--system-certs", "--compile-bytecode", "--python", NEWEST / "python"]
+    run(*pip, "--upgrade", "ansible")
+
+
+def fill() -> None:
+    _from_conda(VAULT, "vault=1.21.4")
     if not all((EXTRAS / name / "Packages").exists() for name in SETS):
         _download()
 

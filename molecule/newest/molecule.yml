@@ -1,0 +1,4 @@
+---
+# The provider's and the tenant's main jobs on Ansible's newest release.
+scenario:
+  name: newest
