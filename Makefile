@@ -82,6 +82,6 @@ reference: install ## Write docs/reference.md from the roles' argument specs
 
 pins: install ## Move the firmware's Debian packages and the Python packages on
 	PYTHONPATH=collections python firmware/pin.py
-	uv pip compile --quiet --system-certs --upgrade --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
+	uv pip compile --quiet --system-certs --upgrade --universal --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
 
 .PHONY: help install venv lab lab-down demo firmware check check-ansible check-go check-python test test-full scenarios bench reference pins
