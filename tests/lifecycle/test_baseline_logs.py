@@ -22,7 +22,7 @@ def site(tmp_path, monkeypatch):
     monkeypatch.setenv("BOLTED_HOME", str(tmp_path))
     record, said = {"ek": "ZWs=", "baselines": [baseline(OLD)], "logs": baseline_logs.encode([OLD])}, []
     service = SimpleNamespace(
-        nodes=lambda: {"node1": SimpleNamespace(**record)},
+        nodes=lambda: {"node1": SimpleNamespace(state="free", **record)},
         logs=lambda node: record["logs"],
         enrolment=lambda node: dict(record),
         enrol=lambda node, new: record.update(new),
