@@ -71,7 +71,7 @@ def test_the_tpm_holds_what_the_firmwares_build_predicted():
 def test_a_member_boots_cleanly_with_no_console_login_and_no_secret_on_its_command_line():
     member, record = research.member(), research.record["members"]["research-1"]
     assert member.run("systemctl is-system-running --wait").stdout == "running\n"
-    assert member.run("pgrep -l 'getty|sulogin|^login'").stdout == ""
+    assert member.run("pgrep -l 'getty|sulogin|^login'").rc == 1
     assert member.run("systemctl start serial-getty@ttyS0").rc != 0
     assert "login:" not in (LOGS / "node1-console.log").read_text(errors="replace")
     assert record["chap"]["secret"] not in member.check_output("cat /proc/*/cmdline /proc/cmdline | tr '\\0' ' '")

@@ -46,7 +46,7 @@ def test_another_projects_share_of_the_same_name_is_separate_and_ids_are_kept():
     assert theirs.member().check_output(f"find {' '.join(PATHS)} -mindepth 1") == ""
     ours.member(1).check_output("install -o 1234 -g 5678 -m 600 /dev/null /data/owned")
     assert ours.member(2).check_output("stat -c '%u %g %a' /data/owned") == "1234 5678 600"
-    assert not gateway("genomics").run("pgrep 'ganesha|smbd'").stdout and pids("filer1")
+    assert gateway("genomics").run("pgrep 'ganesha|smbd'").rc == 1 and pids("filer1")
 
 
 def test_ceph_confines_a_filers_key():
@@ -167,7 +167,7 @@ def test_shares_outlive_release_a_snapshot_restores_and_a_later_member_mounts_th
     restore = {"snapshot": "monday", "snapshot_action": "restore", "snapshot_shares": "data"}
     ours.run("snapshot", **restore).failed("share data is being served")
     ours.run("release").succeeded()
-    assert not gateway("physics").run("pgrep 'ganesha|smbd'").stdout
+    assert gateway("physics").run("pgrep 'ganesha|smbd'").rc == 1
     ours.run("snapshot", **restore).succeeded()
     ours.run("create", nodes=1, replace="team-1").succeeded()
     assert ours.member().check_output(f"cat /data/day {PATHS[1]}/day").split() == ["monday", "tuesday"]

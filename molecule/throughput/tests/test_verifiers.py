@@ -41,7 +41,7 @@ def test_several_verifiers_admit_watch_and_revoke_and_outlast_their_database(enc
         cutoff.plant(eyes.member(2))
         eyes.member(2).check_output(f"echo ran {cutoff.UNLISTED} > /run/ima")
         eventually(lambda: sorted(observe.targets("physics")) == ["many-1", "many-3", "many-4"])
-    eventually(lambda: listening() == ["8881"] and not gateway("physics").run("pgrep postgres").stdout)
+    eventually(lambda: listening() == ["8881"] and gateway("physics").run("pgrep postgres").rc == 1)
     cutoff.await_quotes(eyes, 1)
     eyes.run("status").failed("many-2 on light2 is revoked")
     assert [trust for _, trust in eyes.placed.values()] == ["trusted", "revoked", "trusted", "trusted"]
