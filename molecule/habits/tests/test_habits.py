@@ -81,6 +81,17 @@ def test_a_rehearsal_says_what_would_happen_and_changes_nothing(project, playboo
     assert everything() == before
 
 
+def test_a_rehearsal_sees_a_missing_library_and_a_deploy_puts_it_back():
+    machine, pip = observe.host("isolation"), "/opt/bolted/venv/bin/pip"
+    machine.check_output(f"{pip} uninstall --yes python-ipmi")
+    try:
+        assert play("provider", "site_deploy", "--check", "--limit=localhost,isolation").succeeded().changed == 1
+        assert machine.run(f"{pip} show python-ipmi").rc == 1
+    finally:
+        deploy().succeeded()
+    assert machine.run(f"{pip} show python-ipmi").rc == 0
+
+
 def test_an_import_is_rehearsed(tmp_path):
     before, image = everything(), store.tiny(tmp_path / "image")
     result = play("physics", "image_import", "--check", image_import_name="tiny", image_import_file=str(image))

@@ -10,6 +10,20 @@
     src: "{{ python_service_requirements }}"
     dest: "{{ python_service_root }}/{{ python_service_name }}.txt"
     mode: "0644"
+  register: __python_service_pins
+
+# In a rehearsal the pip module would report a change without looking.
+- name: See whether they are installed
+  ansible.builtin.command:
+    argv: [venv/bin/pip, install, --dry-run, --isolated, --no-index, --no-deps, -r, "{{ python_service_name }}.txt"]
+    chdir: "{{ python_service_root }}"
+  environment:
+    PIP_CONFIG_FILE: /dev/null  # with nowhere to look, pip fails for what is missing
+  when: __python_service_pins is not changed
+  register: __python_service_installed
+  check_mode: false
+  changed_when: false
+  failed_when: false
 
 - name: Install them from PyPI, beside Debian's libraries
   ansible.builtin.pip:
@@ -18,6 +32,7 @@
     virtualenv: "{{ python_service_root }}/venv"
     virtualenv_command: /usr/bin/python3 -m venv --system-site-packages
     umask: "0022"
+  when: __python_service_pins is changed or __python_service_installed.rc != 0
 
 - name: Pack the source of {{ python_service_name }}
   bolted.metal.service_source:
