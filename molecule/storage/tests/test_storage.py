@@ -1,6 +1,7 @@
 """Ceph under a member."""
 
 import json
+import uuid
 
 from harness import observe
 from harness.observe import eventually, gateway, host
@@ -68,7 +69,9 @@ def test_a_cluster_that_we_do_not_manage(enclave):
         site["site_ceph"]["filesystem"] = "bolted"
         del groups["bolted_ceph"]
 
-    host("ceph1").check_output("ceph osd pool rename bolted-genomics spare && ceph auth rm client.bolted-genomics")
+    # The script meets one project that Ceph lacks, among others that it has.
+    host("ceph1").check_output(f"ceph osd pool rename bolted-genomics spare-{uuid.uuid4()}")
+    host("ceph1").check_output("ceph auth rm client.bolted-genomics")
     with deployed(external, "bolted_ceph,gateway-genomics") as result:
         assert "[ceph1]" not in result.output
         host("ceph1").check_output("sh -c %s", (RUN / "site/ceph/setup.sh").read_text())

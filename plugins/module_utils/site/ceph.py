@@ -94,7 +94,10 @@ def _script(site: Inventory, keyrings: str) -> str:
         lines += [f"ceph osd pool create {name}", f"ceph osd pool application enable {name} rbd"]
         lines += [f"ceph osd pool set-quota {name} max_bytes {quota}"]
     for name, place in shares(site).items():
-        lines += [f"ceph osd pool create {place['pool']}", f"ceph fs add_data_pool {filesystem(site)} {place['pool']}"]
+        # Ceph refuses to add a pool twice, and the script is run again for each new project.
+        added = f'[ "$(ceph osd pool application get {place["pool"]} cephfs data 2>/dev/null)" = {filesystem(site)} ]'
+        lines += [f"ceph osd pool create {place['pool']}"]
+        lines += [f"{added} || ceph fs add_data_pool {filesystem(site)} {place['pool']}"]
         lines += [f"ceph osd pool set-quota {place['pool']} max_bytes {place['quota']}"]
         lines += [f"python3 - {filesystem(site)} {name} {place['pool']} <<'END'", MAKE_FOLDER + "END"]
     return "\n".join([*lines, "ceph auth import --in-file - <<'END'", keyrings + "END", ""])
