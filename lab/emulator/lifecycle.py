@@ -63,10 +63,10 @@ def unpack_bundles() -> None:
 
 def up() -> None:
     more = os.environ.get("LAB_LIGHT", "").strip() or "0"
-    if not more.isdecimal():
-        raise LabError(f"LAB_LIGHT is {more!r}: give the number of light nodes to add")
+    if not more.isdecimal() or int(more) > plan.MAX_SHELF:
+        raise LabError(f"LAB_LIGHT is {more!r}: give the number of light nodes to add, at most {plan.MAX_SHELF}")
     _start()
-    if int(more) > len(plan.shelf()):
+    if shelf.lacks(int(more)):
         with _step("cabling and enrolling more light nodes"):
             shelf.add(int(more))
 

@@ -1,27 +1,46 @@
 """More light nodes, put into a lab that is up."""
 
 import sys
+from pathlib import Path
 
 from . import bmcs, cabling, controller, inventory, plan
-from .paths import LabError
+from .paths import RUN, LabError
 from .processes import run, start
+
+# How many of those in the plan have come that far.
+CABLED, ENROLLED = RUN / "shelf-cabled", RUN / "shelf-enrolled"
+
+
+def _count(path: Path) -> int:
+    return int(path.read_text()) if path.exists() else 0
+
+
+def lacks(count: int) -> bool:
+    return count > _count(ENROLLED)
+
+
+def _cable(count: int) -> None:
+    cabled = _count(CABLED)
+    if cabled != len(plan.shelf()):
+        raise LabError("the cabling of light nodes stopped half-way: run 'make lab-down' first")
+    if count > cabled:
+        plan.SHELF.write_text(str(count))
+        plan.variables.cache_clear()
+        run(*controller.in_lab(), sys.executable, "-m", "emulator.shelf", *list(plan.shelf())[cabled:])
+        CABLED.write_text(str(count))
 
 
 def add(count: int) -> None:
-    """Cable, deploy and enrol those that the lab lacks."""
-    before = set(plan.nodes())
-    if count <= len(plan.shelf()):
+    """Cable, deploy and enrol those that the lab lacks. After a playbook failed, the next call carries on."""
+    if not lacks(count):
         return
-    if count > plan.MAX_SHELF:
-        raise LabError(f"LAB_LIGHT is at most {plan.MAX_SHELF}")
-    plan.SHELF.write_text(str(count))
-    plan.variables.cache_clear()
-    names = [name for name in plan.nodes() if name not in before]
-    run(*controller.in_lab(), sys.executable, "-m", "emulator.shelf", *names)
+    _cable(count)
+    names = list(plan.shelf())
     inventory.write()
     controller.playbook("provider", "site_deploy", "--limit=localhost,bolted_switches,bolted_isolation")
-    controller.playbook("provider", "node_enrol", node_enrol_nodes=names)
+    controller.playbook("provider", "node_enrol", node_enrol_nodes=names[_count(ENROLLED) :])
     controller.playbook("provider", "baseline_publish")
+    ENROLLED.write_text(str(len(names)))
 
 
 if __name__ == "__main__":
