@@ -45,9 +45,11 @@ def refit(kind: str) -> None:
     query = "import sqlite3; print(*sqlite3.connect('isolation.db').execute('SELECT id FROM vlans'), end='')"
     if processes.run(*controller.on_host("isolation"), f'cd /var/lib/bolted-isolation && python3 -c "{query}"'):
         raise LabError("the switches are in use: release every enclave first, or run 'make lab-down'")
+    READY.unlink()
     switches.fit(kind)
     inventory.write()
     controller.playbook("provider", "site_deploy", "--limit=localhost,bolted_switches,bolted_isolation")
+    READY.touch()
 
 
 def unpack_bundles() -> None:
@@ -99,8 +101,9 @@ def _start() -> None:
                 caches.fill()
             with _step("starting the hosts, cables and BMCs"):
                 _power_up()
-        if switches.fitted() != (kind or switches.fitted() or "ovs"):
-            switches.fit(kind or "ovs")
+        kind = kind or switches.fitted() or "ovs"
+        if kind != switches.fitted() or switches.HALF_FITTED.exists():
+            switches.fit(kind)
         _deploy()
     except KeyboardInterrupt:
         down()

@@ -9,7 +9,7 @@ from .paths import CHECKOUT, RUN, LabError
 from .processes import run, wait_for
 
 KINDS = {"ovs": ("ovs", "ovs"), "ios": ("ios", "ios"), "eos": ("eos", "eos"), "mixed": ("ios", "eos")}
-FITTED = RUN / "switches"
+FITTED, HALF_FITTED = RUN / "switches", RUN / "switches-half-fitted"
 SSH_PORT = 2222
 # Whatever passes it on must keep it as text.
 PASSWORD = "lab {{ switch }} password"
@@ -77,6 +77,7 @@ def misbehave(name: str, **fault: object) -> None:
 
 def fit(kind: str) -> None:
     """Put in switches of this kind, as they come out of the box but for the uplink."""
+    HALF_FITTED.touch()
     FITTED.write_text(kind)
     (RUN / "switch_password").write_text(PASSWORD)
     for name in (host.name for host in plan.hosts("switches")):
@@ -84,6 +85,7 @@ def fit(kind: str) -> None:
         _shell(name, "for port in $(ovs-vsctl list-ports br-bolted); do ovs-vsctl del-port $port; done")
         if make(name) != "ovs":
             _start_simulator(name)
+    HALF_FITTED.unlink()
 
 
 def _start_simulator(name: str) -> None:
