@@ -67,6 +67,11 @@ def up() -> None:
     more = os.environ.get("LAB_LIGHT", "").strip() or "0"
     if not more.isdecimal() or int(more) > plan.MAX_SHELF:
         raise LabError(f"LAB_LIGHT is {more!r}: give the number of light nodes to add, at most {plan.MAX_SHELF}")
+    kind = _option("LAB_SWITCH", list(switches.KINDS))
+    running = processes.alive(controller.PIDFILE)
+    wanted = kind or (running and switches.fitted()) or "ovs"
+    if wanted != "ovs" and (int(more) or (running and plan.shelf())):
+        raise LabError(f"the {wanted} switches have no ports for more light nodes: use LAB_SWITCH=ovs, or a new lab")
     _start()
     if shelf.lacks(int(more)):
         with _step("cabling and enrolling more light nodes"):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from emulator import lifecycle, prerequisites, processes, switches
+from emulator import lifecycle, plan, prerequisites, processes, switches
 from emulator.paths import LabError
 
 
@@ -40,3 +40,17 @@ def test_the_next_run_carries_on_after_a_failure(lab, broken, left, again):
         lab.up(broken, LAB_SWITCH="mixed")
     assert lab.up(LAB_SWITCH=again) == left
     assert lab.up(LAB_SWITCH=again) == []
+
+
+def test_more_light_nodes_are_refused_on_switches_that_have_no_ports_for_them(lab):
+    refusal = "the ios switches have no ports for more light nodes: use LAB_SWITCH=ovs"
+    with pytest.raises(LabError, match=refusal):
+        lab.up(LAB_SWITCH="ios", LAB_LIGHT=1)
+    lab.up(LAB_SWITCH="ios")
+    with pytest.raises(LabError, match=refusal):
+        lab.up(LAB_LIGHT=1)
+    lab.up(LAB_SWITCH="ovs")
+    plan.SHELF.write_text("1")
+    with pytest.raises(LabError, match=refusal):
+        lab.up(LAB_SWITCH="ios")
+    assert (lab.steps, switches.fitted()) == ([], "ovs")

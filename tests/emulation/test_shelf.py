@@ -2,13 +2,14 @@
 
 import pytest
 
-from emulator import controller, lifecycle, shelf
+from emulator import controller, lifecycle, processes, shelf
 from emulator.paths import LabError
 
 
 @pytest.fixture
 def lab(lab, monkeypatch):
     monkeypatch.setattr(lifecycle, "_start", lambda: lab.step("start"))
+    monkeypatch.setattr(processes, "alive", lambda pidfile: None)
     monkeypatch.setattr(controller, "in_lab", list)
     monkeypatch.setattr(shelf, "run", lambda *words: lab.step("cable", words[3:]))
     return lab
