@@ -12,6 +12,11 @@ from .store import Store
 from .switch import SwitchError
 
 
+def _difference(switch: str, line: str, manual: bool) -> Finding:
+    advice = ". Correct the inventory, or the switch by hand" if manual else ""
+    return Finding(subject=switch, message=line + advice, repairable=not manual)
+
+
 class Auditor:
     def __init__(self, site: Site, store: Store, fabric: Fabric, power: Power) -> None:
         self._site, self._store, self._fabric, self._power = site, store, fabric, power
@@ -25,7 +30,7 @@ class Auditor:
             if isinstance(report, SwitchError):
                 found.append(Finding(subject=switch, message=f"cannot be read: {report}", repairable=False))
             else:
-                found += [Finding(subject=switch, message=line, repairable=True) for line in report.differences]
+                found += [_difference(switch, line, line in report.manual) for line in report.differences]
                 found += [Finding(subject=switch, message=line, repairable=False) for line in report.outside]
         lists, errors = bmc.each(self._site.nodes, self._node)
         found += [finding for findings in lists.values() for finding in findings]

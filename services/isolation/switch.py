@@ -23,6 +23,7 @@ class Report(BaseModel):
     """The switch as it was read back. roles/switch/README.md describes each field."""
 
     differences: list[str] = []
+    manual: list[str] = []
     outside: list[str] = []
     wrong: set[str] = set()
     lacking: set[int] = set()

@@ -171,6 +171,34 @@ def test_the_audit_names_each_difference_logs_it_once_and_repairs_on_request(rac
     assert (racks.a.passes(1), racks.b.passes(3), racks.on) == ({vlan}, set(), {"n1"})
 
 
+@pytest.mark.parametrize(
+    ("slip", "repairable"),
+    [
+        ("switchport trunk allowed vlan 10,20", True),
+        ("switchport mode access", False),
+        ("shutdown", False),
+        ("channel-group 9 mode active", False),
+    ],
+)
+def test_the_audit_offers_to_repair_only_what_a_repair_puts_right(racks, slip, repairable):
+    racks.admit("red", "n1")
+    racks.admit("red", "n4")
+    racks.b.by_hand(f"interface {racks.b.port(UPLINK)}", slip)
+    racks.b.device.save()
+    found = racks.client("provider").post("/v1/audits").json()
+    assert [one["repairable"] for one in found if racks.b.port(UPLINK) in one["message"]] == [repairable]
+    assert any(racks.b.port(UPLINK) in line for line in findings(racks, repair=True)) != repairable
+
+
+def test_the_audit_sends_the_provider_to_the_inventory_for_a_port_that_does_not_exist(racks):
+    del racks.b.device.running.interfaces[racks.b.port(4)]
+    racks.b.device.save()
+    message = "Ethernet4 does not exist. Correct the inventory, or the switch by hand"
+    assert racks.client("provider").post("/v1/audits").json() == [
+        {"subject": "b", "message": message, "repairable": False}
+    ]
+
+
 def test_a_restore_keeps_what_still_fits_and_cuts_off_what_has_moved_on(racks):
     kept = racks.admit("red", "n1")
     reused = racks.admit("provider", "n2")

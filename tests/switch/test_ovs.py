@@ -44,6 +44,11 @@ def test_what_a_port_really_carries():
     ]
 
 
+def test_an_uplink_that_is_off_the_bridge_needs_nobodys_hand():
+    report = converge.inspect(driver(a=(5, NONE, "access")), wanted(a=uplink(100), b=uplink(100)))
+    assert (report.wrong, report.manual) == (["a", "b"], ["a is access 5, and an uplink must be a trunk"])
+
+
 def test_a_change_is_one_transaction_and_no_change_is_none():
     switch = driver(a=(100, NONE, "access"), b=(NONE, 100, "trunk"))
     assert plan(switch, wanted(a=access(100), b=trunk(100))) == ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from . import config
 from .model import STANDARD_MTU, Observed, Port, Rejected, Setting, Vlans, Wanted, ranges
@@ -27,6 +28,7 @@ class Cli:
     dialect: config.Dialect
     show: Callable[[str], str]
     configure: Callable[[list[str]], None]
+    opens_uplinks: ClassVar[bool] = False
 
     @property
     def channel_prefix(self) -> str:

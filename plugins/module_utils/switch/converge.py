@@ -14,6 +14,7 @@ class Report:
     """The switch as it was last read. roles/switch/README.md describes each field."""
 
     differences: list[str] = field(default_factory=list)
+    manual: list[str] = field(default_factory=list)
     outside: list[str] = field(default_factory=list)
     wrong: list[str] = field(default_factory=list)
     lacking: list[int] = field(default_factory=list)
@@ -38,19 +39,19 @@ def apply(driver: Driver, wanted: Wanted) -> Report:
         observed = driver.read(wanted)
     if sent or not driver.is_saved():
         driver.save()
-    report = compare(observed, wanted, {})
+    report = compare(driver, observed, wanted, {})
     report.refusals, report.sent = list(refusals.values()), sent
     return report
 
 
 def inspect(driver: Driver, wanted: Wanted) -> Report:
-    report = compare(driver.read(wanted), wanted, driver.negotiated_trunks())
+    report = compare(driver, driver.read(wanted), wanted, driver.negotiated_trunks())
     if not driver.is_saved():
         report.differences.append("its running configuration is not saved")
     return report
 
 
-def compare(observed: Observed, wanted: Wanted, negotiated: dict[str, Vlans]) -> Report:
+def compare(driver: Driver, observed: Observed, wanted: Wanted, negotiated: dict[str, Vlans]) -> Report:
     report, theirs = Report(), observed.in_use(wanted)
     existing = wanted.vlans if observed.vlans is None else observed.vlans
     lacking = set(wanted.vlans - (existing - observed.suspended))
@@ -78,6 +79,8 @@ def compare(observed: Observed, wanted: Wanted, negotiated: dict[str, Vlans]) ->
         if problem:
             report.wrong.append(name)
             report.differences.append(f"{name} {problem}")
+            if port is None or (setting.mode == "uplink" and not _may_mend_uplink(driver, port)):
+                report.manual.append(f"{name} {problem}")
             lacking |= setting.vlans if port is None and setting.mode == "uplink" else set()
 
     report.outside = list(_outside(observed, wanted, negotiated))
@@ -104,6 +107,10 @@ def _uplink_problem(port: Port, setting: Setting, wanted: Wanted, theirs: dict[i
     if ours != setting.vlans:
         return f"carries the tenant VLANs {listed(ours)}, and should carry {listed(setting.vlans)}"
     return f"has MTU {port.mtu}, and should have {wanted.mtu}" if port.mtu < wanted.mtu else ""
+
+
+def _may_mend_uplink(driver: Driver, port: Port) -> bool:
+    return driver.opens_uplinks if port.shut else port.mode == "trunk" and not port.channel
 
 
 def _outside(observed: Observed, wanted: Wanted, negotiated: dict[str, Vlans]) -> Iterator[str]:

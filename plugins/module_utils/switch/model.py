@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 EVERY_VLAN = frozenset(range(1, 4095))
 STANDARD_MTU = 1500
@@ -142,6 +142,8 @@ class Observed:
 
 class Driver(Protocol):
     """One make of switch. Any method may raise SwitchError."""
+
+    opens_uplinks: ClassVar[bool]
 
     @property
     def channel_prefix(self) -> str: ...

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from .model import EVERY_VLAN, STANDARD_MTU, Observed, Port, Setting, Vlans, Wanted
 
@@ -60,6 +60,7 @@ class Ovs:
     bridge: str
     vsctl: Callable[[list[str]], str]
     channel_prefix = "bolted"
+    opens_uplinks: ClassVar[bool] = True
 
     def read(self, wanted: Wanted) -> Observed:
         lists = [word for table, columns in TABLES.items() for word in ("--", f"--columns={columns}", "list", table)]
