@@ -96,7 +96,8 @@ def keep_running(host: plan.Host, cgroup: Path) -> None:
         # A real reboot would have cleared these.
         run("ip", "netns", "exec", host.name, "nft", "flush", "ruleset")
         for link in _links(host) - cables:
-            run("ip", "-netns", host.name, "link", "delete", link)
+            if not link.startswith("swp"):  # LAB_LIGHT cables ports of a switch that is up.
+                run("ip", "-netns", host.name, "link", "delete", link)
         if (root / "wipe").exists():
             run("umount", "--lazy", root)
             shutil.rmtree(root.parent)
