@@ -11,12 +11,12 @@ from support.switches import SHUT, access, trunk, uplink
 NONE = ["set", []]
 
 
-def driver(**ports):
-    """Each port is (tag, trunks, mode)."""
+def driver(missing="", **ports):
+    """A port is (tag, trunks, mode), with a link for each letter of its name. `missing` links have no device."""
     tables = [
         [["br", ["set", [["uuid", name] for name in ports]]]],
-        [[["uuid", name], name, *cells, ["uuid", name]] for name, cells in ports.items()],
-        [[["uuid", name], name, 1500, NONE] for name in ports],
+        [[["uuid", name], name, *cells, ["set", [["uuid", link] for link in name]]] for name, cells in ports.items()],
+        [[["uuid", link], link, 1500, f"no {link}" if link in missing else NONE] for link in "".join(ports)],
     ]
     return ovs.Ovs("br", lambda _: "\n".join(json.dumps({"data": rows}) for rows in tables))
 
@@ -47,6 +47,29 @@ def test_what_a_port_really_carries():
 def test_an_uplink_that_is_off_the_bridge_needs_nobodys_hand():
     report = converge.inspect(driver(a=(5, NONE, "access")), wanted(a=uplink(100), b=uplink(100)))
     assert (report.wrong, report.manual) == (["a", "b"], ["a is access 5, and an uplink must be a trunk"])
+
+
+@pytest.mark.parametrize(
+    ("missing", "manual", "lacking"),
+    [
+        ("", [], []),
+        ("a", ["a has no working device (no a)"], []),
+        ("u", ["u has no working device (no u)"], [100]),
+        ("v", [], []),
+        ("vw", ["vw has no working device (no v; no w)"], [100]),
+    ],
+)
+def test_a_port_with_no_device_is_for_the_provider_to_correct(missing, manual, lacking):
+    switch = driver(missing, a=(100, NONE, "access"), u=(NONE, 100, "trunk"), vw=(NONE, 100, "trunk"))
+    report = converge.inspect(switch, wanted(a=access(100), u=uplink(100), vw=uplink(100)))
+    assert (report.differences, report.manual, report.lacking) == (manual, manual, lacking)
+
+
+def test_a_port_with_no_device_is_still_shut():
+    switch = driver("a", a=(100, NONE, "access"))
+    report = converge.inspect(switch, wanted(a=SHUT))
+    assert (report.differences, report.manual) == (["a is access 100, and should be shut"], [])
+    assert plan(switch, wanted(a=SHUT)) == "-- --if-exists del-port a"
 
 
 def test_a_change_is_one_transaction_and_no_change_is_none():

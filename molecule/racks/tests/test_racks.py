@@ -62,6 +62,19 @@ def test_a_port_channel_and_more_networks_on_open_vswitch(enclave):
     span_on_qemu(enclave)
 
 
+def test_an_uplink_with_no_device_on_open_vswitch_is_for_the_provider_to_correct():
+    fit("ovs")
+    switch = host("switch2")
+    switch.check_output("ovs-vsctl del-port swp48 && ip link set swp48 down && ip link set swp48 name elsewhere")
+    try:
+        audit = play("provider", "site_audit", site_audit_repair=True).failed("switch2: swp48 has no working device")
+        assert "Correct the inventory, or the switch by hand" in audit.text
+    finally:
+        switch.check_output("ip link set elsewhere name swp48 && ip link set swp48 up")
+    play("provider", "site_audit", site_audit_repair=True).succeeded()
+    assert switch.check_output("ovs-vsctl get interface swp48 link_state") == "up"
+
+
 @pytest.mark.parametrize("kind", ["ios", "eos"])
 def test_the_lifecycle(enclave, kind):
     fit(kind)

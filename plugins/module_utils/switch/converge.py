@@ -66,22 +66,24 @@ def compare(driver: Driver, observed: Observed, wanted: Wanted, negotiated: dict
         carried = (port.carried if port else frozenset()) | (channel.carried if channel else frozenset())
         report.carried[name] = sorted(carried)
         present |= carried
-        if port is None:
-            problem = "does not exist"
+        if port is None or (port.fault and setting.mode != "shut"):
+            problem = f"has no working device ({port.fault})" if port else "does not exist"
+            mendable = False
+            lacking |= setting.vlans if setting.mode == "uplink" else set()
         elif setting.mode == "uplink":
             problem = _uplink_problem(port, setting, wanted, theirs)
+            mendable = _may_mend_uplink(driver, port)
             lacking |= setting.vlans - carried if port.mode == "trunk" and not port.channel else setting.vlans
         else:
-            problem = _problem(port, setting, wanted.mtu)
+            problem, mendable = _problem(port, setting, wanted.mtu), True
             if not problem and setting.channel:
                 problem = _problem(channel or Port(shut=True), wanted.channels[setting.channel], wanted.mtu)
                 problem = problem and f"is in {setting.channel}, which {problem}"
         if problem:
             report.wrong.append(name)
             report.differences.append(f"{name} {problem}")
-            if port is None or (setting.mode == "uplink" and not _may_mend_uplink(driver, port)):
+            if not mendable:
                 report.manual.append(f"{name} {problem}")
-            lacking |= setting.vlans if port is None and setting.mode == "uplink" else set()
 
     report.outside = list(_outside(observed, wanted, negotiated))
     report.lacking = sorted(lacking | (wanted.vlans & theirs.keys()))

@@ -92,6 +92,7 @@ class Port:
     extra: Vlans = frozenset()  # reached in some other way, such as a voice VLAN
     channel: str | None = None
     mtu: int = STANDARD_MTU
+    fault: str = ""  # why it has no device that works
     # The commands that it needs before a tenant may use it, and the lines that it must lose.
     lacks: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)

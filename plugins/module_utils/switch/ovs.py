@@ -38,9 +38,10 @@ def parse(listing: str, bridge: str) -> dict[str, Port]:
             port = replace(port, mode="trunk", native=port.access, allowed=port.allowed | set(tag))
         links = [devices[member] for member in members]
         port.mtu = min(mtu[0] if mtu else STANDARD_MTU for _, mtu, _ in links)
-        port.lacks = [f"a working device ({error[0]})" for _, _, error in links if error]
+        faults = {link: "".join(error) for link, _, error in links}
+        port.fault = "; ".join(faults.values()) if all(faults.values()) else ""  # a bond works while one link does
         found[name] = port
-        found |= {link: replace(port, channel=name) for link, _, _ in links if link != name}
+        found |= {link: replace(port, channel=name, fault=fault) for link, fault in faults.items() if link != name}
     return found
 
 
