@@ -42,6 +42,7 @@ def _option(name: str, known: list[str]) -> str:
 
 def refit(kind: str) -> None:
     """Replace the switches of a lab in which nobody has a node or a network."""
+    shelf.check_ports(kind, len(plan.shelf()))
     query = "import sqlite3; print(*sqlite3.connect('isolation.db').execute('SELECT id FROM vlans'), end='')"
     if processes.run(*controller.on_host("isolation"), f'cd /var/lib/bolted-isolation && python3 -c "{query}"'):
         raise LabError("the switches are in use: release every enclave first, or run 'make lab-down'")
@@ -67,28 +68,25 @@ def up() -> None:
     more = os.environ.get("LAB_LIGHT", "").strip() or "0"
     if not more.isdecimal() or int(more) > plan.MAX_SHELF:
         raise LabError(f"LAB_LIGHT is {more!r}: give the number of light nodes to add, at most {plan.MAX_SHELF}")
-    kind = _option("LAB_SWITCH", list(switches.KINDS))
-    running = processes.alive(controller.PIDFILE)
-    wanted = kind or (running and switches.fitted()) or "ovs"
-    if wanted != "ovs" and (int(more) or (running and plan.shelf())):
-        raise LabError(f"the {wanted} switches have no ports for more light nodes: use LAB_SWITCH=ovs, or a new lab")
-    _start()
+    running = bool(processes.alive(controller.PIDFILE))
+    kind = _option("LAB_SWITCH", list(switches.KINDS)) or (running and switches.fitted()) or "ovs"
+    shelf.check_ports(kind, int(more) or (running and len(plan.shelf())))
+    _start(kind, running)
     if shelf.lacks(int(more)):
         with _step("cabling and enrolling more light nodes"):
             shelf.add(int(more))
 
 
-def _start() -> None:
+def _start(kind: str, running: bool) -> None:
     """A lab that failed half-way stays up to be looked at, and the next run carries on with it."""
-    running = processes.alive(controller.PIDFILE)
-    kind, cephs = _option("LAB_SWITCH", list(switches.KINDS)), _option("LAB_CEPH", ["1", "3"])
+    cephs = _option("LAB_CEPH", ["1", "3"])
     if running and cephs and (cephs == "3") != plan.THREE_CEPHS.exists():
         raise LabError("the lab that is up has another number of Ceph hosts: run 'make lab-down' first")
     sites = _option("LAB_SITES", ["1", "2"])
     if running and sites and int(sites) != len(plan.sites()):
         raise LabError("the lab that is up has another number of sites: run 'make lab-down' first")
     if running and READY.exists():
-        if kind and kind != switches.fitted():
+        if kind != switches.fitted():
             with _step(f"replacing the switches with {kind}"):
                 refit(kind)
         return
@@ -106,7 +104,6 @@ def _start() -> None:
                 caches.fill()
             with _step("starting the hosts, cables and BMCs"):
                 _power_up()
-        kind = kind or switches.fitted() or "ovs"
         if kind != switches.fitted() or switches.HALF_FITTED.exists():
             switches.fit(kind)
         _deploy()

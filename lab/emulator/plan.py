@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -33,6 +34,10 @@ def variables(site: str = "lab") -> dict[str, Any]:
     return found
 
 
+def count(path: Path) -> int:
+    return int(path.read_text()) if path.exists() else 0
+
+
 def shelf() -> dict[str, dict[str, Any]]:
     login = {"username": "lab", "password": "lab-bmc-password", "cipher_suite": 3}
     return {
@@ -40,7 +45,7 @@ def shelf() -> dict[str, dict[str, Any]]:
             "mac": f"52:54:00:b0:01:{number:02x}", "switch": "switch1", "port": f"swp{number}",
             "bmc": {"address": f"172.30.5.{number}", **login}, "by_name_only": True,
         }
-        for number in range(101, 101 + int(SHELF.read_text() if SHELF.exists() else 0))
+        for number in range(101, 101 + count(SHELF))
     }  # fmt: skip
 
 

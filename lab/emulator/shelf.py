@@ -1,9 +1,8 @@
 """More light nodes, put into a lab that is up."""
 
 import sys
-from pathlib import Path
 
-from . import bmcs, cabling, controller, inventory, plan
+from . import bmcs, cabling, controller, inventory, plan, switches
 from .paths import RUN, LabError
 from .processes import run, start
 
@@ -11,16 +10,17 @@ from .processes import run, start
 CABLED, ENROLLED = RUN / "shelf-cabled", RUN / "shelf-enrolled"
 
 
-def _count(path: Path) -> int:
-    return int(path.read_text()) if path.exists() else 0
+def check_ports(kind: str, count: int) -> None:
+    if count and kind != "ovs":
+        raise LabError(f"the {kind} switches have no ports for more light nodes: use LAB_SWITCH=ovs, or a new lab")
 
 
 def lacks(count: int) -> bool:
-    return count > _count(ENROLLED)
+    return count > plan.count(ENROLLED)
 
 
 def _cable(count: int) -> None:
-    cabled = _count(CABLED)
+    cabled = plan.count(CABLED)
     if cabled != len(plan.shelf()):
         raise LabError("the cabling of light nodes stopped half-way: run 'make lab-down' first")
     if count > cabled:
@@ -34,11 +34,12 @@ def add(count: int) -> None:
     """Cable, deploy and enrol those that the lab lacks. After a playbook failed, the next call carries on."""
     if not lacks(count):
         return
+    check_ports(switches.fitted() or "ovs", count)
     _cable(count)
     names = list(plan.shelf())
     inventory.write()
     controller.playbook("provider", "site_deploy", "--limit=localhost,bolted_switches,bolted_isolation")
-    controller.playbook("provider", "node_enrol", node_enrol_nodes=names[_count(ENROLLED) :])
+    controller.playbook("provider", "node_enrol", node_enrol_nodes=names[plan.count(ENROLLED) :])
     controller.playbook("provider", "baseline_publish")
     ENROLLED.write_text(str(len(names)))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from emulator import controller, inventory, lifecycle, plan, shelf
+from emulator import controller, inventory, lifecycle, plan, shelf, switches
 from emulator.paths import LabError
 
 
@@ -26,7 +26,7 @@ class Lab:
 @pytest.fixture
 def lab(monkeypatch, tmp_path):
     lab = Lab(monkeypatch)
-    for module, name in ((plan, "SHELF"), (shelf, "CABLED"), (shelf, "ENROLLED")):
+    for module, name in ((plan, "SHELF"), (shelf, "CABLED"), (shelf, "ENROLLED"), (switches, "FITTED")):
         monkeypatch.setattr(module, name, tmp_path / name)
     monkeypatch.setattr(inventory, "write", lambda: None)
     monkeypatch.setattr(

@@ -2,14 +2,14 @@
 
 import pytest
 
-from emulator import lifecycle, plan, prerequisites, processes, switches
+from emulator import lifecycle, plan, prerequisites, processes, shelf, switches
 from emulator.paths import LabError
 
 
 @pytest.fixture
 def lab(lab, monkeypatch, tmp_path):
     """A ready lab on Open vSwitch, in which nobody has a network."""
-    for module, name in ((lifecycle, "READY"), (switches, "FITTED"), (switches, "HALF_FITTED")):
+    for module, name in ((lifecycle, "READY"), (switches, "HALF_FITTED")):
         monkeypatch.setattr(module, name, tmp_path / name)
     for module in (lifecycle, switches):
         monkeypatch.setattr(module, "RUN", tmp_path)
@@ -54,3 +54,15 @@ def test_more_light_nodes_are_refused_on_switches_that_have_no_ports_for_them(la
     with pytest.raises(LabError, match=refusal):
         lab.up(LAB_SWITCH="ios")
     assert (lab.steps, switches.fitted()) == ([], "ovs")
+
+
+def test_benchmarks_and_scenarios_meet_the_same_refusal(lab):
+    lab.up(LAB_SWITCH="eos")
+    with pytest.raises(LabError, match="the eos switches have no ports"):
+        shelf.add(1)
+    assert plan.shelf() == {}
+    lab.up(LAB_SWITCH="ovs")
+    plan.SHELF.write_text("1")
+    with pytest.raises(LabError, match="the eos switches have no ports"):
+        lifecycle.refit("eos")
+    assert switches.fitted() == "ovs"
