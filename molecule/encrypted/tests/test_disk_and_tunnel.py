@@ -6,12 +6,11 @@ import struct
 import subprocess
 
 import pytest
-from harness import cutoff, observe, provider
+from harness import cutoff, manual, observe, provider
 from harness.observe import eventually, gateway
 from harness.tenants import Enclave, edited
 
 from emulator import faults
-from emulator.paths import CHECKOUT
 
 safe = Enclave("physics", "safe", "node1", "node4", nodes=1, encrypt_disk=True, ipsec_padding=True, disk_size="2G")
 INSIDE = "nsenter --mount --target $(pgrep -f ^@bolted-early)"
@@ -59,7 +58,7 @@ def test_the_manuals_commands_open_a_parked_disk_with_its_key():
     parked, target = safe.record["members"]["safe-2"], f"tgtadm --mode logicalunit --tid {tid} --lun 4"
     store = f"--bstype rbd -b bolted-physics/{parked['disk']} --bsopts 'conf=/etc/bolted/ceph.conf;id=bolted-physics'"
     gateway("physics").check_output(f"{target} --op new {store} && {target} --op update --params lbppbe=3")
-    commands = (CHECKOUT / "docs/sealed.md").read_text().split("```")[-2].removeprefix("sh")
+    commands = manual.commands("sealed.md", "dmsetup")
     script = f"""set -e; export DM_DISABLE_UDEV=1
 for host in /sys/class/iscsi_host/*; do echo - - 4 > /sys/class/scsi_host/${{host##*/}}/scan; done
 for try in $(seq 30); do ls /sys/class/scsi_disk/*:4/device/block/* > /dev/null && break; sleep 1; done

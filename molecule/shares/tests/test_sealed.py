@@ -3,7 +3,7 @@
 import secrets
 
 import pytest
-from harness import cutoff, files, observe
+from harness import cutoff, files, manual, observe
 from harness.files import PATHS, SHARES
 from harness.observe import gateway
 from harness.tenants import Enclave, play
@@ -63,3 +63,22 @@ def test_a_wrong_key_formats_nothing():
     record.write_text(record.read_text().replace(key[::-1], key))
     ward.run("create", nodes=1).succeeded()
     assert ward.member().check_output("echo 3 > /proc/sys/vm/drop_caches; cat /data/word") == word
+
+
+def opened_by_the_manual(folder, file):
+    commands = manual.commands("shares.md", "gocryptfs").replace("PROJECT/ENCLAVE.ID/NAME", f"clinic/ward.*/{folder}")
+    script = f"""mount -t tmpfs none /mnt; cd /mnt; mkdir -p cephfs/bolted-clinic
+ceph-fuse --conf /etc/bolted/ceph.conf --id bolted-clinic -r /bolted-clinic /mnt/cephfs/bolted-clinic < /dev/null >&2
+trap 'umount /mnt/share /mnt/opened /mnt/cephfs/bolted-clinic' EXIT
+echo {ward.record["shares"]["data"]["key"]} | {{ {commands} }} >&2
+cat /mnt/share/{file}"""
+    return gateway("clinic").check_output("unshare --mount --pid --fork --mount-proc sh -ec %s", script)
+
+
+def test_the_manuals_commands_find_the_last_synced_file_of_a_snapshot_and_of_a_released_share():
+    """The snapshot has the file in its journal alone, as has a share whose gateway was lost."""
+    ward.member().check_output("echo synced > /data/last; sync /data/last /data")
+    ward.run("snapshot", snapshot="monday", snapshot_shares="data").succeeded()
+    assert opened_by_the_manual("data/.snap/monday", "last") == "synced"
+    ward.run("release").succeeded()
+    assert opened_by_the_manual("data", "last") == "synced"
