@@ -64,8 +64,11 @@ def test_a_new_baseline_is_explained_before_anyone_accepts_it(enclave):
     play("clinic", "node_accept", node_accept_nodes="light1").succeeded()
     try:
         faults.inject("light1", "firmware")  # here it stands for the vendor's new release
-        play("provider", "node_enrol", node_enrol_nodes="light1").succeeded()
-        assert CHANGE in play("provider", "baseline_publish", baseline_publish_preview=True).succeeded().text
+        assert "name it in node_enrol_nodes" in play("provider", "node_enrol").succeeded().text
+        assert "No new baseline" in play("provider", "baseline_publish", baseline_publish_preview=True).succeeded().text
+        assert "No node" not in play("provider", "node_enrol", node_enrol_nodes="light1").succeeded().text
+        shown = play("provider", "baseline_publish", baseline_publish_preview=True).succeeded()
+        assert CHANGE in shown.text and "No new baseline" not in shown.text
         assert provider.get("nodes/light1/enrolment").json()["baselines"] == old["baselines"]
 
         play("provider", "baseline_publish").succeeded()

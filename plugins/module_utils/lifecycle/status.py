@@ -94,7 +94,7 @@ def table(status: dict[str, Any]) -> str:
     rows = [[column.upper() for column in columns]]
     rows += [[one["name"], _node(status, one), *(one[key] for key in columns[2:])] for one in status["members"]]
     rows += [["-", _node(status, one), one["state"], "refused", "-", one["reason"]] for one in status["refused"]]
-    rows += [[name, "-", "parked", "-", "-", "its disk is kept"] for name in status["parked"]]
+    rows += [[name, "-", "parked", "-", "-", "it has a disk, and no node"] for name in status["parked"]]
     if len(rows) == 1:
         return f"{status['name']} has no members and no disks"
     return "\n".join(text.table(rows))

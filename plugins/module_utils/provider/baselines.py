@@ -18,7 +18,7 @@ def configuration(baseline: Mapping[str, str]) -> str:
 def publish(site: Site, names: list[str], keep_old: bool, preview: bool = False) -> list[str]:
     """Make the baselines that enrolment last learnt the ones that tenants' policies use, and say what changes."""
     site.service.require_provider("baseline_publish")
-    nodes, published = site.service.nodes(), []
+    nodes, published, waiting = site.service.nodes(), [], False
     placement.check_names(names, nodes, "baseline_publish_nodes")
     if unknown := [name for name in names if not nodes[name].candidate]:
         raise BoltedError(f"{', '.join(unknown)} has no baseline to publish: run node_enrol first")
@@ -28,7 +28,7 @@ def publish(site: Site, names: list[str], keep_old: bool, preview: bool = False)
             continue
         baselines = [node.candidate, *(old for old in node.baselines if keep_old and old != node.candidate)]
         if baselines != node.baselines:
-            record = site.service.enrolment(name)
+            record, waiting = site.service.enrolment(name), True
             new, *olds = baseline_logs.parsed([node.candidate, *node.baselines])
             lines = explain.comparison(olds, new, explain.Logs(baseline_logs.decode(record["logs"])))
             lines += [f"withdraws configuration {configuration(old)}" for old in node.baselines if old not in baselines]
@@ -39,6 +39,8 @@ def publish(site: Site, names: list[str], keep_old: bool, preview: bool = False)
             site.say(f"{name}: configuration {configuration(node.candidate)}{pending}")
             for line in lines:
                 site.say(f"  {line}")
+    if not waiting:
+        site.say("No new baseline is waiting: node_enrol learns them")
     return published
 
 

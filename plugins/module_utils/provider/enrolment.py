@@ -49,7 +49,10 @@ def enrol(
     # An interrupted run's nodes that have an EK are only put away: learning from them again takes their name.
     leftovers = [] if names else [name for name in unknown if everything[name].ek]
     nodes = {name: everything[name] for name in names or unknown}
-    if not nodes or rehearsal.skips(f"boot {', '.join(nodes)}, and believe what each TPM reports"):
+    if not nodes:
+        site.say("No node is waiting to be enrolled. To enrol one again, name it in node_enrol_nodes")
+        return [], {}
+    if rehearsal.skips(f"boot {', '.join(nodes)}, and believe what each TPM reports"):
         return [], {}
     exits = {
         name: RELEASE if node.state == "free" or not node.ek else rejected(node.reason or "enrolment was interrupted")
