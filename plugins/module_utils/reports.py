@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 from typing import Any
 
 from . import text
+from .client import node_names
 from .client.federation import lender, local
 from .client.home import site_config
 from .client.isolation import Isolation
 from .client.site import Site
 from .errors import BoltedError, printable
-from .lifecycle import hardware, placement, record
+from .lifecycle import hardware, record
 
 
 def nodes(site: Site) -> list[str]:
@@ -35,7 +36,7 @@ def console(site: Site, name: str, count: int) -> list[str]:
             raise BoltedError(f"{name} is on no node, so it has no console: run enclave_create")
         service = Isolation(site_config(lender(node) or enclave.spec.site))
         return text.console_lines(service.console(local(node)), count)
-    placement.check_names([name], nodes, "node_console_node")
+    node_names.check([name], nodes, "node_console_node")
     return text.console_lines(site.service.console(name), count)
 
 

@@ -9,10 +9,11 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, parts
+from ansible_collections.bolted.metal.plugins.module_utils.evidence.outcome import Outcome
 from ansible_collections.bolted.metal.plugins.module_utils.judge import eventlog
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import bundles
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.stricter import StricterPolicy
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Outcome, Refusal, Visit
+from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Refusal, Visit
 from support.node import LINUXBOOT, sha256
 
 IMPLANT = {0: [sha256(b"implant")]}

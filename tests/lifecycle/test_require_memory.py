@@ -7,11 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
+from ansible_collections.bolted.metal.plugins.module_utils.evidence.outcome import Outcome
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import admission, gate, payload, placement, spec
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.changes import check_change
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.record import Enclave
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Outcome, Stage, Visit
+from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Stage, Visit
 from support.node import LINUXBOOT, Node, handoff, honest_boot, policy, sha256
 
 OWN_KERNEL = {"image": None, "launch": {"kernel": "/boot/vmlinuz"}}

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from ansible_collections.bolted.metal.plugins.module_utils.client import keylime
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import lock, payload, record
+from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import lock, messages, record
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Visit
@@ -99,4 +99,4 @@ def test_the_vectors_that_the_agents_tests_share(monkeypatch):
     claim = Airlocks(None, "research", key, {}).claim(visit)
     assert claim.decode() == vectors["claim"]
     assert replace(policy(), claim=claim).handoff() == vectors["handoff"]
-    assert payload.signed(key, "launch", visit, payload="digest", nonce="nonce") == vectors["launch"]
+    assert messages.signed(key, "launch", visit, payload="digest", nonce="nonce") == vectors["launch"]

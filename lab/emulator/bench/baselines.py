@@ -22,6 +22,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import (
     disks,
     gate,
     identity,
+    messages,
     networks,
     payload,
     record,
@@ -99,7 +100,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
             agent.ask(f"{KEYLIME}/keys/ukey", payload.sealed(visit, signed))
             wait_for(lambda: agent.ask("/bolted/v1/status", timeout=60)["state"] == "staged", "the kernel", 300)
             staged = time.monotonic()
-            order = payload.signed(enclave.signing_key, "launch", visit, payload=files.sha256(signed), nonce="bench")
+            order = messages.signed(enclave.signing_key, "launch", visit, payload=files.sha256(signed), nonce="bench")
             agent.ask("/bolted/v1/launch", order, timeout=120)
             launched = time.monotonic()
             _await_ssh(site, enclave)

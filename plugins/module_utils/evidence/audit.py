@@ -11,9 +11,9 @@ from ..judge import Verdict, judge, memory, runtime, tpm
 from ..judge.policy import HANDOFF_PCR, TRANSPORT_PCR
 from ..judge.reader import BadEvidence
 from ..lifecycle import baseline_logs
-from ..lifecycle.visit import Outcome
 from . import encoding
 from .encoding import BadBundle
+from .outcome import Outcome
 from .parts import MAX_IMA_LIST, Attestation, Bundle, Watch, finding, shown
 from .references import References
 

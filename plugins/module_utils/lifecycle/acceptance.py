@@ -4,12 +4,13 @@ import base64
 from typing import Any
 
 from .. import files, rehearsal, values
+from ..client import node_names
 from ..client.home import own_folder
 from ..client.site import Site
 from ..errors import BoltedError
 from ..judge import explain
 from ..judge.policy import BASELINE_PCRS, parse_baseline
-from . import baseline_logs, own, placement
+from . import baseline_logs, own
 
 
 def _lines(name: str, new: dict[str, Any], old: dict[str, Any] | None, logs: explain.Logs, preview: bool) -> list[str]:
@@ -34,7 +35,7 @@ def accept(site: Site, given: object, preview: bool = False) -> bool:
     names, nodes = values.names(given, "a node in node_accept_nodes"), site.service.nodes()
     if not names:
         raise BoltedError("node_accept_nodes must name the nodes to accept: node_list shows them")
-    placement.check_names(names, nodes, "node_accept_nodes")
+    node_names.check(names, nodes, "node_accept_nodes")
     if hidden := [name for name in names if nodes[name].state == "unavailable"]:
         raise BoltedError(
             f"only free nodes and your own can be accepted, so nothing was: leave out {', '.join(hidden)} for now"

@@ -13,10 +13,11 @@ from ..client.agent import MEMBER_PORT, Agent, NoAnswer
 from ..client.gateway import ALIAS, GatewayDown, gateway_entry, host_entry
 from ..client.site import Site
 from ..errors import printable
+from ..evidence.outcome import Outcome
 from ..judge.reader import BadEvidence
 from ..text import Waiting
 from .record import Enclave, Member
-from .visit import Outcome, Refusal
+from .visit import Refusal
 
 # Between looks for a boot that has failed. Each takes the time of a member that is busy booting.
 LOOK_SECONDS = 5

@@ -10,6 +10,7 @@ from functools import partial
 from .. import files
 from ..client.agent import KEYLIME, Agent, NoAnswer, text
 from ..errors import printable
+from ..evidence.outcome import Outcome
 from ..judge.reader import BadEvidence
 from . import (
     access,
@@ -20,6 +21,7 @@ from . import (
     identity,
     lines,
     memory,
+    messages,
     mounts,
     networks,
     own_boot,
@@ -31,7 +33,7 @@ from . import (
 from .airlocks import POLL_SECONDS, trouble
 from .record import Member
 from .session import Session
-from .visit import Outcome, Refusal, Stage, Visit
+from .visit import Refusal, Stage, Visit
 
 # How often one run takes nodes. It bounds the harm of a fault that makes every node look bad.
 MAX_ATTEMPTS = 3
@@ -210,7 +212,7 @@ def launch(session: Session) -> None:
 
     joined = airlocks.at(Stage.JOINED)
     orders = {
-        visit.node: payload.signed(
+        visit.node: messages.signed(
             enclave.signing_key, "launch", visit, payload=visit.payload, nonce=secrets.token_hex(16)
         )
         for visit in joined

@@ -13,10 +13,11 @@ from ..client.federation import lender
 from ..client.isolation import Outcome as Moved
 from ..client.site import Site
 from ..errors import BoltedError
+from ..evidence.outcome import Outcome
 from ..judge.reader import BadEvidence
 from ..text import Waiting, console_lines
 from . import lines
-from .visit import Outcome, Refusal, Refusals, Stage, Visit
+from .visit import Refusal, Refusals, Stage, Visit
 
 THREADS = 64
 POLL_SECONDS = 0.3

@@ -1,15 +1,13 @@
 """Plans the runs on an enclave that exists already, once this controller is known to hold its current keys."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
 
 from .. import files, rehearsal, values
 from ..client.site import Site
 from ..errors import BoltedError
 from ..text import moment
-from . import forecast, loans, record, revocations
+from . import forecast, freshness, loans, record, revocations
 from .record import Enclave, Run
 from .session import Session
 
@@ -22,21 +20,12 @@ def write_wanted(enclave: Enclave) -> None:
     files.write(enclave.folder / WANTED, json.dumps(variables, indent=1) + "\n")
 
 
-def check_fresh(gateway: Mapping[str, Any], enclave: Enclave) -> None:
-    name = enclave.name
-    if gateway["enclaves"].get(name) == enclave.fingerprint and gateway["revisions"][name] not in enclave.declared:
-        raise BoltedError(
-            f"this copy of the keys of {name} is stale: another controller has changed the enclave since. "
-            f"Nothing was changed. Replace the files in {enclave.folder} with that controller's"
-        )
-
-
 def check_keys(site: Site, name: str, enclave: Enclave | None) -> None:
     """Trust rule 9: a controller without an enclave's keys can only abandon its nodes."""
     described = site.gateway.call("describe")
     theirs = described["enclaves"].get(name)
     if enclave:
-        check_fresh(described, enclave)
+        freshness.check(described, enclave)
     known = {*enclave.visits, *enclave.keyed()} if enclave else set()
     strays = [
         node for node, view in site.service.nodes().items() if view.mine and view.label == name and node not in known

@@ -13,6 +13,7 @@ from ..client.isolation import Node
 from ..client.site import Site
 from ..errors import BoltedError
 from ..evidence import store
+from ..evidence.outcome import Outcome
 from ..evidence.parts import Attestation
 from ..files import versioned
 from ..judge import Evidence, LinuxBoot, Policy, Verdict, judge, tpm
@@ -20,7 +21,7 @@ from ..judge.policy import QUOTED_PCRS, TRANSPORT_PCR, parse_baseline
 from . import baseline_logs, own
 from .airlocks import Airlocks
 from .stricter import StricterPolicy
-from .visit import Outcome, Refusal, Refusals, Stage, Visit
+from .visit import Refusal, Refusals, Stage, Visit
 
 
 @dataclass(frozen=True)

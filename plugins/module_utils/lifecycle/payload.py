@@ -3,7 +3,6 @@
 import hmac
 import json
 import secrets
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +11,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from .. import files, keys
 from ..build import drivers
 from ..client.agent import encode
 from ..errors import sure
 from ..judge.reader import BadEvidence
-from . import cmdline, disks, handouts, identity, memory, mounts
+from . import cmdline, disks, handouts, identity, memory, messages, mounts
 from .record import Enclave, Member
 from .visit import Visit
 
@@ -39,13 +37,6 @@ def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[
     """The kernel, and then the initrds."""
     boot = sure(member.boot)
     return [boot["kernel"], early, boot["modules"], *([boot["more_modules"]] if disks.modules(enclave.spec) else [])]
-
-
-def signed(signing_key: str, kind: str, visit: Visit, **fields: object) -> dict[str, str]:
-    """A message that only this boot of this node will take."""
-    header = {"format": 1, "transport_key": files.sha256(visit.transport_key.encode()), "time": int(time.time())}
-    body = json.dumps(header | fields).encode()
-    return {"body": encode(body), "signature": encode(keys.sign(signing_key, f"bolted {kind}\0".encode() + body))}
 
 
 def _tunnel(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any] | None:
@@ -117,7 +108,7 @@ def build(enclave: Enclave, member: Member, visit: Visit, parts: Parts) -> bytes
         **({} if enclave.spec.launch else _system(enclave, member, parts)),
     }
     kernel, *initrds = parts.files
-    message = signed(
+    message = messages.signed(
         enclave.signing_key, "payload", visit, **network,
         cmdline=_cmdline(enclave, member, parts, sme),
         kernel=kernel,

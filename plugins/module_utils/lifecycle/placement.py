@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from .. import values
 from ..client.federation import HOME, Federation, lender
 from ..client.isolation import Node
-from ..errors import BoltedError, counted
+from ..errors import counted
 from . import hardware, memory
 from .groups import Group
 from .own import Consent
@@ -17,12 +16,6 @@ from .spec import Spec
 
 def _natural(name: str) -> list[str]:
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
-
-
-def check_names(names: list[str], nodes: Mapping[str, Node], what: str) -> None:
-    for name in names:
-        if name not in nodes:
-            raise BoltedError(f"{what} names an unknown node {name!r}: {values.suggest(name, nodes)}")
 
 
 def quotas(service: Federation) -> dict[str, int]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from .. import files, rehearsal
+from ..client import node_names
 from ..client.federation import HOME, lender
 from ..client.site import Site
 from ..errors import BoltedError, counted
@@ -137,7 +138,7 @@ def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh:
     spec.settle_at(site.config.name)
     nodes = site.service.nodes()
     for group in spec.all_groups():
-        placement.check_names(list(filter(site.service.reaches, group.placement)), nodes, group.variable("placement"))
+        node_names.check(list(filter(site.service.reaches, group.placement)), nodes, group.variable("placement"))
     existing.check_keys(site, spec.name, old)
     if old:
         check_change(old, spec, fresh)

@@ -7,11 +7,12 @@ from .. import rehearsal
 from ..client.federation import lender, local
 from ..client.site import Say, Site, connect
 from ..errors import printable
+from ..evidence.outcome import Outcome
 from . import allowlist, bundles, revocations
 from .airlocks import Airlocks
 from .own import Consent
 from .record import Enclave, Member
-from .visit import Outcome, Refusals, Stage, Visit
+from .visit import Refusals, Stage, Visit
 
 
 def reach(enclave: Enclave, say: Say, down: Mapping[str, str] | None = None) -> AbstractContextManager[Site]:

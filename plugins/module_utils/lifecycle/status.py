@@ -11,7 +11,7 @@ from ..client.federation import lender
 from ..client.gateway import GatewayDown
 from ..client.site import Say, Site
 from ..errors import BoltedError, counted
-from . import access, existing, notices, record, shares, vigil
+from . import access, freshness, notices, record, shares, vigil
 from .airlocks import THREADS
 from .record import Enclave, Member
 from .session import reach, whereabouts
@@ -122,7 +122,7 @@ def _current(site: Site, enclave: Enclave) -> Enclave:
     """Status takes no lock, so a run on this controller may have moved the record on since it was read."""
     with suppress(GatewayDown):  # which shows as stale members
         described, later = site.gateway.call("describe"), record.load(enclave.name)
-        existing.check_fresh(described, replace(later, declared=[*enclave.declared, *later.declared]))
+        freshness.check(described, replace(later, declared=[*enclave.declared, *later.declared]))
         return later
     return enclave
 

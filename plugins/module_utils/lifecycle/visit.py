@@ -3,7 +3,9 @@
 import secrets
 import time
 from dataclasses import dataclass, field
-from enum import IntEnum, StrEnum
+from enum import IntEnum
+
+from ..evidence.outcome import Outcome
 
 
 class Stage(IntEnum):
@@ -57,19 +59,6 @@ class Visit:
 
     def key(self) -> bytes:
         return bytes(a ^ b for a, b in zip(bytes.fromhex(self.u), bytes.fromhex(self.v), strict=True))
-
-
-class Outcome(StrEnum):
-    """Why a node did not get through. The value opens the message."""
-
-    FAILED = "failed attestation"
-    SILENT = "never answered"
-    POLICY = "your policy is wrong"
-    TROUBLE = "could not be started"
-    # Only the provider meets these.
-    CABLING = "is not cabled as the inventory says"
-    UNSAFE = "is not fit to rent"
-    UNENCRYPTED = "does not encrypt its memory"
 
 
 class Refusal(Exception):

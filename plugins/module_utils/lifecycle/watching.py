@@ -5,11 +5,12 @@ from collections.abc import Mapping
 
 from ..client.agent import NoAnswer
 from ..errors import printable
+from ..evidence.outcome import Outcome
 from ..judge import runtime
 from .gate import Firmware
 from .record import Member
 from .session import Session
-from .visit import Outcome, Refusal
+from .visit import Refusal
 
 QUOTE_SECONDS = 60
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .. import files, rehearsal
+from ..client import node_names
 from ..client.site import Site
 from ..errors import BoltedError
 from ..judge import explain
-from ..lifecycle import baseline_logs, gate, placement
+from ..lifecycle import baseline_logs, gate
 
 
 def configuration(baseline: Mapping[str, str]) -> str:
@@ -19,7 +20,7 @@ def publish(site: Site, names: list[str], keep_old: bool, preview: bool = False)
     """Make the baselines that enrolment last learnt the ones that tenants' policies use, and say what changes."""
     site.service.require_provider("baseline_publish")
     nodes, published, waiting = site.service.nodes(), [], False
-    placement.check_names(names, nodes, "baseline_publish_nodes")
+    node_names.check(names, nodes, "baseline_publish_nodes")
     if unknown := [name for name in names if not nodes[name].candidate]:
         raise BoltedError(f"{', '.join(unknown)} has no baseline to publish: run node_enrol first")
     for name in names or nodes:

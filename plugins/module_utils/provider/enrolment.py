@@ -6,17 +6,19 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import files, rehearsal
+from ..client import node_names
 from ..client.agent import binary
 from ..client.isolation import Node
 from ..client.site import Site
 from ..errors import BoltedError
+from ..evidence.outcome import Outcome
 from ..judge import Policy, explain, judge
 from ..judge.memory import NONE
 from ..judge.policy import BASELINE_PCRS
 from ..judge.verdict import checked_quote
-from ..lifecycle import baseline_logs, gate, hardware, placement
+from ..lifecycle import baseline_logs, gate, hardware
 from ..lifecycle.airlocks import Airlocks
-from ..lifecycle.visit import Outcome, Refusal, Refusals, Stage, Visit
+from ..lifecycle.visit import Refusal, Refusals, Stage, Visit
 from . import cables, memory
 from .baselines import configuration
 from .endorsement import Roots
@@ -36,7 +38,7 @@ def enrol(
     """Learn the EK, a candidate baseline and the hardware of the named nodes, or of all that have no EK yet."""
     site.service.require_provider("node_enrol")
     everything = site.service.nodes()
-    placement.check_names(names, everything, "node_enrol_nodes")
+    node_names.check(names, everything, "node_enrol_nodes")
     if new_tpm and not names:
         raise BoltedError("node_enrol_new_tpm needs node_enrol_nodes: name the nodes whose TPM was replaced")
     if busy := [name for name in names if not at_hand(everything[name], ENROLMENT)]:

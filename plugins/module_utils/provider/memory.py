@@ -6,7 +6,8 @@ from typing import Any
 from .. import values
 from ..client.site import Site
 from ..errors import BoltedError, printable
-from ..lifecycle.visit import Outcome, Refusal
+from ..evidence.outcome import Outcome
+from ..lifecycle.visit import Refusal
 
 WHAT = "node_enrol_memory_encryption"
 ENABLE = {"Disabled": "Enabled", "Disable": "Enable"}

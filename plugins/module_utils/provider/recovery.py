@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from .. import rehearsal
+from ..client import node_names
 from ..client.agent import KEYLIME, text
 from ..client.site import Site
 from ..errors import BoltedError, counted, printable
-from ..lifecycle import gate, hardware, payload, placement
+from ..evidence.outcome import Outcome
+from ..lifecycle import gate, hardware, messages
 from ..lifecycle.airlocks import Airlocks
-from ..lifecycle.visit import Outcome, Refusal, Refusals, Stage, Visit
+from ..lifecycle.visit import Refusal, Refusals, Stage, Visit
 from .enrolment import SURVEY_SECONDS, boot_entries, read_bmc
 from .inspection import RECOVERY, RELEASE, at_hand, inspection, rejected
 
@@ -22,7 +24,7 @@ def recover(site: Site, names: list[str], wipe: bool) -> tuple[list[str], Refusa
     """Work on rejected nodes, and to wipe disks also on free ones that are named."""
     site.service.require_provider("node_recover")
     everything = site.service.nodes()
-    placement.check_names(names, everything, "node_recover_nodes")
+    node_names.check(names, everything, "node_recover_nodes")
     # Somebody may be working on a node in maintenance, so it is powered on only by name.
     chosen = names or [name for name, node in everything.items() if not node.maintenance or node.mine]
     due = {name: everything[name] for name in chosen if everything[name].state != "free" or (wipe and names)}
@@ -101,7 +103,7 @@ def _mend(airlocks: Airlocks, moves: dict[str, str], records: Mapping[str, Mappi
 
 def _repair(airlocks: Airlocks, visit: Visit, **order: object) -> None:
     agent, renewed = airlocks.agent(visit), time.monotonic()
-    agent.ask("/bolted/v1/repair", payload.signed(airlocks.signing_key, "repair", visit, **order))
+    agent.ask("/bolted/v1/repair", messages.signed(airlocks.signing_key, "repair", visit, **order))
     while (status := agent.ask("/bolted/v1/status")).get("state") == "repairing":
         if time.monotonic() - renewed > RENEW_SECONDS:  # A large disk takes longer than an airlock may last.
             renewed = time.monotonic()

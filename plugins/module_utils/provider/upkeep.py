@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from .. import files, pages, rehearsal, values
+from ..client import node_names
 from ..client.site import Site
 from ..errors import BoltedError, counted, printable
-from ..lifecycle import placement
 
 
 def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def _chosen(site: Site, names: object, playbook: str) -> list[str]:
     chosen = values.names(names, f"{playbook}_nodes' node")
     if not chosen:
         raise BoltedError(f"{playbook}_nodes is empty: name the nodes")
-    placement.check_names(chosen, site.service.nodes(), f"{playbook}_nodes")
+    node_names.check(chosen, site.service.nodes(), f"{playbook}_nodes")
     return chosen
 
 
