@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ansible_collections.bolted.metal.plugins.module_utils.build import cpio, disk
+from ansible_collections.bolted.metal.plugins.module_utils.image import cpio, disk
 
 from . import caches, plan
 from .paths import CACHE

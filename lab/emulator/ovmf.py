@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.build import debian
-from ansible_collections.bolted.metal.plugins.module_utils.build.workshop import JOBS
+from ansible_collections.bolted.metal.plugins.module_utils.build.sandbox import JOBS
 
 from .caches import BUILD
 from .paths import CACHE, CHECKOUT

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..module_utils.build import image
+from ..module_utils.build import debian_image
 from ..modules.debian_image import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -12,4 +12,4 @@ class ActionModule(ControllerAction):
 
     def perform(self, arguments: dict[str, Any]) -> Result:
         output, script = self.path(arguments["output"]), self.path(arguments["script"]) if arguments["script"] else None
-        return {"changed": image.build(output, arguments["mirror"], self.say, arguments["packages"], script)}
+        return {"changed": debian_image.build(output, arguments["mirror"], self.say, arguments["packages"], script)}

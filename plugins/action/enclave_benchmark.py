@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..module_utils import values
+from ..module_utils.enclave.commands import benchmark
 from ..module_utils.errors import BoltedError
-from ..module_utils.lifecycle import benchmark
 from ..modules.enclave_benchmark import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..module_utils import values
-from ..module_utils.lifecycle import status
+from ..module_utils.enclave.steps import status
 from ..modules.enclave_info import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import existing, record
-from ..module_utils.lifecycle.session import reach
+from ..module_utils.enclave.commands import existing
+from ..module_utils.enclave.state import record
+from ..module_utils.enclave.steps.session import reach
 from ..modules.enclave_lease import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

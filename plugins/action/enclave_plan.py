@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..module_utils.lifecycle import intents
+from ..module_utils.enclave.commands import entry
 from ..modules.enclave_plan import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -11,4 +11,4 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        return intents.begin(arguments["intent"], arguments["settings"], self.playbook, self.say)
+        return entry.begin(arguments["intent"], arguments["settings"], self.playbook, self.say)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..module_utils.lifecycle import steps
+from ..module_utils.enclave.steps import runner
 from ..modules.enclave_step import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -14,4 +14,4 @@ class ActionModule(ControllerAction):
         """The plan has done that."""
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        return steps.perform(arguments["name"], arguments["step"], arguments["members"], self.playbook, self.say)
+        return runner.perform(arguments["name"], arguments["step"], arguments["members"], self.playbook, self.say)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..module_utils.client.home import site_config
-from ..module_utils.lifecycle import rebuild
+from ..module_utils.enclave.commands import restore_gateway
 from ..modules.gateway_info import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -12,4 +12,4 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        return {"changed": False, "variables": rebuild.gateway_variables(site_config(arguments["site"]))}
+        return {"changed": False, "variables": restore_gateway.gateway_variables(site_config(arguments["site"]))}

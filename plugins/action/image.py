@@ -5,7 +5,7 @@ from typing import Any
 from ..module_utils import values
 from ..module_utils.client.site import connect
 from ..module_utils.errors import BoltedError
-from ..module_utils.lifecycle import images, offers
+from ..module_utils.store import images, offers
 from ..modules.image import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

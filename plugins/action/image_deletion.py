@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import catalogue
+from ..module_utils.store import catalogue
 from ..modules.image_deletion import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import catalogue
+from ..module_utils.store import catalogue
 from ..modules.image_info import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

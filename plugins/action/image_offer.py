@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import offers
+from ..module_utils.store import offers
 from ..modules.image_offer import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..module_utils.airlock import acceptance
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import acceptance
 from ..modules.node_acceptance import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 

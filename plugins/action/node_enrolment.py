@@ -4,9 +4,9 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
+from ..module_utils.enclave.state import lock
 from ..module_utils.errors import BoltedError
-from ..module_utils.lifecycle import lock
-from ..module_utils.provider import endorsement, enrolment, inspection, memory
+from ..module_utils.provider import bios_encryption, endorsement, enrolment, inspection
 from ..modules.node_enrolment import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
 
@@ -22,6 +22,6 @@ class ActionModule(ControllerAction):
                 "or to 'unchecked' to take each endorsement key on trust"
             )
         roots = None if given.lower() == "unchecked" else endorsement.Roots.load(self.path(given))
-        encrypt = memory.parse(arguments["memory_encryption"])
+        encrypt = bios_encryption.parse(arguments["memory_encryption"])
         with lock.held(inspection.ENROLMENT, self.playbook), connect(arguments["site"], self.say) as site:
             return inspection.summary(*enrolment.enrol(site, names, arguments["new_tpm"], roots, self.warn, encrypt))

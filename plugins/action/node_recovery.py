@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.lifecycle import lock
+from ..module_utils.enclave.state import lock
 from ..module_utils.provider import inspection, recovery
 from ..modules.node_recovery import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result

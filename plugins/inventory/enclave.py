@@ -9,8 +9,9 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..module_utils import files, values
 from ..module_utils.client.home import home
+from ..module_utils.enclave.state import record
+from ..module_utils.enclave.steps import status
 from ..module_utils.errors import BoltedError
-from ..module_utils.lifecycle import record, status
 
 DOCUMENTATION = """
 name: enclave

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from . import rehearsal
+from . import check_mode
 from .errors import BoltedError
 
 FORMAT = 1
@@ -28,7 +28,7 @@ def write(path: Path, data: bytes | str, mode: int = 0o600, scratch: bool = Fals
     data = data.encode() if isinstance(data, str) else data
     if path.exists() and path.read_bytes() == data:
         return False
-    if rehearsal.active and not scratch:
+    if check_mode.active and not scratch:
         return True
     private_directory(path.parent)
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:

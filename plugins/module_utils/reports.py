@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from . import text
+from .airlock import hardware
 from .client import node_names
 from .client.federation import lender, local
 from .client.home import site_config
 from .client.isolation import Isolation
 from .client.site import Site
+from .enclave.state import record
 from .errors import BoltedError, printable
-from .lifecycle import hardware, record
 
 
 def nodes(site: Site) -> list[str]:

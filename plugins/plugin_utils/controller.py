@@ -14,10 +14,10 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..doc_fragments.site import ModuleDocFragment
-from ..module_utils import rehearsal, variables
+from ..module_utils import check_mode, variables
 from ..module_utils.client import login
+from ..module_utils.enclave.state import keystore
 from ..module_utils.errors import BoltedError
-from ..module_utils.lifecycle import keystore
 from .vault import PlaybookVault
 
 COLLECTION = "bolted.metal."
@@ -47,8 +47,8 @@ class ControllerAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        rehearsal.active = bool(self._task.check_mode)
-        rehearsal.wanted = rehearsal.active or bool(self._task.diff)
+        check_mode.active = bool(self._task.check_mode)
+        check_mode.wanted = check_mode.active or bool(self._task.diff)
         _, arguments = self.validate_argument_spec(_options(self.documentation))
         keystore.vault = PlaybookVault(self._loader._vault.secrets)
         self.playbook = login.playbook = os.getppid()
@@ -67,14 +67,14 @@ class ControllerAction(ActionBase):
             variables.check(task_vars, [role.removeprefix(COLLECTION) + "_"])
 
     def _with_acts(self, result: Result) -> Result:
-        if rehearsal.active and rehearsal.acts:
-            self.say(*(f"Would {act}" for act in rehearsal.acts))
+        if check_mode.active and check_mode.acts:
+            self.say(*(f"Would {act}" for act in check_mode.acts))
             result["changed"] = True
         if self._task.diff and result.get("changed"):
             result["diff"] = [
                 {"before_header": what, "after_header": what, "before": _text(before), "after": _text(after)}
-                for what, before, after in rehearsal.states
-            ] + [{"prepared": "\n".join(f"+ {act}" for act in rehearsal.acts)}] * bool(rehearsal.acts)
+                for what, before, after in check_mode.states
+            ] + [{"prepared": "\n".join(f"+ {act}" for act in check_mode.acts)}] * bool(check_mode.acts)
         return result
 
     def _end_with_playbook(self) -> None:

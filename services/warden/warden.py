@@ -9,18 +9,19 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
-from . import boot, changes, filers, ports, tunnels
+from . import changes
 from .authority import Issuer
-from .cutoff import Cutter
-from .desk import Desk
-from .herald import Herald
+from .bulletins import Herald
 from .host import Refused, write
-from .keeper import Keeper
 from .keylime import Keylime, Server
 from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, Name, Serial, Settings, State
+from .reconcile import boot, filers, ports, tunnels
+from .reconcile.reconciler import Keeper
 from .storage import Storage
 from .subnets import Subnets
-from .watch import Watched, Watcher, watched
+from .watch.cutoff import Cutter
+from .watch.spool import Desk
+from .watch.watcher import Watched, Watcher, watched
 
 KEEP_SECONDS = 3600
 

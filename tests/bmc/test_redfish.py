@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Refusal
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Refusal
-from ansible_collections.bolted.metal.plugins.module_utils.provider import memory
+from ansible_collections.bolted.metal.plugins.module_utils.provider import bios_encryption
 from ansible_collections.bolted.metal.plugins.module_utils.site import preflight
 from emulator import redfish
 from isolation import survey
@@ -156,7 +156,9 @@ def encrypt_memory(serve, vendor, bios, wanted):
     def call(method, _, settings=None):
         return survey.describe(controller, bmc.config) if method == "GET" else controller.set_bios(settings)
 
-    memory.switch_on(SimpleNamespace(service=SimpleNamespace(call=call), say=print), "n1", memory.parse(wanted))
+    bios_encryption.switch_on(
+        SimpleNamespace(service=SimpleNamespace(call=call), say=print), "n1", bios_encryption.parse(wanted)
+    )
     return json.loads(bmc.memory.read_text())["pending"]
 
 
@@ -193,4 +195,4 @@ def test_a_bios_that_lacks_the_setting(serve, bios, wanted, message):
 @pytest.mark.parametrize("wanted", ["perhaps", {}, {"TSME": ["Enabled"]}])
 def test_a_mistake_in_asking_for_memory_encryption(wanted):
     with pytest.raises(BoltedError, match=r"^node_enrol_memory_encryption "):
-        memory.parse(wanted)
+        bios_encryption.parse(wanted)

@@ -7,16 +7,9 @@ import pytest
 from virt.peutils import pesign
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
-from ansible_collections.bolted.metal.plugins.module_utils.build import (
-    debian,
-    drivers,
-    efi,
-    firmware,
-    kernel,
-    rom,
-    signing,
-)
+from ansible_collections.bolted.metal.plugins.module_utils.build import debian, efi, firmware, kernel, rom, signing
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
+from ansible_collections.bolted.metal.plugins.module_utils.image import drivers
 from support import CHECKOUT
 
 

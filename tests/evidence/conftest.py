@@ -9,14 +9,15 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage, Visit
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import evidence_bundles
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, encoding
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.references import References
 from ansible_collections.bolted.metal.plugins.module_utils.judge import explain, runtime
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import bundles, gate
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.airlocks import Airlocks
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.record import Enclave
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.spec import Spec
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Stage, Visit
 from support.node import LINUXBOOT, Node, event_log, handoff, honest_boot, policy, sha256, value
 
 
@@ -80,16 +81,16 @@ class Controller:
 
     def admission(self):
         assert self.attest() == {}
-        bundles.admitted(self.site, self.enclave, self.visit)
+        evidence_bundles.admitted(self.site, self.enclave, self.visit)
         return self.only("admission")
 
     def refusal(self, **faults):
-        bundles.refused(self.site, self.enclave, self.attest(**faults))
+        evidence_bundles.refused(self.site, self.enclave, self.attest(**faults))
         return self.only("refusal")
 
     def release(self, **faults):
         refusal = self.attest("inspect", **faults).get("node1")
-        bundles.released(self.site, self.enclave, self.visit, refusal)
+        evidence_bundles.released(self.site, self.enclave, self.visit, refusal)
         return self.only("release")
 
     def condemn(self, boot=None, resets=0):
@@ -111,7 +112,7 @@ class Controller:
         return {"time": 1.8e9, "node": "node1", "member": "research-1", "trust": "revoked", "reason": "a reason"}
 
     def revocation(self, **faults):
-        return bundles.revoked(self.site, self.enclave, "0123456789", self.condemn(**faults))
+        return evidence_bundles.revoked(self.site, self.enclave, "0123456789", self.condemn(**faults))
 
     def references(self, **changes):
         return References.read(**{"eks": self.reference, "policy": self.reference, "signer": self.signer} | changes)

@@ -7,13 +7,13 @@ from dataclasses import asdict, replace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Refusal, Visit
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import evidence_bundles
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, parts
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.outcome import Outcome
+from ansible_collections.bolted.metal.plugins.module_utils.evidence.tenant_policy import StricterPolicy
 from ansible_collections.bolted.metal.plugins.module_utils.judge import eventlog
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import bundles
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.stricter import StricterPolicy
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Refusal, Visit
 from support.node import LINUXBOOT, sha256
 
 IMPLANT = {0: [sha256(b"implant")]}
@@ -61,14 +61,16 @@ def test_a_node_with_a_bad_log_still_leaves_a_bundle_that_can_be_read(controller
 def test_a_silent_node_is_not_given_the_evidence_of_an_earlier_boot(controller):
     controller.admission()
     controller.enclave.visits["node1"] = Visit("node1", "attested")
-    bundles.refused(controller.site, controller.enclave, {"node1": Refusal(Outcome.SILENT, "no word")})
+    evidence_bundles.refused(controller.site, controller.enclave, {"node1": Refusal(Outcome.SILENT, "no word")})
     found = controller.check(controller.only("refusal"))
     assert "gave no evidence" in verified(found)[1] and found.bundle.attestation is None
 
 
 def test_a_refusal_after_the_gate_is_only_stated(controller):
     controller.attest()
-    bundles.refused(controller.site, controller.enclave, {"node1": Refusal(Outcome.FAILED, "Keylime refused it")})
+    evidence_bundles.refused(
+        controller.site, controller.enclave, {"node1": Refusal(Outcome.FAILED, "Keylime refused it")}
+    )
     assert "The whole of the reason" in verified(controller.check(controller.only("refusal")))[1]
 
 
@@ -98,7 +100,7 @@ def test_a_refusal_needs_no_logs_from_the_provider(controller):
 
 
 def test_an_open_enclaves_admission_shows_no_policy_met(controller):
-    bundles.admitted(controller.site, controller.enclave, Visit("node1", "open", "research-1"))
+    evidence_bundles.admitted(controller.site, controller.enclave, Visit("node1", "open", "research-1"))
     assert "holds no attestation" in controller.check(controller.only("admission")).problem
 
 
@@ -121,15 +123,15 @@ def test_a_list_that_is_too_long_is_left_out(controller, monkeypatch):
 
 def test_a_revocation_is_written_once_inside_the_folder_whatever_the_gateway_calls_it(controller):
     cut = controller.condemn() | {"node": "/../../x"}
-    path = bundles.revoked(controller.site, controller.enclave, "../../y", cut)
+    path = evidence_bundles.revoked(controller.site, controller.enclave, "../../y", cut)
     del controller.answers["evidence"]
-    assert bundles.revoked(controller.site, controller.enclave, "../../y", cut) == path
+    assert evidence_bundles.revoked(controller.site, controller.enclave, "../../y", cut) == path
     assert path.resolve().parent == controller.folder
 
 
 def test_a_revocation_with_no_verdict_on_the_gateway(controller):
     cut, controller.answers["evidence"] = controller.condemn(), {}
-    path = bundles.revoked(controller.site, controller.enclave, "1", cut)
+    path = evidence_bundles.revoked(controller.site, controller.enclave, "1", cut)
     assert "kept no evidence" in verified(controller.check(path))[1]
 
 
@@ -151,7 +153,9 @@ def test_no_secret_is_in_any_file(controller):
 
 def test_a_later_enclave_of_the_same_name_adds_its_key(controller):
     old = controller.admission()
-    bundles.released(controller.site, type(controller.enclave)(controller.enclave.spec), Visit("node1", "open"))
+    evidence_bundles.released(
+        controller.site, type(controller.enclave)(controller.enclave.spec), Visit("node1", "open")
+    )
     signers = controller.folder / "signers.pub"
     assert len(signers.read_text().splitlines()) == 2
     assert controller.check(old, signer=signers).problem == ""

@@ -4,11 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import Outcome
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import access, admission, departure, revocations
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.airlocks import Airlocks
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.session import Session
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Stage
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import admission, departure
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.session import Session
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import revocations
 from support.node import sha256
 
 FREE = SimpleNamespace(state="free", mine=False, isolation="done")

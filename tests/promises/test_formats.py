@@ -15,12 +15,14 @@ from ansible.inventory.data import InventoryData
 
 from ansible_collections.bolted.metal.plugins.inventory.enclave import InventoryModule
 from ansible_collections.bolted.metal.plugins.module_utils import files, pages
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import tenant_trust
 from ansible_collections.bolted.metal.plugins.module_utils.client.home import site_config
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import disks
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import references, report
 from ansible_collections.bolted.metal.plugins.module_utils.judge.runtime import Allowlist
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import disks, own, record
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.spec import Spec
 from isolation.config import Site
 from isolation.store import Store
 from warden.model import Enclave, State
@@ -67,9 +69,9 @@ def test_the_record_still_declares_what_its_gateway_has(sample):
 def test_a_tenants_own_records(sample):
     site = site_config(None)
     assert (site.name, site.own_gateway, site.gateway_address) == ("lab", True, "172.30.14.2")
-    assert own.firmware(site) == files.read_document(sample / "firmware.json")
-    assert own.image(site, "debian")["sha256"] == record.load("ward").members["ward-1"].boot["sha256"]
-    assert sorted(own.Consent(site).nodes) == ["light1", "node1"]
+    assert tenant_trust.firmware(site) == files.read_document(sample / "firmware.json")
+    assert tenant_trust.image(site, "debian")["sha256"] == record.load("ward").members["ward-1"].boot["sha256"]
+    assert sorted(tenant_trust.Consent(site).nodes) == ["light1", "node1"]
     assert len(Allowlist.parse(files.read_document(record.folder("ward") / "allowlist.json")).digests) == 20
 
 

@@ -23,10 +23,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.build import firmware
 from ansible_collections.bolted.metal.plugins.module_utils.judge import tpm
 from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.provider.endorsement import Roots
 from emulator import vendor
 from emulator.processes import wait_for

@@ -15,7 +15,8 @@ from pathlib import Path
 from unittest import mock
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
-from ansible_collections.bolted.metal.plugins.module_utils.build import cpio, debian, drivers
+from ansible_collections.bolted.metal.plugins.module_utils.build import debian
+from ansible_collections.bolted.metal.plugins.module_utils.image import cpio, drivers
 from ansible_collections.bolted.metal.plugins.module_utils.volume import header, integrity, journal, written
 
 from . import captures

@@ -24,12 +24,12 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
 
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import identity
-from warden.desk import Desk
-from warden.herald import Herald
+from ansible_collections.bolted.metal.plugins.module_utils import certificates
+from warden.bulletins import Herald
 from warden.host import Refused
 from warden.model import Enclave, Settings
-from warden.watch import watched
+from warden.watch.spool import Desk
+from warden.watch.watcher import watched
 
 # Ceph's bindings come only from Debian.
 sys.modules.setdefault("rados", ModuleType("rados"))
@@ -43,7 +43,7 @@ def new_member(number):
     return {
         "node": f"n{number}", "address": f"10.128.0.{number + 1}", "mac": f"52:54:00:00:00:0{number}",
         "export": {"disk": f"disk.a-{number}", "user": f"a-{number}", "secret": "0" * 32},
-        "identity": identity.new_admission()[0],
+        "identity": certificates.new_admission()[0],
         "launch": {"ak": "AAAA", "pcrs": {0: "0" * 64}, "resets": 1, "also": []},
     }  # fmt: skip
 
@@ -56,8 +56,8 @@ def enclave():
         revision="1" * 64,
         subnet="10.128.0.0/22",
         vlan=200,
-        authority=identity.new_authority("a") | {"lifetime": 3000},
-        tunnel={"key": identity.new_key(), "padding": False},
+        authority=certificates.new_authority("a") | {"lifetime": 3000},
+        tunnel={"key": certificates.new_key(), "padding": False},
         watch={"allowlist": hashlib.sha256(ALLOWLIST).hexdigest(), "enforce": True, "interval": 2}
         | {"grace": 60, "boot_grace": 300},
         members={f"a-{number}": new_member(number) for number in (1, 2, 3)},
@@ -100,7 +100,7 @@ class Receiver(BaseHTTPRequestHandler):
 
 
 def https_server(folder):
-    pem, now = identity.new_key(), datetime.now(UTC)
+    pem, now = certificates.new_key(), datetime.now(UTC)
     key, name = load_pem_private_key(pem.encode(), None), x509.Name.from_rfc4514_string("CN=loopback")
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
@@ -245,18 +245,18 @@ def gateway(tmp_path, monkeypatch, enclave):
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setenv("PATH", str(tmp_path))  # so that a part with no stand-in cannot change this machine
     for target, stand_in in {
-        "exports.close_unwanted": lambda state: gateway.attempt("exports", trusted(state)) or [],
-        "exports.open_missing": lambda *_: (set(), {}),
-        "firewall.apply": lambda state, _: gateway.attempt("firewall", trusted(state)),
-        "tunnels.apply": lambda _, state: gateway.attempt("tunnels", trusted(state)),
-        "boot.apply": lambda *_: gateway.attempt("boot", None),
-        "ports.apply": lambda *_: gateway.attempt("ports", None),
-        "ports.uplink_networks": list,
+        "reconcile.exports.close_unwanted": lambda state: gateway.attempt("exports", trusted(state)) or [],
+        "reconcile.exports.open_missing": lambda *_: (set(), {}),
+        "reconcile.firewall.apply": lambda state, _: gateway.attempt("firewall", trusted(state)),
+        "reconcile.tunnels.apply": lambda _, state: gateway.attempt("tunnels", trusted(state)),
+        "reconcile.boot.apply": lambda *_: gateway.attempt("boot", None),
+        "reconcile.ports.apply": lambda *_: gateway.attempt("ports", None),
+        "reconcile.ports.uplink_networks": list,
         "warden.Storage": lambda _: gateway,
         "warden.Keylime": lambda *_: gateway,
         "warden.Herald": lambda: Herald(gateway.tell),
-        "cutoff._start": gateway.background,
-        **{f"{module}.time": clock for module in ("cutoff", "herald", "warden", "watch")},
+        "watch.cutoff._start": gateway.background,
+        **{f"{module}.time": clock for module in ("watch.cutoff", "bulletins", "warden", "watch.watcher")},
     }.items():
         monkeypatch.setattr(f"warden.{target}", stand_in)
     gateway.start()

@@ -10,7 +10,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 from cryptography.x509.verification import PolicyBuilder, Store, VerificationError
 
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.identity import new_authority
+from ansible_collections.bolted.metal.plugins.module_utils.certificates import new_authority
 from warden.authority import Issuer
 
 LIFETIME = 3000

@@ -4,7 +4,7 @@ import errno
 
 import pytest
 
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.identity import new_authority
+from ansible_collections.bolted.metal.plugins.module_utils.certificates import new_authority
 from warden.host import Refused
 
 PARTS = ("exports", "firewall", "tunnels")
@@ -75,7 +75,7 @@ def test_a_cut_off_is_stored_before_any_measure_has_finished(gateway):
 
 def test_a_gateway_whose_disk_is_full_still_cuts_off(gateway, monkeypatch):
     gateway.faults["state"] = FULL
-    monkeypatch.setattr("warden.keeper.write", lambda *_: gateway.attempt("state", None))
+    monkeypatch.setattr("warden.reconcile.reconciler.write", lambda *_: gateway.attempt("state", None))
     with pytest.raises(OSError, match="No space"):
         gateway.condemn("a-2")
     gateway.until(lambda: gateway.done.keys() >= MEASURES)

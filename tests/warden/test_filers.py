@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from filer.order import Cluster, Host, Order, Share
 from filer.settings import ganesha
-from warden import changes, filers, firewall
+from warden import changes
 from warden.model import State
+from warden.reconcile import filers, firewall
 
 KEY = "AQ" + "A" * 36 + "=="
 CLUSTER = Cluster(fsid="f", monitors=["192.0.2.1"], filesystem="bolted", pool="files")

@@ -6,14 +6,11 @@ from types import SimpleNamespace
 import pytest
 from pydantic import ValidationError
 
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.identity import (
-    new_admission,
-    new_authority,
-    new_key,
-)
-from warden import changes, exports, firewall, tunnels
+from ansible_collections.bolted.metal.plugins.module_utils.certificates import new_admission, new_authority, new_key
+from warden import changes
 from warden.host import Refused
 from warden.model import Airlock, CutOff, Enclave, State
+from warden.reconcile import exports, firewall, tunnels
 from warden.subnets import OFFER_SECONDS, Subnets
 
 SUBNET = IPv4Network("100.127.0.0/29")
@@ -163,8 +160,8 @@ def test_anothers_change_in_the_middle_fails_no_run_and_a_lasting_fault_does(gat
         if state is not ported[-1]:
             raise Refused("no such address")
 
-    monkeypatch.setattr("warden.ports.apply", ports)
-    monkeypatch.setattr("warden.tunnels.apply", tunnels)
+    monkeypatch.setattr("warden.reconcile.ports.apply", ports)
+    monkeypatch.setattr("warden.reconcile.tunnels.apply", tunnels)
     keeper.apply()
     gateway.faults["boot"] = Refused("it is broken")
     with pytest.raises(Refused, match="it is broken"):

@@ -3,7 +3,7 @@
 import pytest
 
 from warden.host import Refused
-from warden.watch import INVALID_QUOTE
+from warden.watch.watcher import INVALID_QUOTE
 
 EVERYONE = ("a-1", "a-2", "a-3")
 

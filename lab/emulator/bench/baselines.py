@@ -13,22 +13,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ansible_collections.bolted.metal.plugins.module_utils import files, keys
-from ansible_collections.bolted.metal.plugins.module_utils.build import efi, sparse
+from ansible_collections.bolted.metal.plugins.module_utils import certificates, files, keys
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate, messages
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Visit
+from ansible_collections.bolted.metal.plugins.module_utils.build import efi
 from ansible_collections.bolted.metal.plugins.module_utils.client.agent import KEYLIME, Agent, NoAnswer
 from ansible_collections.bolted.metal.plugins.module_utils.client.site import Site
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import (
-    access,
-    disks,
-    gate,
-    identity,
-    messages,
-    networks,
-    payload,
-    record,
-)
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.session import Session
-from ansible_collections.bolted.metal.plugins.module_utils.lifecycle.visit import Visit
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access, disks
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import payload
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.session import Session
+from ansible_collections.bolted.metal.plugins.module_utils.image import sparse
 
 from .. import caches, controller, localboot
 from ..paths import CHECKOUT, LOGS, RUN, LabError, inside, node_folder
@@ -74,7 +70,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
         member, node = enclave.placed()[0], trial.nodes[0]
         _power(node, on=False)
         member.exported = member.has_disk = False
-        member.identity, private_keys = identity.new_admission()
+        member.identity, private_keys = certificates.new_admission()
         session.declare()
         site.gateway.call("disk_delete", disk=member.disk)
         disks.prepare(site, enclave, [member])

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
-from ansible_collections.bolted.metal.plugins.module_utils.build import partitions, sparse
+from ansible_collections.bolted.metal.plugins.module_utils.image import partitions, sparse
 
 from .. import controller
 from ..paths import CACHE, IMAGE

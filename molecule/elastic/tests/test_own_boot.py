@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import observe, store
 from harness.tenants import play
 
-from ansible_collections.bolted.metal.plugins.module_utils.build import cpio
+from ansible_collections.bolted.metal.plugins.module_utils.image import cpio
 
 INIT = b"""#!/bin/sh
 read -r member < /bolted/member.json

@@ -47,10 +47,10 @@ def test_a_payload_signed_by_another_key_is_not_run(enclave):
     forged = enclave("physics", "forged", "node1")
     hook = forged.folder.parent / "swap-key.yml"
     swap = (
-        "from ansible_collections.bolted.metal.plugins.module_utils.lifecycle import steps;"
+        "from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import runner;"
         "from ansible_collections.bolted.metal.plugins.module_utils import keys;"
         "sign = keys.sign; other = keys.generate(); keys.sign = lambda _, message: sign(other, message);"
-        "steps.lock.held_by = lambda *_: True; steps.perform('forged', 'deliver', [], 0, print)"
+        "runner.lock.held_by = lambda *_: True; runner.perform('forged', 'deliver', [], 0, print)"
     )
     environment = {"PYTHONPATH": controller.environment(None)["ANSIBLE_COLLECTIONS_PATH"]}
     hook.write_text(

@@ -9,7 +9,7 @@ from harness.hardware import with_local_disk
 from harness.observe import eventually, gateway
 from harness.tenants import Enclave, play
 
-from ansible_collections.bolted.metal.plugins.module_utils.build import sparse
+from ansible_collections.bolted.metal.plugins.module_utils.image import sparse
 from emulator import faults
 from emulator.paths import IMAGE, LOGS, node_folder
 

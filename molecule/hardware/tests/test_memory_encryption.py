@@ -8,7 +8,8 @@ import pytest
 from harness import observe
 from harness.tenants import play, read_until
 
-from ansible_collections.bolted.metal.plugins.module_utils.build import cpio, efi
+from ansible_collections.bolted.metal.plugins.module_utils.build import efi
+from ansible_collections.bolted.metal.plugins.module_utils.image import cpio
 from emulator.paths import FIRMWARE, LOGS, node_folder
 
 HANDED_BACK = "your policy is wrong: by its own quote, it has no memory encryption on"

@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import files, rehearsal
+from .. import check_mode, files
 from ..errors import BoltedError
-from . import cpio, debian, drivers, efi, inputs, kernel, measurements, sbom
+from ..image import cpio, drivers
+from . import debian, efi, inputs, kernel, measurements, sbom
 from .golang import Go
+from .sandbox import Workshop
 from .tools import IPSEC, LIBRARIES, LOADER, Tools
-from .workshop import Workshop
 
 # The memory scrub is two settings: init_on_free zeroes every page that the kernel's allocator gets, and memtest
 # zeroes the gaps between the allocations that come before it. Without init_ima, PCR 10 is left to the tenant's kernel.
@@ -84,7 +85,7 @@ def build(
     current = reuse and _is_built(output, recipe)
     if current and not save_to:
         return drop_stale_signature(output, say)
-    if rehearsal.skips(f"save the firmware's inputs to {save_to}" if current else f"build the firmware in {output}"):
+    if check_mode.skips(f"save the firmware's inputs to {save_to}" if current else f"build the firmware in {output}"):
         return True
 
     (cache / "packages").mkdir(parents=True, exist_ok=True)
@@ -163,7 +164,7 @@ def drop_stale_signature(output: Path, say: Callable[[str], None]) -> bool:
     signed = output / SIGNED
     if not signed.exists() or efi.same_program(signed.read_bytes(), (output / OUTPUTS[0]).read_bytes()):
         return False
-    if rehearsal.skips(f"remove {signed}, which is another image"):
+    if check_mode.skips(f"remove {signed}, which is another image"):
         return True
     signed.unlink()
     say(f"Removed {signed}, which was another image. Nodes with Secure Boot need this one signed")

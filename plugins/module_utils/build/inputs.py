@@ -11,9 +11,9 @@ Pins = Mapping[str, Mapping[str, Mapping[str, str]]]  # by group, then by packag
 
 LIBRARY = Path(__file__).resolve().parents[1]
 BUILDER = (
-    "errors", "files", "rehearsal", "values", "build/__init__", "build/__main__", "build/cpio", "build/debian",
-    "build/drivers", "build/efi", "build/firmware", "build/golang", "build/inputs", "build/kernel",
-    "build/measurements", "build/sbom", "build/tools", "build/workshop",
+    "errors", "files", "check_mode", "values", "image/__init__", "image/cpio", "image/drivers", "build/__init__",
+    "build/__main__", "build/debian", "build/efi", "build/firmware", "build/golang", "build/inputs", "build/kernel",
+    "build/measurements", "build/sandbox", "build/sbom", "build/tools",
 )  # fmt: skip
 RECORD = "saved.json"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import files, values
 from ..errors import BoltedError
-from .workshop import JOBS, Workshop
+from .sandbox import JOBS, Workshop
 
 # What builds each driver in, by the name that `lspci -k` shows.
 NICS = {

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import files, rehearsal
+from .. import check_mode, files
 from ..errors import BoltedError, printable
 from . import debian
 from .firmware import FLASH, FLASH_PINS
-from .workshop import JOBS, Workshop
+from .sandbox import JOBS, Workshop
 
 SHELL = "7c04a583-9e3e-4f1c-ad65-e05268d0b4d1"  # the UEFI shell's file, in EDK II and in most boards
 REMOVED = "Removed"  # the name of the empty file that takes the place of one
@@ -45,7 +45,7 @@ def write(
     rom: Path, replace: str, remove: Sequence[str], source: Path, output: Path, cache: Path, mirror: str | None
 ) -> bool:
     """Write a copy of `rom` to roms/ in `output`, with the flash image that was built there."""
-    if rehearsal.skips(f"put the flash image into a copy of {rom}"):
+    if check_mode.skips(f"put the flash image into a copy of {rom}"):
         return True
     pins = files.read_document(source / FLASH_PINS)
     root = debian.unpack(pins["workshop"], cache, mirror)

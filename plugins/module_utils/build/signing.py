@@ -9,7 +9,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from .. import files, rehearsal
+from .. import check_mode, files
 from ..errors import BoltedError
 from . import efi
 from .firmware import OUTPUTS, SIGNED
@@ -38,7 +38,7 @@ def write(output: Path, key: Path, certificate: Path) -> bool:
         files.run("sbverify", "--cert", certificate, signed)
         if efi.same_program(signed.read_bytes(), image.read_bytes()):
             return False
-    if rehearsal.skips(f"sign {image}"):
+    if check_mode.skips(f"sign {image}"):
         return True
     with tempfile.TemporaryDirectory() as scratch:
         files.run("sbsign", "--key", key, "--cert", certificate, "--output", f"{scratch}/signed", image)

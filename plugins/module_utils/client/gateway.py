@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .. import rehearsal
+from .. import check_mode
 from ..errors import BoltedError, printable
 from .home import SiteConfig
 from .login import Login, LoginFailed
@@ -80,7 +80,7 @@ class Gateway:
     def call(self, call: str, data: bytes = b"", /, **arguments: object) -> Any:
         """Ask the warden. Its calls can be repeated, so a gateway that restarts in mid-run is waited for."""
         if call not in READS:
-            rehearsal.forbid(f"ask the gateway for {call}")
+            check_mode.forbid(f"ask the gateway for {call}")
         request = json.dumps({"format": 1, "call": call, "arguments": arguments, "length": len(data)}).encode()
         deadline = time.monotonic() + RESTART_SECONDS
         while True:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import files, values
 from ..errors import BoltedError
-from . import bundle
+from . import project_bundle
 
 GATEWAY_DEFAULTS = {
     "datapath": "system", "ipsec": "kernel", "airlock_subnet": "100.127.0.0/16", "mtu": 1500, "verifiers": 1,
@@ -42,7 +42,7 @@ def home() -> Path:
 
 def bundle_folder() -> Path:
     """Where sites.yml is, with the files that it names."""
-    return bundle.unpacked() or home()
+    return project_bundle.unpacked() or home()
 
 
 def own_folder(site: str) -> Path:

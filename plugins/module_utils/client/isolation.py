@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 from urllib.parse import urlsplit
 
-from .. import rehearsal
+from .. import check_mode
 from ..errors import BoltedError, printable
 from .home import SiteConfig
 
@@ -112,7 +112,7 @@ class Isolation:
 
     def fetch(self, method: str, path: str, body: object = None) -> bytes:
         if method != "GET" and path != "audits":
-            rehearsal.forbid(f"{method} {path} at the isolation service")
+            check_mode.forbid(f"{method} {path} at the isolation service")
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"}
         service = f"the isolation service of site {self._site.name}"
         try:

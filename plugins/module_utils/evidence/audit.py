@@ -10,8 +10,7 @@ from ..errors import BoltedError, printable, sure
 from ..judge import Verdict, judge, memory, runtime, tpm
 from ..judge.policy import HANDOFF_PCR, TRANSPORT_PCR
 from ..judge.reader import BadEvidence
-from ..lifecycle import baseline_logs
-from . import encoding
+from . import baseline_logs, encoding
 from .encoding import BadBundle
 from .outcome import Outcome
 from .parts import MAX_IMA_LIST, Attestation, Bundle, Watch, finding, shown

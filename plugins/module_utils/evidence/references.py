@@ -10,7 +10,7 @@ from .. import files, values
 from ..errors import BoltedError, printable
 from ..judge import LinuxBoot, Policy
 from ..judge.policy import parse_baseline
-from ..lifecycle.stricter import StricterPolicy
+from .tenant_policy import StricterPolicy
 
 # An Ed25519 key in OpenSSH's form: a fixed start, and the 32 bytes.
 SIGNER = re.compile(r"ssh-ed25519\s+(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})")

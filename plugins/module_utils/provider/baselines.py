@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from .. import files, rehearsal
+from .. import check_mode, files
+from ..airlock import gate
 from ..client import node_names
 from ..client.site import Site
 from ..errors import BoltedError
+from ..evidence import baseline_logs
 from ..judge import explain
-from ..lifecycle import baseline_logs, gate
 
 
 def configuration(baseline: Mapping[str, str]) -> str:
@@ -33,7 +34,7 @@ def publish(site: Site, names: list[str], keep_old: bool, preview: bool = False)
             new, *olds = baseline_logs.parsed([node.candidate, *node.baselines])
             lines = explain.comparison(olds, new, explain.Logs(baseline_logs.decode(record["logs"])))
             lines += [f"withdraws configuration {configuration(old)}" for old in node.baselines if old not in baselines]
-            if not (preview or rehearsal.skips(f"publish configuration {configuration(node.candidate)} for {name}")):
+            if not (preview or check_mode.skips(f"publish configuration {configuration(node.candidate)} for {name}")):
                 site.service.enrol(name, record | {"baselines": baselines})
                 published.append(name)
             pending = ", not published yet" * (name not in published)

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Mapping
 
+from ..airlock.airlocks import Airlocks, trouble
+from ..airlock.visit import Refusal, Refusals, Stage, Visit
 from ..client.agent import NoAnswer
 from ..client.isolation import Node
 from ..evidence.outcome import Outcome
-from ..lifecycle.airlocks import Airlocks, trouble
-from ..lifecycle.visit import Refusal, Refusals, Stage, Visit
 
 LISTEN_SECONDS = 2
 # A switch port can take this long to forward after its link comes up.

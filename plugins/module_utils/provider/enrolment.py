@@ -5,21 +5,22 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from .. import files, rehearsal
+from .. import check_mode, files
+from ..airlock import gate, hardware
+from ..airlock.airlocks import Airlocks
+from ..airlock.visit import Refusal, Refusals, Stage, Visit
 from ..client import node_names
 from ..client.agent import binary
 from ..client.isolation import Node
 from ..client.site import Site
 from ..errors import BoltedError
+from ..evidence import baseline_logs
 from ..evidence.outcome import Outcome
 from ..judge import Policy, explain, judge
 from ..judge.memory import NONE
 from ..judge.policy import BASELINE_PCRS
 from ..judge.verdict import checked_quote
-from ..lifecycle import baseline_logs, gate, hardware
-from ..lifecycle.airlocks import Airlocks
-from ..lifecycle.visit import Refusal, Refusals, Stage, Visit
-from . import cables, memory
+from . import bios_encryption, cables
 from .baselines import configuration
 from .endorsement import Roots
 from .inspection import ENROLMENT, RELEASE, at_hand, inspection, rejected
@@ -33,7 +34,7 @@ def enrol(
     new_tpm: bool,
     roots: Roots | None,
     warn: Callable[[str], None],
-    encrypt: memory.Wanted = False,
+    encrypt: bios_encryption.Wanted = False,
 ) -> tuple[list[str], Refusals]:
     """Learn the EK, a candidate baseline and the hardware of the named nodes, or of all that have no EK yet."""
     site.service.require_provider("node_enrol")
@@ -54,7 +55,7 @@ def enrol(
     if not nodes:
         site.say("No node is waiting to be enrolled. To enrol one again, name it in node_enrol_nodes")
         return [], {}
-    if rehearsal.skips(f"boot {', '.join(nodes)}, and believe what each TPM reports"):
+    if check_mode.skips(f"boot {', '.join(nodes)}, and believe what each TPM reports"):
         return [], {}
     exits = {
         name: RELEASE if node.state == "free" or not node.ek else rejected(node.reason or "enrolment was interrupted")
@@ -72,7 +73,7 @@ def enrol(
         refusals = airlocks.enter({name: move for name, move in moves.items() if name not in leftovers})
         if encrypt:
             refusals |= airlocks.advance(
-                Stage.ISOLATED, lambda visit: memory.switch_on(site, visit.node, encrypt), Stage.ISOLATED
+                Stage.ISOLATED, lambda visit: bios_encryption.switch_on(site, visit.node, encrypt), Stage.ISOLATED
             )
             for name in refusals:
                 airlocks.visits[name].stage = Stage.WANTED
@@ -93,7 +94,7 @@ def enrol(
                 f"configuration {configuration(record['candidate'])}, {hardware.describe(record['hardware'])}"
             )
             if encrypt and record["hardware"]["memory_encryption"] == NONE:
-                refusals[name] = memory.still_off()
+                refusals[name] = bios_encryption.still_off()
     return done, refusals
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from .. import keys
+from ..airlock.airlocks import Airlocks
+from ..airlock.visit import Refusals, Visit
 from ..client.isolation import Node
 from ..client.site import Site
 from ..errors import BoltedError, printable
-from ..lifecycle.airlocks import Airlocks
-from ..lifecycle.visit import Refusals, Visit
 
 # Labels that no enclave can have.
 ENROLMENT, RECOVERY = "_enrolment", "_recovery"

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from .. import rehearsal
+from .. import check_mode
+from ..airlock import gate, hardware, messages
+from ..airlock.airlocks import Airlocks
+from ..airlock.visit import Refusal, Refusals, Stage, Visit
 from ..client import node_names
 from ..client.agent import KEYLIME, text
 from ..client.site import Site
 from ..errors import BoltedError, counted, printable
 from ..evidence.outcome import Outcome
-from ..lifecycle import gate, hardware, messages
-from ..lifecycle.airlocks import Airlocks
-from ..lifecycle.visit import Refusal, Refusals, Stage, Visit
 from .enrolment import SURVEY_SECONDS, boot_entries, read_bmc
 from .inspection import RECOVERY, RELEASE, at_hand, inspection, rejected
 
@@ -36,7 +36,7 @@ def recover(site: Site, names: list[str], wipe: bool) -> tuple[list[str], Refusa
         name: Refusal(Outcome.TROUBLE, "it has no baseline: run node_enrol and baseline_publish")
         for name in due.keys() - nodes
     }
-    if nodes and not rehearsal.skips(f"boot and mend {', '.join(nodes)}{', and overwrite all local disks' * wipe}"):
+    if nodes and not check_mode.skips(f"boot and mend {', '.join(nodes)}{', and overwrite all local disks' * wipe}"):
         exits = {name: rejected(node.reason or "recovery was interrupted") for name, node in nodes.items()}
         with inspection(site, RECOVERY, nodes, exits) as (airlocks, moves):
             refusals |= _mend(airlocks, moves, {name: site.service.enrolment(name) for name in nodes}, wipe)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from .. import files, pages, rehearsal, values
+from .. import check_mode, files, pages, values
 from ..client import node_names
 from ..client.site import Site
 from ..errors import BoltedError, counted, printable
@@ -14,15 +14,15 @@ def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
     found = left = site.service.call("POST", "audits")
     for one in found:
         if repair and one["repairable"]:
-            rehearsal.skips(printable(f"repair {one['subject']}: {one['message']}", 1000))
-    if repair and rehearsal.active:
+            check_mode.skips(printable(f"repair {one['subject']}: {one['message']}", 1000))
+    if repair and check_mode.active:
         left = [one for one in found if not one["repairable"]]
     elif repair and any(one["repairable"] for one in found):
         left = site.service.call("POST", "audits?repair=true")
     if page:
         files.write(page, pages.audit(site.config.name, site.service.nodes(), left), 0o644)
     for one in found:
-        if one not in left and not rehearsal.active:
+        if one not in left and not check_mode.active:
             site.say(printable(f"repaired: {one['subject']}: {one['message']}", 1000))
     lines = [printable(f"{one['subject']}: {one['message']}", 1000) for one in left]
     if not lines:
@@ -36,7 +36,7 @@ def back_up(site: Site, path: Path) -> None:
     site.service.require_provider("site_backup")
     if path.is_dir():
         raise BoltedError(f"site_backup_file names the folder {path}: give a file's name")
-    if not rehearsal.skips(f"copy the database to {path}"):
+    if not check_mode.skips(f"copy the database to {path}"):
         files.write(path, site.service.fetch("GET", "backup"))
 
 
@@ -54,7 +54,7 @@ def maintain(site: Site, names: object, reason: str) -> list[str]:
     chosen, nodes, reason = _chosen(site, names, "node_maintain"), site.service.nodes(), printable(reason, 900)
     due = [name for name in chosen if nodes[name].maintenance != reason]
     for name in due:
-        if not rehearsal.skips(f"take {name} out of service" if reason else f"put {name} back in service"):
+        if not check_mode.skips(f"take {name} out of service" if reason else f"put {name} back in service"):
             site.service.call("PUT", f"nodes/{name}/maintenance", {"reason": reason})
     for name in chosen:
         if reason and nodes[name].project:
@@ -66,7 +66,7 @@ def reclaim(site: Site, names: object, reason: str) -> list[str]:
     chosen, nodes = _chosen(site, names, "node_reclaim"), site.service.nodes()
     order = {"move": "reclaim", "reason": printable(f"taken back: {reason}", 900)}
     held = [name for name in chosen if nodes[name].project]
-    due = [name for name in held if not rehearsal.skips(f"cut {name} off, and take it from {nodes[name].project}")]
+    due = [name for name in held if not check_mode.skips(f"cut {name} off, and take it from {nodes[name].project}")]
     outcome = site.service.move(dict.fromkeys(due, order))
     if outcome.errors:
         raise BoltedError("\n".join(f"{name}: {error}" for name, error in outcome.errors.items()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .. import files, keys, rehearsal, values
+from .. import check_mode, files, keys, values
 from .inventory import Inventory
 
 # What site_rotate can name besides projects and people, and the files that are then made anew.
@@ -28,7 +28,7 @@ class StateFolder:
     def write(self, name: str, data: str | bytes) -> None:
         if files.write(self.root / name, data):
             self.changed = True
-            rehearsal.skips(f"write {self.root / name}")
+            check_mode.skips(f"write {self.root / name}")
 
     def write_document(self, name: str, document: Mapping[str, Any]) -> None:
         self.write(name, files.encoded(document))
@@ -43,7 +43,7 @@ class StateFolder:
     def remove(self, name: str) -> None:
         path = self.root / name
         self.changed |= path.exists()
-        if not path.exists() or rehearsal.skips(f"remove {path}"):
+        if not path.exists() or check_mode.skips(f"remove {path}"):
             return
         if path.is_dir():
             shutil.rmtree(path)

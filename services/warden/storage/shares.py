@@ -7,9 +7,9 @@ from typing import Any
 
 from filer.order import GUEST, Job, ShareName, node_id
 
-from .. import filers
 from ..host import Refused
 from ..model import Name
+from ..reconcile import filers
 from .ceph import Ceph, remove_object
 
 

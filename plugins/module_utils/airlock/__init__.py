@@ -1,0 +1,1 @@
+"""Airlocks and the gate, which tenants and the provider both use."""

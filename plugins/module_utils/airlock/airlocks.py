@@ -1,0 +1,169 @@
+"""Airlocks, for whoever needs one: an enclave, enrolment or recovery."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from .. import files, keys
+from ..client.agent import Agent, NoAnswer, encode, text
+from ..client.federation import lender
+from ..client.isolation import Outcome as Moved
+from ..client.site import Site
+from ..errors import BoltedError
+from ..evidence.outcome import Outcome
+from ..judge.reader import BadEvidence
+from ..text import Waiting, console_lines
+from . import site_link
+from .visit import Refusal, Refusals, Stage, Visit
+
+THREADS = 64
+POLL_SECONDS = 0.3
+CONSOLE_LINES = 5
+CONSOLE_SECONDS = 20
+
+
+class Airlocks:
+    def __init__(self, site: Site, owner: str, signing_key: str, visits: dict[str, Visit]) -> None:
+        self.site, self.owner, self.signing_key, self.visits = site, owner, signing_key, visits
+        self.loans: dict[str, site_link.Loan] = {}
+
+    def at(self, stage: Stage) -> list[Visit]:
+        return [visit for visit in self.visits.values() if visit.stage == stage]
+
+    def agent(self, visit: Visit) -> Agent:
+        return Agent(self.site.gateway, visit.address)
+
+    def claim(self, visit: Visit) -> bytes:
+        """What the firmware measures. The agent id is new each time, so an older boot cannot match it."""
+        key = encode(keys.public_raw(self.signing_key))
+        return json.dumps({"format": 1, "mode": visit.mode, "agent_id": visit.agent_id, "key": key}).encode()
+
+    def advance(
+        self, stage: Stage, step: Callable[[Visit], None], to: Stage | None = None, at_once: int = THREADS
+    ) -> Refusals:
+        """Do `step` for all nodes at `stage`. Those that it does not refuse move on."""
+
+        def attempt(visit: Visit) -> Refusal | None:
+            try:
+                step(visit)
+            except Refusal as refusal:
+                return refusal
+            except BadEvidence as error:
+                return Refusal(Outcome.TROUBLE if visit.mode == "open" else Outcome.FAILED, str(error))
+            except NoAnswer as error:
+                return self._silence(visit, str(error))
+            visit.reach(Stage(stage + 1) if to is None else to)
+            return None
+
+        visits = self.at(stage)
+        with ThreadPoolExecutor(at_once) as pool:
+            return {visit.node: no for visit, no in zip(visits, pool.map(attempt, visits), strict=True) if no}
+
+    def _silence(self, visit: Visit, detail: str) -> Refusal:
+        with suppress(BoltedError):  # The provider may record no console.
+            last = console_lines(self.site.service.console(visit.node), CONSOLE_LINES)
+            detail += (
+                f"; its console ends: {' | '.join(line[-120:] for line in last)}" if last else "; its console is blank"
+            )
+        return Refusal(Outcome.SILENT, detail)
+
+    def declare(self) -> None:
+        """Tell the gateway which airlocks there are. It removes the others, and their Keylime records."""
+        inside = [visit for visit in self.visits.values() if Stage.ISOLATED <= visit.stage < Stage.JOINED]
+        for name, loan in self.loans.items():
+            if loan.terms and name not in self.site.service.down:
+                vlans = [loan.terms["vlan"], *(visit.vlan for visit in inside if lender(visit.node) == name)]
+                site_link.carry(
+                    self.site, name, self.owner, files.sha256(keys.public_raw(self.signing_key)), loan, vlans
+                )
+        addresses = self.site.gateway.call("set_airlocks", owner=self.owner, airlocks={
+            visit.node: {
+                "owner": self.owner, "vlan": visit.vlan, "mac": visit.mac, "agent_id": visit.agent_id,
+                "claim": self.claim(visit).decode(), "files": visit.files, "lender": lender(visit.node) or None,
+            }
+            for visit in inside
+        })  # fmt: skip
+        for visit in inside:
+            visit.address = addresses[visit.node]
+
+    def enter(self, moves: Mapping[str, str]) -> Refusals:
+        """Have the service power the nodes off, and put each alone on a new VLAN."""
+        moved = self.site.service.move({node: {"move": move, "label": self.owner} for node, move in moves.items()})
+        for node in moves.keys() - moved.errors.keys():
+            visit, view = self.visits[node], moved.nodes[node]
+            visit.mac, visit.vlan = view.macs[0], view.vlan or 0
+            visit.reach(Stage.ISOLATED)
+        self.declare()
+        return trouble(moved)
+
+    def power_on(self) -> Refusals:
+        visits = self.at(Stage.ISOLATED)
+        refusals = trouble(self.site.service.power([visit.node for visit in visits], on=True))
+        for visit in visits:
+            if visit.node not in refusals:
+                visit.deadline = time.time() + self.site.config.boot_timeout
+                visit.reach(Stage.BOOTING)
+        return refusals
+
+    def await_agents(self, patience: float = float("inf"), watch: Callable[[], Refusals] = dict) -> Refusals:
+        """Wait for the booting nodes. Once one is here, the rest have `patience` to follow, or are left booting.
+
+        Those that `watch` refuses are not waited for.
+        """
+        refusals: Refusals = {}
+        last_arrival, last_look, progress = float("inf"), time.time(), Waiting(self.site.say, "its firmware")
+        while waiting := [visit for visit in self.at(Stage.BOOTING) if visit.node not in refusals]:
+            progress.for_all([visit.node for visit in waiting])
+            registered = self.site.keylime.registered() if any(one.mode != "open" for one in waiting) else set()
+            with ThreadPoolExecutor(THREADS) as pool:
+                arrived = list(pool.map(partial(self._has_arrived, registered), waiting))
+            if looking := time.time() > last_look + CONSOLE_SECONDS:
+                last_look = time.time()
+            for visit, here in zip(waiting, arrived, strict=True):
+                if here:
+                    last_arrival = time.time()
+                    visit.reach(Stage.ANSWERING)
+                    self.site.say(f"{visit.node}: its firmware answers")
+                elif time.time() > visit.deadline:
+                    detail = f"no word from its firmware {self.site.config.boot_timeout} s after power-on"
+                    refusals[visit.node] = self._silence(visit, detail)
+                elif looking and self._has_stopped(visit):
+                    refusals[visit.node] = self._silence(visit, "its firmware stopped")
+            refusals |= watch()
+            if all(arrived) or time.time() - last_arrival > patience:
+                break
+            time.sleep(POLL_SECONDS)
+        return refusals
+
+    def _has_stopped(self, visit: Visit) -> bool:
+        """Whether its console says so of this very boot. That only spares the wait: it counts as silence."""
+        with suppress(BoltedError):
+            return "bolted: stopped: " in self.site.service.console(visit.node).partition(f"as {visit.agent_id},")[2]
+        return False
+
+    def _has_arrived(self, registered: set[str], visit: Visit) -> bool:
+        if visit.mode == "open":
+            try:
+                visit.transport_key = text(self.agent(visit).ask("/v2.1/keys/pubkey", timeout=5), "pubkey")
+            except (NoAnswer, BadEvidence):
+                return False
+            return True
+        # Both keys are kept from this one answer: they are what is judged, and what the verifier is given.
+        record = self.site.keylime.registration(visit.agent_id) if visit.agent_id in registered else None
+        if record:
+            visit.ek, visit.ak = record.get("ek_tpm") or "", record.get("aik_tpm") or ""
+        return bool(record)
+
+    def leave(self, moves: Mapping[str, Mapping[str, str]]) -> Moved:
+        """Move nodes out, and forget their visits."""
+        moved = self.site.service.move(moves)
+        for node in moves:
+            self.visits.pop(node, None)
+        return moved
+
+
+def trouble(moved: Moved) -> Refusals:
+    return {node: Refusal(Outcome.TROUBLE, error) for node, error in moved.errors.items()}

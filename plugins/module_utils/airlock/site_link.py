@@ -1,0 +1,38 @@
+"""The keys of the line between an enclave's gateway and a lender's, and what the lender's end carries."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+
+from .. import certificates
+from ..client.site import Site
+
+# What is left of 1,500 bytes between the gateways, once the line has wrapped a tagged frame.
+MTU = 1400
+
+
+@dataclass
+class Loan:
+    near: dict[str, str] = field(repr=False)  # the keys of the enclave's own gateway
+    far: dict[str, str] = field(repr=False)
+    terms: dict[str, Any] | None = field(default=None, repr=False)  # for the near end; without them there is no line
+
+    @classmethod
+    def new(cls) -> "Loan":
+        """Each end has a certificate of its own making, and knows the other's by its digest."""
+        ends, mask = [certificates.new_authority("line") for _ in range(2)], secrets.token_hex(256)
+        digests = [
+            x509.load_pem_x509_certificate(end["certificate"].encode()).fingerprint(hashes.SHA256()).hex()
+            for end in ends
+        ]
+        return cls(*({**end, "peer": peer, "mask": mask} for end, peer in zip(ends, digests[::-1], strict=True)))
+
+
+def carry(site: Site, lender: str, enclave: str, fingerprint: str, loan: Loan, vlans: Iterable[int]) -> int:
+    """Have the lender's gateway put exactly these VLANs on the line. Return the port where it listens."""
+    lending = {"key": fingerprint, "keys": loan.far, "vlans": sorted(vlans)}
+    return int(site.lenders[lender].gateway.call("set_lending", name=enclave, lending=lending))

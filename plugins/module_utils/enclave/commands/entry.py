@@ -1,0 +1,105 @@
+"""The start of a tenant's run: its variables are read, its lock is taken, and its plan is made."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from ... import check_mode, values, variables
+from ...client.site import Say, Site, connect
+from ...errors import BoltedError
+from ..member import mounts
+from ..request import spec, user_data
+from ..state import lock, record
+from ..steps import departure, member_secrets
+from ..steps.session import reach
+from ..watch import allowlist
+from . import create, existing, snapshots
+
+Result = dict[str, Any]
+
+
+def begin(intent: str, settings: Mapping[str, Any], playbook: int, say: Say) -> Result:
+    variables.check(settings, [variables.STRICT])
+    given = {key.removeprefix("enclave_"): value for key, value in settings.items()}
+    name = values.name(given.get("name"), "enclave_name")
+    for hook in ("before_admission", "after_admission", "on_revocation"):
+        if given.get(hook):
+            given[hook] = str(Path(str(given[hook]).strip()).expanduser().absolute())
+            if not Path(given[hook]).is_file():
+                raise BoltedError(f"enclave_{hook} names {given[hook]}, which is not a file")
+    if intent == "dry_run":
+        with reach(record.load(name), say) as site:
+            allowlist.dry_run(site, spec.parse(given))
+        return {"changed": False}
+    if intent == "snapshot":
+        with lock.held(name, playbook), reach(record.load(name), say) as site:
+            return snapshots.perform(existing.start(site, name)[0], given)
+    lock.acquire(name, playbook)
+    try:
+        result = {"create": _create, "release": _release, "reboot": _reboot}[intent](name, given, say)
+    except BaseException:
+        lock.release(name, playbook)
+        raise
+    enclave = None if check_mode.active else record.find(name)  # so that a rehearsal's plan has no steps
+    run = enclave.run if enclave else record.Run()
+    profile = enclave.spec.profile if enclave else ""
+    behind = member_secrets.behind(enclave) if enclave else []
+    stranded = len(enclave.stranded) if enclave else 0
+    counts = {"entering": len(run.entering), "leaving": len(run.leaving) + stranded, "behind": len(behind)}
+    counts["mounting"] = len(mounts.behind(enclave)) + len(run.deleting) if enclave else 0
+    result["untold"] = enclave.untold if enclave else []
+    return {"name": name, "folder": str(record.folder(name)), "profile": profile, **counts, **result}
+
+
+def _connect(name: str, given: Mapping[str, Any], borrow: list[str], say: Say) -> AbstractContextManager[Site]:
+    enclave, site = record.find(name), str(given.get("site") or "")
+    if enclave:
+        return connect(site or enclave.spec.site, say, [*borrow, *enclave.loans])
+    return connect(site, say, borrow)
+
+
+def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
+    wanted = spec.parse(given)
+    secrets = None if given.get("secrets") is None else member_secrets.parse_secrets(given["secrets"])
+    seed = None if given.get("user_data") is None else user_data.parse(given["user_data"])
+    doomed = values.names(given.get("delete_shares"), "a share in enclave_delete_shares")
+    with _connect(name, given, wanted.borrow, say) as site:
+        return {"changed": create.create(site, wanted, create.Extras(secrets, seed, given.get("replace"), doomed))}
+
+
+def _confirmed(name: str, given: Mapping[str, Any], key: str) -> bool:
+    """What cannot be undone is asked for by the enclave's name, so that a stray "true" does nothing."""
+    if str(given.get(key) or "").strip().lower() in ("", *values.NO):
+        return False
+    if str(given[key]).strip().lower() != name:
+        raise BoltedError(f"enclave_{key} must be the enclave's name, {name}: nothing was changed")
+    return True
+
+
+def _release(name: str, given: Mapping[str, Any], say: Say) -> Result:
+    delete = _confirmed(name, given, "delete_disks")
+    abandon, members = _confirmed(name, given, "abandon"), values.names(given.get("members"), "enclave_members' member")
+    if members and (delete or abandon):
+        raise BoltedError("enclave_delete_disks and enclave_abandon act on a whole enclave: leave out enclave_members")
+    with _connect(name, given, spec.lenders(given) if abandon else [], say) as site:
+        if abandon:
+            if delete:
+                raise BoltedError("enclave_abandon gives up nodes and keeps disks: leave out enclave_delete_disks")
+            if check_mode.skips(f"give up the nodes of {name} unscrubbed, and keep its disks"):
+                return {"changed": True, "delete_disks": False}
+            (record.folder(name) / existing.WANTED).unlink(missing_ok=True)
+            changed = departure.abandon(site, name)
+            if not record.find(name):
+                return {"changed": changed, "delete_disks": False}
+        elif not record.find(name) and (record.folder(name) / "status.json").exists():
+            existing.check_keys(site, name, None)
+            return {"changed": False, "delete_disks": False}  # deleted already
+        return {"changed": existing.release(site, name, members, delete), "delete_disks": delete}
+
+
+def _reboot(name: str, given: Mapping[str, Any], say: Say) -> Result:
+    members = values.names(given.get("members"), "enclave_members' member")
+    rolling = values.flag(given.get("rolling", False), "enclave_rolling")
+    with reach(record.load(name), say) as site:
+        return {"changed": False, "groups": existing.reboot(site, name, members, rolling)}

@@ -1,0 +1,42 @@
+"""Holds a running member's filesystems still."""
+
+import select
+import shlex
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ...errors import BoltedError, sure
+from ..member import access
+from ..state.record import Member
+from ..steps.session import Session
+
+SECONDS = 120
+# It thaws when told, when the connection is lost, or at the latest after SECONDS.
+SCRIPT = f"""trap '' HUP PIPE; n=0
+for path; do fsfreeze -f "$path" && n=$((n + 1)); done
+[ $n = $# ] && echo frozen && timeout {SECONDS} head -n 1
+held=$?
+for path; do fsfreeze -u "$path"; done
+exit $held"""
+
+
+@contextmanager
+def frozen(session: Session, member: Member) -> Iterator[None]:
+    command = shlex.join(["sh", "-c", SCRIPT, "sh", *(one["path"] for one in sure(member.boot)["mounts"]), "/"])
+    pipe = subprocess.PIPE
+    with (
+        access.command_line(session.site, session.enclave, member) as ssh,
+        subprocess.Popen([*ssh, command], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as held,
+    ):
+        if not select.select([sure(held.stdout)], [], [], SECONDS)[0] or sure(held.stdout).readline() != b"frozen\n":
+            held.kill()
+            raise BoltedError(f"{member.name} did not freeze its filesystems, so no snapshot was taken")
+        try:
+            yield
+        finally:
+            sure(held.stdin).close()
+    if held.returncode:
+        raise BoltedError(
+            f"{member.name} thawed too soon, so its snapshot may not be whole: delete that, and try again"
+        )

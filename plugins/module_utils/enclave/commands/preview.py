@@ -1,0 +1,63 @@
+"""What a run on an enclave is about to do, for --check and --diff."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+
+from ... import check_mode
+from ...errors import counted
+from ..member import mounts
+from ..state.record import Enclave, Member
+from ..steps import member_secrets
+
+
+def _settings(enclave: Enclave | None) -> dict[str, object]:
+    """Secrets go by their names alone, and user data and a webhook's URL, which may hold some, by their presence."""
+    if not enclave:
+        return {}
+    shown = asdict(enclave.spec) | {"secrets": list(enclave.secrets)}
+    shown |= {"user_data": bool(enclave.user_data), "webhook": bool(enclave.spec.webhook)}
+    return {f"enclave_{key}": value for key, value in shown.items() if value}
+
+
+def _leave(enclave: Enclave, members: Iterable[Member]) -> None:
+    scrubbed = "" if enclave.spec.profile == "open" else " scrubbed"
+    for member in members:
+        check_mode.skips(f"shut {member.name} down, and hand {member.node} back{scrubbed}")
+
+
+def create(
+    old: Enclave | None,
+    enclave: Enclave,
+    entering: Mapping[str, str | None],
+    leaving: Iterable[str],
+    replacing: Mapping[str, str],
+    deleting: Iterable[str],
+) -> None:
+    """`entering` has each member with the node that it is likely to get."""
+    check_mode.compare(f"enclave {enclave.name}", _settings(old), _settings(enclave))
+    if not old or (old.spec, old.user_data, old.watch) != (enclave.spec, enclave.user_data, enclave.watch):
+        check_mode.skips(f"{'record new settings for' if old else 'make the enclave'} {enclave.name}")
+    for name, share in enclave.shares.items():
+        if share.made != share.size:
+            check_mode.skips(f"{'resize' if share.made else 'make'} share {name}, to hold {share.size >> 20}M")
+    _leave(enclave, (enclave.members[name] for name in leaving))
+    for name, disk in replacing.items():
+        check_mode.skips(f"give {name} new keys, and the disk '{disk}'")
+    for what, members in (("SSH keys and secrets", member_secrets.behind(enclave)), ("shares", mounts.behind(enclave))):
+        for member in members:
+            check_mode.skips(f"give {member.name} the current {what}")
+    for name in deleting:
+        check_mode.skips(f"delete share {name}, with its snapshots")
+    for name, node in entering.items():
+        check_mode.skips(f"admit {name} on {node}" if node else f"find no node for {name}")
+
+
+def release(enclave: Enclave, leaving: list[Member], delete: bool) -> None:
+    _leave(enclave, leaving)
+    for node in enclave.stranded:
+        check_mode.skips(f"hand {node} back")
+    if enclave.vlan and len(leaving) == len(enclave.placed()):
+        check_mode.skips(f"give up the networks of {enclave.name}")
+    if delete:
+        disks = sum(member.has_disk + len(member.set_aside) for member in enclave.members.values())
+        check_mode.skips(f"delete {counted(disks, 'disk')}, {counted(len(enclave.shares), 'share')} and all its keys")

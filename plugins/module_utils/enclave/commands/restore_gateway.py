@@ -1,0 +1,69 @@
+"""Deploying a project's gateway from its bundle, and giving it back its state."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ... import keys, values
+from ...client.gateway import ALIAS, quoted
+from ...client.home import SiteConfig, bundle_folder, home
+from ...client.site import Site
+from ...errors import BoltedError
+from ..state import lock, record
+from ..steps.session import reach
+from . import existing
+
+
+def gateway_variables(site: SiteConfig) -> dict[str, Any]:
+    if not site.ceph or not site.hold_token or not all(site.gateway_settings.values()):
+        raise BoltedError(
+            f"site {site.name} in sites.yml lacks a part that a gateway needs: ask the provider for a new bundle"
+        )
+    known_hosts = f"UserKnownHostsFile={quoted(site.gateway_host_key)}"
+    return {
+        "ansible_host": site.gateway_address,
+        "ansible_port": site.gateway_port,
+        "ansible_user": site.gateway_user,
+        "ansible_private_key_file": str(site.gateway_key),
+        "ansible_ssh_common_args": shlex.join(
+            ["-o", known_hosts, "-o", f"HostKeyAlias={ALIAS}", "-o", "StrictHostKeyChecking=yes"]
+        ),
+        "gateway_service": {"url": site.url, "ca": str(site.ca), "hold_token": str(site.hold_token)},
+        "gateway_ceph": _ceph(site),
+        "gateway_login_keys": [] if site.own_gateway else [keys.public_ssh(site.gateway_key.read_text())],
+        **{f"gateway_{key}": value for key, value in site.gateway_settings.items()},
+    }
+
+
+def _ceph(site: SiteConfig) -> dict[str, Any]:
+    """These go into the gateway's configuration, and the provider may have written them."""
+    what = f"ceph of site {site.name}"
+    optional = ("public_pool", "filesystem", "files_pool")
+    ceph = values.fields(
+        site.ceph, what, ("fsid", "monitors", "user", "pool", "keyring"), (*optional, "filer_host", "filer_key")
+    )
+    words = {key: str(ceph.get(key) or "").strip() for key in ("fsid", "user", "pool", *optional)}
+    for key, word in words.items():
+        if not re.fullmatch(r"[\w.-]*", word, re.ASCII):
+            raise BoltedError(f"{key} in {what} may have only letters, digits, dots, hyphens and underscores")
+    if bool(words["filesystem"]) != bool(words["files_pool"]):
+        raise BoltedError(f"filesystem and files_pool in {what} go together")
+    monitors = [str(values.address(one, f"a monitor in {what}")) for one in values.items(ceph["monitors"])]
+    folder = home() if site.own_ceph else bundle_folder()
+    found = {**words, "monitors": monitors, "keyring": str(folder / Path(str(ceph["keyring"])).expanduser())}
+    if ceph.get("filer_host"):  # The warden checks its parts. The bundle has no say in which file is the key.
+        found |= {"filer_host": ceph["filer_host"], "filer_key": str(folder / site.name / "filer_key")}
+    return found
+
+
+def restore(site: Site, playbook: int) -> list[str]:
+    restored = []
+    for name in record.names():
+        enclave = record.load(name)
+        if site.config.name in (enclave.spec.site, *enclave.loans):
+            with lock.held(name, playbook), reach(enclave, site.say) as sites:
+                session, changed = existing.start(sites, name)
+                if session.declare() or changed:
+                    restored.append(name)
+    return restored

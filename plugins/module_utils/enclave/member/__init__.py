@@ -1,0 +1,1 @@
+"""One member's SSH access, disks, mounts and evidence."""

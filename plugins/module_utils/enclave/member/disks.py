@@ -1,0 +1,129 @@
+"""Members' disks: which image record is believed, and what Ceph must hold before a member boots."""
+
+import re
+import secrets
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+from ... import files, values
+from ...airlock import tenant_trust
+from ...client.site import Site
+from ...errors import BoltedError, sure
+from ...image import drivers
+from ..request.groups import Group
+from ..request.spec import Spec
+from ..state.record import Enclave, Member, Volume
+from . import notices
+
+KEY_BYTES = 96  # AES-256-XTS, then HMAC-SHA256
+SMALLEST_VOLUME = 256 << 30
+GROWTH = 4
+THREADS = 8
+
+
+def image(site: Site, spec: Spec, group: Group) -> dict[str, Any]:
+    """The record of the image that new disks are made from. A sealed enclave believes only the tenant's own."""
+    images, name = site.gateway.call("images"), group.image
+    if name not in images:
+        raise BoltedError(f"{group.variable('image')} {name!r} is unknown: {values.suggest(name, images)}")
+    if spec.profile != "sealed":
+        return files.versioned(images[name], f"image {name}")
+    record = tenant_trust.image(site.config, name)
+    if record["sha256"] != images[name].get("sha256"):
+        raise BoltedError(f"image {name} in Ceph is not your own copy: import that under another name")
+    return record
+
+
+def modules(spec: Spec) -> list[str]:
+    """What the early userspace loads for the enclave's protections, besides any that only make them faster."""
+    wanted = ((spec.encrypt_disk, drivers.VOLUME), (spec.scratch, drivers.SCRATCH), (spec.ipsec, drivers.IPSEC))
+    return list(dict.fromkeys(name for on, names in wanted if on for name in names))
+
+
+def _check_group(site: Site, enclave: Enclave, group: Group, members: list[Member], fresh: Collection[str]) -> None:
+    spec, records = enclave.spec, [member.boot for member in members if member.boot and member.name not in fresh]
+    if any(member.name in fresh or not member.has_disk for member in members):
+        for full in notices.storage(site, share=1):
+            raise BoltedError(full)
+        records.append(new := image(site, spec, group))
+        if new["size"] > group.disk_bytes:
+            raise BoltedError(
+                f"{group.variable('disk_size')} is smaller than image {group.image}, which is {new['size'] >> 20}M"
+            )
+    if lacking := sorted({name for record in records for name in record["lacks"]} & set(modules(spec))):
+        raise BoltedError(
+            f"the kernel of image {group.image} lacks the modules {', '.join(lacking)}: use another image"
+        )
+    if enclave.user_data and not all(record["cloud_init"] for record in records):
+        raise BoltedError(f"image {group.image} has no cloud-init to run enclave_user_data: use an image that has")
+
+
+def check(site: Site, enclave: Enclave, members: list[Member], fresh: Collection[str] = ()) -> None:
+    """Members named in `fresh` are about to get a new disk."""
+    spec = enclave.spec
+    for group in spec.all_groups():
+        _check_group(site, enclave, group, [member for member in members if member.group == group.name], fresh)
+    for member in members:
+        keyed = member.volume and (
+            spec.ephemeral or re.fullmatch(f"[0-9a-f]{{{2 * KEY_BYTES}}}", str(member.volume.key))
+        )
+        if spec.encrypt_disk and member.has_disk and not keyed:
+            raise BoltedError(
+                f"the disk key of {member.name} is missing from {enclave.folder / 'enclave.json'}: restore that file "
+                "from a backup. The disk was not touched"
+            )
+
+
+def prepare(site: Site, enclave: Enclave, members: list[Member]) -> None:
+    records = {}
+    for member in members:
+        if not member.has_disk:
+            group = enclave.group(member)
+            if group.name not in records:
+                records[group.name] = image(site, enclave.spec, group)
+            member.boot, member.image = deepcopy(records[group.name]), group.image
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(partial(_ensure, site, enclave), members))
+
+
+def _ensure(site: Site, enclave: Enclave, member: Member) -> None:
+    """A disk that is missing is never made anew: that would hide the loss of its data."""
+    spec, group = enclave.spec, enclave.group(member)
+    if spec.encrypt_disk:
+        if not member.has_disk:
+            key = None if spec.ephemeral else secrets.token_hex(KEY_BYTES)
+            member.volume = Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key)
+        empty = spec.ephemeral or not member.has_disk
+        site.gateway.call(
+            "volume_ensure", disk=member.disk, image=member.image, size=sure(member.volume).size, empty=empty
+        )
+    else:
+        source = None if member.has_disk else member.image
+        site.gateway.call("disk_ensure", disk=member.disk, image=source, size=group.disk_bytes)
+    member.has_disk, member.size = True, group.disk_bytes
+
+
+def stack(spec: Spec, member: Member) -> dict[str, Any] | None:
+    """An encrypted root's layers, as the early userspace wants them. Sizes are in sectors."""
+    if not (member.volume and member.boot):
+        return None
+    return {
+        "key": member.volume.key or "",
+        "first_boot": spec.ephemeral or not member.volume.formatted,
+        "size": member.size // 512,
+        "block": member.volume.block,
+        **member.boot["verity"],
+    }
+
+
+def layout(boot: dict[str, Any]) -> dict[str, Any]:
+    """Where the image's filesystems are, as the early userspace wants it."""
+    root = {"start": boot["root_start"], "sectors": boot["root_sectors"], "filesystem": boot["filesystem"]}
+    return {
+        "root": {"path": "/", "partition": boot["partition"], **root},
+        "mounts": boot["mounts"],
+        "fstab": boot["fstab"],
+    }

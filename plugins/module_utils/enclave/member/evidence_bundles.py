@@ -1,0 +1,61 @@
+"""Leaves a signed bundle for each admission, refusal, revocation and release."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ...airlock.visit import Refusal, Refusals, Visit
+from ...client.site import Site
+from ...errors import printable
+from ...evidence import store
+from ...evidence.parts import Bundle, Watch
+from ..state.record import Enclave
+
+MAX_REASON = 1500
+
+
+def _write(site: Site, enclave: Enclave, kind: str, node: str, when: float, tag: str = "", **more: Any) -> Path:
+    bundle = Bundle(kind, int(when), site.config.name, enclave.name, enclave.spec.profile, node, **more)
+    return store.write(enclave.folder, enclave.signing_key, bundle, tag or secrets.token_hex(4))
+
+
+def _visited(site: Site, enclave: Enclave, kind: str, visit: Visit, refusal: Refusal | None = None) -> None:
+    _write(
+        site, enclave, kind, visit.node, time.time(), member=visit.member or "", boot_files=visit.files,
+        outcome=str(refusal.outcome) if refusal else "",
+        reason=printable(refusal.detail, MAX_REASON) if refusal else "",
+        attestation=store.kept(enclave.folder, visit.node, visit.agent_id),
+    )  # fmt: skip
+
+
+def admitted(site: Site, enclave: Enclave, visit: Visit) -> None:
+    _visited(site, enclave, "admission", visit)
+
+
+def refused(site: Site, enclave: Enclave, refusals: Refusals) -> None:
+    """While the nodes still have their visits."""
+    for node, refusal in refusals.items():
+        _visited(site, enclave, "refusal", enclave.visits[node], refusal)
+        if not enclave.visits[node].member:  # or its revocation may still be on the way
+            store.forget(enclave.folder, node)
+
+
+def released(site: Site, enclave: Enclave, visit: Visit, refusal: Refusal | None = None) -> None:
+    """The visit is that of its scrub, and the refusal says why the scrub is not proven."""
+    _visited(site, enclave, "release", visit, refusal)
+    store.forget(enclave.folder, visit.node)
+
+
+def revoked(site: Site, enclave: Enclave, serial: str, cut: Mapping[str, Any]) -> Path:
+    """It also holds the member's admission, which ties the key that signed the last quote to a TPM."""
+    path = store.path(enclave.folder, int(cut["time"]), cut["node"], "revocation", serial)
+    if path.exists():
+        return path
+    verdict = site.gateway.call("evidence", serial=serial)
+    return _write(
+        site, enclave, "revocation", cut["node"], cut["time"], serial, member=cut["member"],
+        reason=printable(cut["reason"], MAX_REASON), attestation=store.kept(enclave.folder, cut["node"]),
+        watch=Watch.of(verdict) if "evidence" in verdict else None,
+    )  # fmt: skip

@@ -1,0 +1,39 @@
+"""What a tenant should act on before it bites: leases, maintenance and storage."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ...client.isolation import Node
+from ...client.site import Site
+from ...errors import BoltedError
+from ...text import gibibytes, moment
+
+WEEK = 7 * 86400
+NEARLY_FULL = 0.8
+
+
+def of_nodes(nodes: Mapping[str, Node], lease: int | None) -> list[str]:
+    """A lease is warned of in its last quarter, or its last week if that is less."""
+    soon = time.time() + min(WEEK, (lease or 4 * WEEK) / 4)
+    found = [
+        f"the lease of {name} ends at {moment(node.expires)}, and then its power is cut: run enclave_renew"
+        for name, node in nodes.items()
+        if node.expires and node.expires < soon
+    ]
+    return found + [
+        f"the provider wants {name} back for maintenance: {node.maintenance}"
+        for name, node in nodes.items()
+        if node.maintenance
+    ]
+
+
+def storage(site: Site, share: float = NEARLY_FULL) -> list[str]:
+    with suppress(BoltedError):  # Whatever needs the gateway or Ceph says so itself.
+        used, quota = site.gateway.call("storage_use")
+        if quota and used >= share * quota:
+            return [
+                f"the project stores {gibibytes(used)} of its quota of {gibibytes(quota)}, at which writes stop: "
+                "delete disks, or ask the provider"
+            ]
+    return []

@@ -1,0 +1,120 @@
+"""Which free nodes an enclave may take."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from ...airlock import hardware
+from ...airlock.tenant_trust import Consent
+from ...client.federation import HOME, Federation, lender
+from ...client.isolation import Node
+from ...errors import counted
+from . import encrypted_memory
+from .groups import Group
+from .spec import Spec
+
+
+def _natural(name: str) -> list[str]:
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def quotas(service: Federation) -> dict[str, int]:
+    """How many nodes the project may have at each site that sets a limit."""
+    return {name: most for name, one in service.up().items() if (most := one.caller().max_nodes) is not None}
+
+
+@dataclass(frozen=True)
+class Pool:
+    spec: Spec
+    nodes: Mapping[str, Node]
+    consent: Consent | None = None
+    quotas: Mapping[str, int] = field(default_factory=dict)
+    last: Collection[str] = ()  # nodes to take only for want of others
+
+    def _obstacles(self, group: Group) -> dict[str, str]:
+        """Each node that the group allows, in order of preference, with why it cannot be taken or ""."""
+        spec, nodes = self.spec, self.nodes
+        stricter, last_nic = spec.stricter, max((network["nic"] for network in spec.networks), default=1)
+
+        def obstacle(name: str, node: Node) -> str:
+            if node.state != "free":
+                return "not free"
+            if lacking := hardware.misfit(group.select, node.hardware, node.labels, node.macs):
+                return f"it does not fit {group.variable('select')} in {lacking}"
+            if last_nic > (1 if node.bonded else len(node.macs)):
+                return f"it has no NIC {last_nic} of its own for enclave_networks"
+            if spec.profile != "open" and not (node.ek and node.baselines):
+                return "the policy is incomplete: no baseline is published for it"
+            if stricter and not any(map(stricter.accepts, node.baselines)):
+                return "your policy is wrong: enclave_policy accepts none of its published baselines"
+            if unencrypted := encrypted_memory.objection(spec, node.hardware.get("memory_encryption")):
+                return unencrypted
+            if spec.scratch and not node.hardware.get("disks"):
+                return "it has no local disk for enclave_scratch"
+            return self.consent.objection(name, node) if self.consent else ""
+
+        allowed = group.placement or sorted(
+            (name for name, node in nodes.items() if not node.by_name_only and lender(name) in (HOME, *spec.borrow)),
+            key=lambda name: (lender(name), _natural(name)),
+        )
+        return {
+            name: obstacle(name, nodes[name]) for name in sorted(allowed, key=self.last.__contains__) if name in nodes
+        }
+
+    def assign(self, needs: Mapping[str, int]) -> dict[str, str]:
+        """As many of the nodes that the groups need as can be had, each with its group.
+
+        A group gives up a node that another needs if it can do with a different one.
+        """
+        options = {
+            group: [name for name, why in self._obstacles(self.spec.group(group)).items() if not why] for group in needs
+        }
+        unseen = {group: iter(names) for group, names in options.items()}
+        held = Counter(lender(name) for name, node in self.nodes.items() if node.mine)
+        taken: dict[str, str] = {}
+
+        def grow(group: str, asked: set[str]) -> bool:
+            for name in unseen[group]:
+                if name not in taken and held[lender(name)] < self.quotas.get(lender(name), len(self.nodes)):
+                    taken[name] = group
+                    held[lender(name)] += 1
+                    return True
+            asked.add(group)
+            for name in options[group]:
+                if name in taken and taken[name] not in asked and grow(taken[name], asked):
+                    taken[name] = group
+                    return True
+            return False
+
+        for group, count in needs.items():
+            while count > 0 and grow(group, set()):
+                count -= 1
+        return taken
+
+    def shortage(self, needs: Mapping[str, int]) -> str:
+        """Why the groups cannot have that many more nodes, or ""."""
+        needed, got = sum(needs.values()), Counter(self.assign(needs).values())
+        if got.total() >= needed:
+            return ""
+        if not self.spec.borrow and HOME in self.quotas:
+            total = needed + sum(node.mine and not lender(name) for name, node in self.nodes.items())
+            if total > self.quotas[HOME]:
+                return (
+                    f"the project would have {counted(total, 'node')}, and its quota is {self.quotas[HOME]}: "
+                    "lower enclave_nodes, release another enclave, or ask the provider"
+                )
+        group = self.spec.group(next(name for name, count in needs.items() if got[name] < count))
+        telling = [
+            f"{name}: {why}"
+            for name, why in self._obstacles(group).items()
+            if why and (group.placement or self.nodes[name].state == "free")
+        ]
+        limits = [
+            f"The quota at {site or self.spec.site} is {counted(most, 'node')}" for site, most in self.quotas.items()
+        ]
+        return "\n".join([
+            f"too few free nodes: {self.spec.name} needs {counted(needed, 'more node')}, and {got.total()} can be "
+            f"taken. Lower {group.variable('nodes')}, widen {group.variable('placement')}, or ask the provider.",
+            *telling[:10], *(limits if self.spec.borrow else []),
+        ])  # fmt: skip

@@ -1,0 +1,84 @@
+"""Trust rule 9: what a later run may change. Protection never goes down."""
+
+from collections.abc import Collection
+
+from ...errors import BoltedError
+from ..request.groups import Group
+from ..request.spec import PROFILES, Spec
+from .record import Enclave, Member
+
+FIXED_BY_DISKS = ("encrypt_disk", "ephemeral")
+FIXED_WHILE_RUNNING = ("ipsec", "ipsec_padding", "scratch", "watch", "require_memory_encryption")
+PROTECTIONS = (*FIXED_BY_DISKS, *FIXED_WHILE_RUNNING, "vault")
+
+
+def _shown(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def check_change(old: Enclave, spec: Spec, fresh: Collection[str] = ()) -> None:
+    """A size, subnet or lifetime that `spec` leaves unsaid is filled in as it was. `fresh` members get new disks."""
+    was, has_disks = old.spec, any(member.has_disk for member in old.members.values())
+    if PROFILES.index(spec.profile) < PROFILES.index(was.profile):
+        raise BoltedError(
+            f"{was.name} was made as {was.profile}, and cannot become {spec.profile}: make another enclave"
+        )
+    if was.policy and not spec.policy:
+        raise BoltedError(f"{was.name} was made with an enclave_policy, and cannot do without one: set it again")
+    for key in PROTECTIONS:
+        if getattr(was, key) and not getattr(spec, key):
+            raise BoltedError(f"{was.name} was made with enclave_{key}, and cannot do without it: set it again")
+    if was.watch and (was.watch_mode, spec.watch_mode) == ("enforce", "report"):
+        raise BoltedError(f"{was.name} enforces its allowlist, and cannot go back to enclave_watch_mode report")
+    if spec.profile != was.profile and old.placed():
+        raise BoltedError(
+            f"{was.name} is running as {was.profile}: "
+            f"set enclave_profile to that, or release it before it becomes {spec.profile}"
+        )
+    if spec.profile == "sealed" != was.profile and has_disks:
+        raise BoltedError(f"the disks of {was.name} were made trusting the provider: make another enclave as sealed")
+    spec.subnet, spec.disk_size = spec.subnet or was.subnet, spec.disk_size or was.disk_size
+    for name, group in spec.groups.items():
+        if "disk_size" in was.groups.get(name, {}):
+            group.setdefault("disk_size", was.groups[name]["disk_size"])
+    if bool(spec.launch) != bool(was.launch) and (has_disks or old.placed()):
+        raise BoltedError(
+            f"{was.name} was made {'with' if was.launch else 'without'} enclave_launch: make another enclave"
+        )
+    spec.certificate_lifetime = spec.certificate_lifetime or was.certificate_lifetime
+    for key in ("site", "subnet", *(FIXED_BY_DISKS if has_disks else ()), *(["watch_scope"] if was.watch else ())):
+        if getattr(spec, key) != getattr(was, key):
+            raise BoltedError(
+                f"enclave_{key} of {was.name} is {_shown(getattr(was, key))}, and cannot change: make another enclave"
+            )
+    if spec.certificate_seconds != was.certificate_seconds and has_disks:
+        raise BoltedError(f"enclave_certificate_lifetime of {was.name} cannot change: make another enclave")
+    for key in FIXED_WHILE_RUNNING:
+        if getattr(spec, key) != getattr(was, key) and old.placed():
+            raise BoltedError(f"{was.name} is running without enclave_{key}: release it, and then create it with that")
+    if dropped := sorted(was.watch_files.keys() - spec.watch_files.keys()):
+        raise BoltedError(f"{was.name} was made with {dropped[0]} in enclave_watch_files, and cannot do without it")
+    # A member learns at its launch which files to measure.
+    if old.placed() and (added := sorted(spec.watch_files.keys() - was.watch_files.keys())):
+        raise BoltedError(
+            f"{was.name} is running without {added[0]} in enclave_watch_files: release it, and then create it with that"
+        )
+    for name in spec.member_names():
+        if name in old.members and old.members[name].has_disk and name not in fresh:
+            _check_disk(old.members[name], spec.group(old.members[name].group))
+
+
+def _check_disk(member: Member, group: Group) -> None:
+    size = group.variable("disk_size")
+    if group.image != member.image:
+        raise BoltedError(
+            f"the disk of {member.name} was made from {member.image}, so {group.variable('image')} cannot change: "
+            f"set it back, or give the member a fresh disk with -e enclave_replace={member.name}"
+        )
+    if group.disk_bytes < member.size:
+        raise BoltedError(
+            f"the disk of {member.name} is {member.size >> 20}M, and cannot shrink: raise {size}, "
+            f"or give the member a fresh disk with -e enclave_replace={member.name}"
+        )
+    if member.volume and group.disk_bytes > member.volume.room:
+        raise BoltedError(f"the encrypted disk of {member.name} can grow to {member.volume.room >> 30}G: lower {size}")

@@ -1,0 +1,146 @@
+"""The signed payload and launch, and Keylime's way of carrying them. docs/formats.md describes both."""
+
+import hmac
+import json
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from ... import certificates
+from ...airlock import messages
+from ...airlock.visit import Visit
+from ...client.agent import encode
+from ...errors import sure
+from ...image import drivers
+from ...judge.reader import BadEvidence
+from ..member import disks, mounts
+from ..request import cmdline, encrypted_memory
+from ..state.record import Enclave, Member
+from . import member_secrets
+
+IQN = "iqn.2026-12.metal.bolted:"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a payload needs besides the enclave's record."""
+
+    files: list[dict[str, Any]]  # the kernel, and then the initrds
+    arguments: str
+    links: dict[str, Any]
+    private_keys: dict[str, str]
+    credentials: dict[str, Any]  # from the warden
+
+
+def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[dict[str, Any]]:
+    """The kernel, and then the initrds."""
+    boot = sure(member.boot)
+    return [boot["kernel"], early, boot["modules"], *([boot["more_modules"]] if disks.modules(enclave.spec) else [])]
+
+
+def _tunnel(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any] | None:
+    if not (enclave.spec.ipsec and member.identity):
+        return None
+    gateway = {
+        "id": f"gateway.{enclave.fingerprint[:16]}",
+        "address": str(enclave.subnet[1]),
+        "key": certificates.public(enclave.tunnel_key),
+    }
+    return {
+        "id": f"{member.name}.{member.identity['serial']}",
+        "key": parts.private_keys["tunnel_key"],
+        "public_key": member.identity["tunnel_key"],
+        "gateway": gateway,
+        "gateway_mtu": min(parts.credentials["tunnel_mtu"], parts.links["mtu"] - member_secrets.IPSEC_OVERHEAD),
+        "padding": enclave.spec.ipsec_padding,
+    }
+
+
+def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
+    """What the early userspace needs to boot an image."""
+    spec, protections = enclave.spec, disks.modules(enclave.spec)
+    return {
+        "modules": [*drivers.FASTER, *protections] if protections else [],
+        "tunnel": _tunnel(enclave, member, parts),
+        "scratch": spec.scratch,
+        "watch": {"scope": spec.watch_scope, "files": list(spec.watch_files)} if spec.watch else None,
+        "user_data": enclave.user_data,
+        "units": mounts.units(enclave, member),
+        "disk": {
+            "target": IQN + member.disk,
+            "initiator": IQN + member.name,
+            **(member.chap or {}),
+            **disks.layout(sure(member.boot)),
+            "stack": disks.stack(spec, member),
+        },
+    }
+
+
+def _cmdline(enclave: Enclave, member: Member, parts: Parts, sme: bool) -> str:
+    spec, own = enclave.spec, enclave.group(member).kernel_arguments
+    if spec.launch:
+        return f"{spec.launch['cmdline']} {own}".strip()
+    return cmdline.build(
+        spec.profile == "sealed", bool(enclave.user_data), parts.arguments, own, encrypted_memory.SME_ARGUMENTS * sme
+    )
+
+
+def build(enclave: Enclave, member: Member, visit: Visit, parts: Parts) -> bytes:
+    network = {"address": f"{member.address}/{enclave.subnet.prefixlen}", "gateway": str(enclave.subnet[1])}
+    sme = encrypted_memory.up_to_the_kernel(enclave.spec, visit.memory_encryption)
+    description = {
+        "format": 1,
+        "name": member.name,
+        "machine_id": member.machine_id,
+        "mac": member.mac,
+        **network,
+        **parts.links,
+        "host_key": member.host_key,
+        "sme": sme,
+        **member_secrets.current(enclave),
+        "identity": {
+            "authority": enclave.authority["certificate"],
+            "key": parts.private_keys["tls_key"],
+            "certificate": parts.credentials["certificates"][member.name],
+            "bulletin": parts.credentials["bulletin"],
+        },
+        **({} if enclave.spec.launch else _system(enclave, member, parts)),
+    }
+    kernel, *initrds = parts.files
+    message = messages.signed(
+        enclave.signing_key, "payload", visit, **network,
+        cmdline=_cmdline(enclave, member, parts, sme),
+        kernel=kernel,
+        initrds=initrds,
+        files={"bolted/member.json": encode(json.dumps(description).encode())},
+    )  # fmt: skip
+    return json.dumps(message).encode()
+
+
+def proof(visit: Visit, challenge: str) -> str:
+    """What only a holder of the whole key can answer."""
+    return hmac.new(visit.key(), challenge.encode(), "sha384").hexdigest()
+
+
+def half(visit: Visit, value: str) -> dict[str, str]:
+    """One half of the key, for this boot's transport key alone."""
+    try:
+        key = serialization.load_pem_public_key(visit.transport_key.encode())
+    except (ValueError, UnsupportedAlgorithm):
+        key = None
+    if not isinstance(key, rsa.RSAPublicKey) or key.key_size < 2048:
+        raise BadEvidence("its transport key is not an RSA key of 2048 bits or more")
+    oaep = padding.OAEP(padding.MGF1(hashes.SHA1()), hashes.SHA1(), None)  # as Keylime's protocol has it
+    return {"encrypted_key": encode(key.encrypt(bytes.fromhex(value), oaep))}
+
+
+def sealed(visit: Visit, payload: bytes) -> dict[str, str]:
+    """The controller's half, with the payload under the whole key."""
+    iv = secrets.token_bytes(16)
+    ciphertext = iv + AESGCM(visit.key()).encrypt(iv, payload, None)
+    return {**half(visit, visit.u), "auth_tag": proof(visit, visit.agent_id), "payload": encode(ciphertext)}

@@ -1,0 +1,58 @@
+"""Gives a member new keys, and the disk that its tenant chooses."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from ... import keys, values
+from ...client.site import Site
+from ..state.record import Enclave, Member
+from ..watch import revocations
+
+FRESH = "fresh"
+SNAPSHOT = "replaced-"  # and the time
+
+
+def asked(enclave: Enclave, given: object) -> dict[str, str]:
+    """The members in enclave_replace, each with a snapshot's name or FRESH."""
+    words = [word for item in values.items(given) for word in str(item).split(",") if word.strip()]
+    pairs = given.items() if isinstance(given, Mapping) else (word.partition(":")[::2] for word in words)
+    return {
+        values.choice(name, "a member in enclave_replace", enclave.members): values.name(disk or FRESH, "a snapshot")
+        for name, disk in pairs
+    }
+
+
+def choices(site: Site, enclave: Enclave, given: object) -> dict[str, str]:
+    """Each member that there is something to replace of."""
+    members, spec = enclave.members, enclave.spec
+    chosen = {name: FRESH for name in spec.member_names() if spec.replace_revoked and members[name].revoked}
+    chosen |= {
+        name: disk for name, disk in asked(enclave, given).items() if members[name].has_disk or members[name].node
+    }
+    for name, snapshot in chosen.items():
+        if snapshot != FRESH:
+            known = site.gateway.call("snapshots", disk=members[name].disk) if members[name].has_disk else []
+            good = [one for one in known if not one.startswith(revocations.SNAPSHOT)]
+            values.choice(snapshot, f"the snapshot of {name}", good)
+    return chosen
+
+
+def replace(site: Site, enclave: Enclave, member: Member, disk: str) -> None:
+    """The member must not be running. Nothing is lost: what it had stays in a snapshot."""
+    if member.has_disk:
+        kept = member.revoked["snapshot"] if member.revoked else f"{SNAPSHOT}{int(time.time())}"
+        site.gateway.call("snapshot_take", disk=member.disk, name=kept)
+        member.remember(kept)
+    if disk != FRESH:
+        site.gateway.call("snapshot_restore", disk=member.disk, name=disk)
+        member.recall(disk)
+    elif member.has_disk:
+        volume = member.volume and asdict(member.volume)
+        member.set_aside.append({"disk": member.disk, "volume": volume, "snapshots": member.snapshots})
+        member.disk = f"disk.{member.name}.{enclave.fingerprint[:8]}.{len(member.set_aside)}"
+        member.has_disk, member.volume, member.machine_id = False, None, secrets.token_hex(16)
+        member.kernels, member.snapshots = {}, {}
+    member.host_key, member.revoked, member.has_held, member.reason = keys.generate(), None, [], ""
+    site.say(f"{member.name}: has new keys, and {'a fresh disk' if disk == FRESH else f'its disk as at {disk}'}")

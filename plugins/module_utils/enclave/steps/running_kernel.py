@@ -1,0 +1,115 @@
+"""Records the kernel that a running member would boot, so that an upgrade counts from its next admission."""
+
+import base64
+import json
+import secrets
+import shlex
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import IO
+
+from ... import files
+from ...client.site import Site
+from ...errors import BoltedError, printable, sure
+from ...image import kernels
+from ...image.tree import MAX_FILE
+from ..member import access, disks
+from ..state.record import Enclave, Member
+from ..watch import allowlist
+
+SECONDS = 600
+
+
+class Silent(BoltedError):
+    pass
+
+
+class RemoteTree:
+    """A member's files, through one shell. Each answer is a line that starts with a mark, so banners do no harm."""
+
+    def __init__(self, commands: IO[bytes], answers: IO[bytes]) -> None:
+        self._commands, self._answers, self._mark = commands, answers, secrets.token_hex(8).encode()
+        self.code: dict[str, str] = {}  # the digests of the kernel modules that were read
+
+    def _ask(self, command: str) -> bytes | None:
+        mark = self._mark.decode()
+        with suppress(OSError, ValueError):
+            line = f"echo; printf {mark}; {{ {command} && printf {mark}; }} 2>&- </dev/null | base64 -w0; echo\n"
+            self._commands.write(line.encode())
+            self._commands.flush()
+            while (answer := self._answers.readline(MAX_FILE * 3 // 2)).endswith(b"\n"):
+                if answer.startswith(self._mark):
+                    data = base64.b64decode(answer[len(mark) :])
+                    return data[: -len(mark)] if data.endswith(self._mark) else None
+        raise Silent("it stopped answering")
+
+    def _file(self, command: str, path: str) -> bytes:
+        data = self._ask(f"[ -f {shlex.quote(path)} ] && {command} {shlex.quote(path)}")
+        if data is None or len(data) > MAX_FILE:
+            raise BoltedError(f"{printable(path)} is missing, not a regular file, or over {MAX_FILE >> 20} MiB")
+        return data
+
+    def digest(self, path: str) -> str:
+        return self._file("sha256sum", path)[:64].decode(errors="replace")
+
+    def read(self, path: str) -> bytes:
+        data = self._file(f"head -c {MAX_FILE + 1}", path)
+        if ".ko" in path.rpartition("/")[2]:
+            self.code[path] = files.sha256(data)
+        return data
+
+    def list(self, path: str) -> list[str]:
+        return (self._ask(f"ls -1A {shlex.quote(path)}/") or b"").decode(errors="replace").splitlines()
+
+
+@contextmanager
+def _tree(site: Site, enclave: Enclave, member: Member) -> Iterator[RemoteTree]:
+    pipe = subprocess.PIPE
+    with (
+        access.command_line(site, enclave, member) as ssh,
+        suppress(BrokenPipeError),
+        subprocess.Popen([*ssh, "sh"], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as shell,
+    ):
+        timer = threading.Timer(SECONDS, shell.kill)
+        timer.start()
+        try:
+            yield RemoteTree(sure(shell.stdin), sure(shell.stdout))
+        finally:
+            timer.cancel()
+            shell.kill()
+
+
+def update(site: Site, enclave: Enclave, member: Member, tree: RemoteTree) -> None:
+    boot, kernel = sure(member.boot), kernels.choose(tree)
+    if not kernel or tree.digest(kernel.path) == boot["kernel"]["sha256"]:
+        return
+    lacks, found = kernels.extract(tree, kernel, {one["filesystem"] for one in (boot, *boot["mounts"])})
+    if lacking := sorted(set(lacks) & set(disks.modules(enclave.spec))):
+        raise BoltedError(f"{kernel.release} lacks the modules {', '.join(lacking)}")
+    # These run before IMA starts, so an intruder could otherwise outlast a reboot unseen.
+    if enclave.watch and enclave.watch["enforce"]:
+        allowed = set(json.loads((enclave.folder / allowlist.FILE).read_bytes())["digests"])
+        for path, digest in ({kernel.path: files.sha256(found["kernel"])} | tree.code).items():
+            if digest not in allowed:
+                raise BoltedError(f"{path} is not on the allowlist: add its package to enclave_allow")
+    for data in found.values():
+        site.gateway.call("file_store", data, holder=member.disk)
+    described = {key: files.describe(data) for key, data in found.items()}
+    member.use_kernel(described | {"release": kernel.release, "lacks": lacks})
+    site.say(f"{member.name}: boots kernel {kernel.release} from now on")
+
+
+def record(site: Site, enclave: Enclave, member: Member) -> bool:
+    """Say whether the member answered. One whose new kernel cannot be used keeps the last that could."""
+    if not member.boot or enclave.spec.ephemeral:
+        return True
+    try:
+        with _tree(site, enclave, member) as tree:
+            update(site, enclave, member, tree)
+    except Silent:
+        return False
+    except BoltedError as error:
+        site.say(f"Warning: {member.name} keeps kernel {member.boot['release']}, since {printable(error, 500)}")
+    return True

@@ -1,0 +1,147 @@
+"""An enclave with its site, and the acts that several steps share."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+
+from ... import check_mode
+from ...airlock.airlocks import Airlocks
+from ...airlock.tenant_trust import Consent
+from ...airlock.visit import Refusals, Stage, Visit
+from ...client.federation import lender, local
+from ...client.site import Say, Site, connect
+from ...errors import printable
+from ...evidence.outcome import Outcome
+from ..member import evidence_bundles
+from ..state.record import Enclave, Member
+from ..watch import allowlist, revocations
+
+
+def reach(enclave: Enclave, say: Say, down: Mapping[str, str] | None = None) -> AbstractContextManager[Site]:
+    """Connect to an enclave's home, and to each site that it has a loan from."""
+    return connect(enclave.spec.site, say, enclave.loans, down)
+
+
+def whereabouts(site: Site, node: str) -> dict[str, str]:
+    """As status.json names a node."""
+    return {"site": lender(node) or site.config.name, "node": local(node)}
+
+
+class Session:
+    def __init__(self, site: Site, enclave: Enclave) -> None:
+        self.site, self.enclave = site, enclave
+        self.airlocks = Airlocks(site, enclave.name, enclave.signing_key, enclave.visits)
+        self.airlocks.loans, lenders = enclave.loans, [one.config for one in site.lenders.values()]
+        self.consent = Consent(site.config, lenders) if enclave.spec.profile == "sealed" else None
+
+    def declare(self) -> bool:
+        """Store the enclave, then have the gateway match it."""
+        enclave, declaration = self.enclave, self.enclave.declaration()
+        if check_mode.active:
+            return bool(self.site.gateway.call("describe")["revisions"].get(enclave.name) != declaration["revision"])
+        enclave.declared = list(dict.fromkeys([*enclave.declared, declaration["revision"]]))
+        enclave.save()
+        answer = self.site.gateway.call("set_enclave", name=enclave.name, enclave=declaration, follows=enclave.declared)
+        enclave.declared = [declaration["revision"]]
+        enclave.save()
+        if answer["lacks_allowlist"] and (enclave.folder / allowlist.FILE).exists():
+            self.site.gateway.call("set_allowlist", (enclave.folder / allowlist.FILE).read_bytes())
+        # So no member is ever given keys by a controller that has not heard of its revocation.
+        if revocations.absorb(self.site, enclave, answer["cut_offs"]):
+            cut = [one for one in enclave.placed() if one.cut_off in answer["cut_offs"]]
+            self.hold([one for one in cut if one.node not in enclave.visits], None)
+            return True
+        return bool(answer["changed"])
+
+    def member(self, visit: Visit) -> Member:
+        return self.enclave.members[str(visit.member)]
+
+    def hold(self, members: Iterable[Member], reason: str | None = "") -> None:
+        """Shut members' ports, cut their power, and close their disks."""
+        chosen = {str(member.node): member for member in members}
+        for member in chosen.values():
+            member.disconnect(member.reason if reason is None else reason)
+        self.enclave.save()
+        errors = self.site.service.move({node: {"move": "hold"} for node in chosen}).errors
+        for node, error in errors.items():
+            chosen[node].reason = f"{node} is not confirmed as cut off: {error}"
+        self.declare()
+
+    def turn_away(self, refusals: Refusals) -> None:
+        """Remove refused nodes from their airlocks. One that may hold keys is never simply freed."""
+        if not refusals:
+            return
+        visits = {node: self.enclave.visits[node] for node in refusals}
+        evidence_bundles.refused(self.site, self.enclave, refusals)
+        for node, refusal in refusals.items():
+            self.enclave.note_boot(visits[node], refusal.outcome)
+
+        def order(node: str, if_failed: str) -> dict[str, str]:
+            if refusals[node].outcome is Outcome.FAILED and if_failed != "release":
+                return {"move": if_failed, "reason": printable(refusals[node], 900)}
+            return {"move": "hold" if visits[node].member else "release"}
+
+        moved = self.airlocks.leave({node: order(node, "reject") for node in refusals})
+        # Past the project's cap on rejections, the node goes back: "free" promises nothing about firmware.
+        stuck = [node for node in moved.errors if refusals[node].outcome is Outcome.FAILED]
+        again = self.site.service.move(
+            {node: order(node, "abandon" if visits[node].member else "release") for node in stuck}
+        )
+
+        for node, refusal in refusals.items():
+            view = again.nodes.get(node) or moved.nodes[node]
+            reason = str(refusal) + (f" ({moved.errors[node]})" if node in stuck else "")
+            rejected = refusal.outcome is Outcome.FAILED and view.state == "unavailable"
+            state = "rejected" if rejected else view.state
+            self.site.say(f"{node}: {reason}; it is now {state}")
+            self.enclave.refused.append({**whereabouts(self.site, node), "state": state, "reason": reason})
+            if visits[node].member:
+                self.member(visits[node]).disconnect(reason)
+                self.member(visits[node]).node = node if view.mine else None
+                if visits[node].stage < Stage.ANSWERING and (view.state, view.isolation) == ("held", "done"):
+                    self.enclave.run.dead.append(node)
+            elif view.mine:  # The service would not take it back, so the next run must try again.
+                self.enclave.visits[node] = Visit(node, visits[node].mode)
+        self.declare()
+        self.airlocks.declare()
+
+    def give_up(self, nodes: Iterable[str]) -> None:
+        """Send stranded nodes that cannot boot, and so cannot scrub, to their provider."""
+        order = {"move": "abandon", "reason": "not scrubbed: it did not start"}
+        moves = dict.fromkeys(nodes, order)
+        for node in moves.keys() - self.site.service.move(moves).errors.keys():
+            del self.enclave.stranded[node]
+            self.site.say(f"{node}: rejected, since it did not start and another node did")
+
+    def _nodes(self) -> set[str]:
+        """At a site that is down, the enclave is taken to have what it had."""
+        service, enclave = self.site.service, self.enclave
+        found = {name for name, node in service.nodes().items() if node.mine and node.label == enclave.name}
+        return found | {node for node in (*enclave.keyed(), *enclave.visits) if not service.reaches(node)}
+
+    def settle(self) -> bool:
+        """Leave no airlock behind, whether this run's or an interrupted one's. Return whether there was any."""
+        enclave, mine = self.enclave, self._nodes()
+        keyed = enclave.keyed().keys()
+        if keyed <= mine and not enclave.visits:
+            if enclave.declared and enclave.declared != [enclave.revision]:
+                self.declare()
+            return False
+        if check_mode.skips(f"clear up after an interrupted run, or a node that is no longer {enclave.name}'s"):
+            return True
+        # These wait for any move that a killed run left under way, so what is ours is known only afterwards.
+        moves = {node: {"move": "hold" if node in keyed else "release"} for node in mine & enclave.visits.keys()}
+        self.site.service.move(moves)
+        mine = self._nodes()
+        for member in enclave.placed():
+            if member.node not in mine:
+                member.disconnect(f"{member.node} is no longer this project's")
+                member.node = None
+            elif member.node in enclave.visits:
+                member.disconnect("its last run did not finish")
+        enclave.stranded = {node: member for node, member in enclave.stranded.items() if node in mine}
+        stuck = (mine & enclave.visits.keys()) - keyed  # the service would not take them back
+        enclave.visits.clear()
+        enclave.visits.update({node: Visit(node, "inspect") for node in stuck})
+        self.declare()
+        self.airlocks.declare()
+        return True

@@ -1,0 +1,129 @@
+"""An enclave's shares in Ceph, and the filer that serves them."""
+
+import secrets
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from ... import values
+from ...airlock.airlocks import THREADS
+from ...client.site import Site
+from ...errors import BoltedError, printable
+from ..member import mounts
+from ..state.record import Enclave, Share
+from .session import Session
+
+FILER_SECONDS = 180
+MAX_ENCRYPTED = 1000 << 30  # its one file must be within CephFS's default max_file_size
+
+
+def call(site: Site, enclave: Enclave, what: str, share: str, **arguments: object) -> object:
+    return site.gateway.call(f"share_{what}", folder=enclave.share_folder, share=share, **arguments)
+
+
+def finish(site: Site, enclave: Enclave, what: str, share: str, **arguments: object) -> None:
+    """For work that goes on in the gateway, and takes as long as the share is large."""
+    while not call(site, enclave, what, share, **arguments):
+        time.sleep(0.5)
+
+
+def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
+    """Check enclave_shares against those that exist, and put it in the record. Nothing is stored yet."""
+    spec = enclave.spec
+    for entry in spec.shares:
+        name, size = entry["name"], values.size(entry["size"], "a share's size")
+        if name in deleting:
+            raise BoltedError(f"share {name} is in enclave_delete_shares: take it out of enclave_shares first")
+        if name not in enclave.shares:
+            enclave.last_share += 1
+            key = secrets.token_hex(32) if spec.encrypt_disk else None
+            enclave.shares[name] = Share(enclave.last_share, entry["protocol"], size, key)
+        share, fix = enclave.shares[name], "add a share with another name, and copy the files"
+        if share.protocol != entry["protocol"]:
+            raise BoltedError(f"share {name} was made for {share.protocol}, and cannot change: {fix}")
+        if spec.encrypt_disk and not share.key:
+            raise BoltedError(f"share {name} was made without encryption, and this enclave now has it: {fix}")
+        if share.made and size < share.made:
+            if share.key:
+                raise BoltedError(f"share {name} is encrypted, and cannot shrink below {share.made >> 20}M: {fix}")
+            if size < (used := int(str(call(site, enclave, "use", name)))):
+                raise BoltedError(f"share {name} stores {-(-used >> 20)}M, so it cannot shrink to {size >> 20}M")
+        if share.key and size > MAX_ENCRYPTED:
+            raise BoltedError(f"share {name} is encrypted, so its size is at most {MAX_ENCRYPTED >> 30}G")
+        share.size = size
+
+
+def _await_filer(site: Site, enclave: Enclave) -> None:
+    deadline = time.monotonic() + FILER_SECONDS
+    while why := site.gateway.call("filer_trouble", name=enclave.name):
+        if time.monotonic() > deadline or "Nothing was formatted" in why:
+            raise BoltedError(f"the filer of {enclave.name} does not start: {printable(why, 600)}")
+        time.sleep(0.3)
+
+
+def _withdraw(session: Session) -> None:
+    """A share that is no longer asked for is served until no member may have it mounted."""
+    enclave = session.enclave
+    if not mounts.behind(enclave):
+        for name, share in enclave.shares.items():
+            share.served &= any(entry["name"] == name for entry in enclave.spec.shares)
+
+
+def arrange(session: Session) -> bool:
+    """Have each share that is asked for made, sized and served. Return whether that changed anything."""
+    site, enclave = session.site, session.enclave
+    wanted = {entry["name"]: enclave.shares[entry["name"]] for entry in enclave.spec.shares}
+    due = {name: share for name, share in wanted.items() if share.made != share.size or not share.served}
+    for name, share in due.items():
+        quota, guests = 0 if share.key else share.size, share.protocol == "smb" and not share.key
+        call(site, enclave, "ensure", name, size=quota, new=not share.made, for_guests=guests)
+        share.served = True
+    _withdraw(session)
+    changed = session.declare()
+    if wanted:
+        _await_filer(site, enclave)
+    if due:
+        for name, share in due.items():
+            share.made = share.size
+            site.say(f"share {name}: {share.size >> 20}M over {share.protocol}{', encrypted' * bool(share.key)}")
+        session.declare()
+        _await_filer(site, enclave)
+    return changed or bool(due)
+
+
+def mount(session: Session) -> None:
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(partial(mounts.update, session.site, session.enclave), mounts.behind(session.enclave)))
+    _withdraw(session)
+    session.declare()
+
+
+def delete(session: Session, names: Iterable[str]) -> None:
+    """Each with its snapshots and its key."""
+    site, enclave = session.site, session.enclave
+    for name in [name for name in names if name in enclave.shares]:
+        if enclave.vlan and enclave.shares[name].served:
+            raise BoltedError(f"share {name} was not deleted, since members may have it mounted")
+        finish(site, enclave, "delete", name)
+        if len(enclave.shares) == 1:
+            site.gateway.call("shares_end", folder=enclave.share_folder)
+        del enclave.shares[name]
+        enclave.spec.shares = [entry for entry in enclave.spec.shares if entry["name"] != name]
+        session.declare()
+        site.say(f"{enclave.name}: deleted share {name}, with its snapshots")
+
+
+def warnings(site: Site, enclave: Enclave) -> list[str]:
+    found = [
+        f"share {name} is not in enclave_shares, and is kept: -e enclave_delete_shares={name} deletes it"
+        for name, share in enclave.shares.items()
+        if not share.served
+    ]
+    if enclave.vlan and len(found) < len(enclave.shares):
+        try:
+            why = site.gateway.call("filer_trouble", name=enclave.name)
+        except BoltedError as error:
+            why = str(error)
+        found += [f"the filer is not serving: {printable(why, 600)}"] * bool(why)
+    return found

@@ -1,0 +1,48 @@
+"""Hands members over from the gate to the verifier's standing watch."""
+
+import time
+from collections.abc import Mapping
+
+from ...airlock.gate import Firmware
+from ...airlock.visit import Refusal
+from ...client.agent import NoAnswer
+from ...errors import printable
+from ...evidence.outcome import Outcome
+from ...judge import runtime
+from ..state.record import Member
+from .session import Session
+
+QUOTE_SECONDS = 60
+
+
+def expect(session: Session, launches: Mapping[str, bytes]) -> None:
+    """The verifier is told what each node's launch will leave in its TPM before the node is."""
+    programs = Firmware.of(session.site).early_programs
+    for node, launch in launches.items():
+        visit = session.enclave.visits[node]
+        pcrs = runtime.launched({int(pcr): value for pcr, value in visit.pcrs.items()}, launch)
+        session.member(visit).launch = {
+            "ak": visit.ak, "pcrs": {str(pcr): value for pcr, value in pcrs.items()}, "resets": visit.resets,
+            "also": programs,
+        }  # fmt: skip
+    session.declare()
+
+
+def check_not_cut_off(session: Session, member: Member) -> None:
+    if member.launch and member.identity:
+        cut = session.site.gateway.call("cut_offs", name=session.enclave.name).get(member.identity["serial"])
+        if cut:
+            raise Refusal(Outcome.TROUBLE, f"it was cut off as it booted: {printable(cut['reason'], 1000)}")
+
+
+def await_quote(session: Session, member: Member) -> None:
+    """Wait for a good quote from after now, so that all that the member ran as it booted has been judged."""
+    began = time.monotonic()
+    while (waited := time.monotonic() - began) < QUOTE_SECONDS + 2 * session.enclave.spec.watch_interval:
+        check_not_cut_off(session, member)
+        seen = session.site.gateway.call("watching", name=session.enclave.name).get(member.name)
+        if seen and seen["silence"] < waited:
+            session.site.say(f"{member.name}: watched, and all that it has run is judged")
+            return
+        time.sleep(0.3)
+    raise NoAnswer("the verifier got no quote from its running system")

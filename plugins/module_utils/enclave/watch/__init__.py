@@ -1,0 +1,1 @@
+"""Allowlists and revocations."""

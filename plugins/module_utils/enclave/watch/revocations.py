@@ -1,0 +1,43 @@
+"""Records what the warden has cut off."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...client.site import Site
+from ...errors import printable, sure
+from ...text import moment
+from ..member import evidence_bundles
+from ..state.record import Enclave, Member
+
+SNAPSHOT = "revoked-"  # and the time
+
+
+def describe(site: Site, enclave: Enclave, serial: str, cut: Mapping[str, Any]) -> dict[str, Any]:
+    """A revocation as status.json and the tenant's hook have it. Its evidence is saved beside them."""
+    member, path = enclave.members[cut["member"]], evidence_bundles.revoked(site, enclave, serial, cut)
+    return {
+        "id": serial, "member": member.name, "node": cut["node"], "address": member.address, "time": cut["time"],
+        "reason": f"at {moment(cut['time'])}, {printable(cut['reason'], 1000)}",
+        "snapshot": f"{SNAPSHOT}{int(cut['time'])}", "evidence": str(path), "rotate": member.has_held,
+    }  # fmt: skip
+
+
+def absorb(site: Site, enclave: Enclave, cut_offs: Mapping[str, Mapping[str, Any]]) -> bool:
+    """Return whether any was news."""
+    news = {serial: cut for serial, cut in cut_offs.items() if enclave.members[cut["member"]].cut_off != serial}
+    for serial, cut in news.items():
+        member = enclave.members[cut["member"]]
+        member.cut_off, reason = serial, f"it was cut off at {moment(cut['time'])}: {printable(cut['reason'])}"
+        if cut["trust"] == "revoked":
+            member.revoked = describe(site, enclave, serial, cut)
+            enclave.untold += [member.revoked] * bool(enclave.spec.on_revocation)
+        member.disconnect(reason)
+        site.say(f"{member.name}: {cut['trust']}; {reason}")
+    return bool(news)
+
+
+def refusal(member: Member) -> str:
+    return (
+        f"{member.name} was revoked {sure(member.revoked)['reason']}. Choose its next disk with "
+        f"-e enclave_replace={member.name} for a fresh one, or enclave_replace={member.name}:SNAPSHOT"
+    )

@@ -1,0 +1,1 @@
+"""Reads untrusted disk images, and the kernels in them. Nothing is mounted or run."""

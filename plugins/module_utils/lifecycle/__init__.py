@@ -1,1 +1,0 @@
-"""What the controller does with nodes, from the airlock to release."""

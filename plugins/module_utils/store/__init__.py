@@ -1,0 +1,1 @@
+"""Importing, listing and offering images."""

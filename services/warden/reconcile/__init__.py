@@ -1,0 +1,1 @@
+"""Makes each part of the gateway match the stored state."""

@@ -1,0 +1,119 @@
+"""Runs inside Keylime's verifier, which names this module in measured_boot_imports.
+
+Keylime asks for quotes, checks them, and replays each IMA list against its quote. For a member that is watched, this
+adds the judge's checks, keeps asking however long the member is silent, and leaves word for the warden. It wraps three
+functions of the release that roles/gateway pins.
+"""
+
+import asyncio
+import base64
+import json
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+from keylime import cloud_verifier_common, cloud_verifier_tornado
+from keylime.common import states
+from keylime.failure import Component, Failure
+from tornado.httpclient import AsyncHTTPClient
+
+from ansible_collections.bolted.metal.plugins.module_utils.judge import runtime
+from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
+
+from .spool import ANSWER_SECONDS, Desk
+
+GATE_INTERVAL = 2
+MAX_FINDINGS = 100
+
+# By default, ten agents that hang keep the verifier from asking any other.
+AsyncHTTPClient.configure(None, max_clients=100_000, max_body_size=64 << 20)
+
+_desk = Desk()
+_last_asked: dict[str, float] = {}
+_keylime_judge = cloud_verifier_common.process_quote_response
+_keylime_ask = cloud_verifier_tornado.invoke_get_quote
+_keylime_step = cloud_verifier_tornado.process_agent
+
+
+def _order(agent: dict[str, Any]) -> Any:
+    return json.loads(agent["meta_data"]).get("watch")
+
+
+@lru_cache(maxsize=64)
+def _allowlist(digest: str) -> runtime.Allowlist:
+    return runtime.Allowlist.parse(json.loads(_desk.allowlist(digest).read_bytes()))
+
+
+async def _ask(agent: dict[str, Any], mb_policy: Any, policy: Any, need_pubkey: bool, timeout: float = 0) -> None:
+    """Each agent has its own interval, from the start of one request to the next."""
+    order, name = _order(agent), agent["agent_id"]
+    if name in _last_asked:
+        await asyncio.sleep(_last_asked.pop(name) + (order["interval"] if order else GATE_INTERVAL) - time.monotonic())
+    began = time.monotonic()
+    for gone in [other for other, when in _last_asked.items() if when < began - 600] if need_pubkey else ():
+        del _last_asked[gone]
+    _last_asked[name] = began
+    await _keylime_ask(agent, mb_policy, policy, need_pubkey, timeout=ANSWER_SECONDS if order else timeout)
+    if order:
+        _desk.touch(order["serial"], "asked")
+
+
+async def _step(agent: dict[str, Any], state: int, *failure: Failure) -> None:
+    """Whatever is not evidence is silence, and the warden says how much of that is too much."""
+    if _order(agent) and state in (states.GET_QUOTE_RETRY, states.FAILED):
+        agent["operational_state"], agent["num_retries"] = states.GET_QUOTE, 0
+        state, failure = states.GET_QUOTE_RETRY, ()
+        await asyncio.sleep(0.1)
+    await _keylime_step(agent, state, *failure)
+
+
+def _judge(agent: dict[str, Any], mb_policy: Any, policy: Any, answer: Any, state: Any, **more: Any) -> Failure:
+    order = _order(agent)
+    if not order:
+        return _keylime_judge(agent, mb_policy, policy, answer, state, **more)
+    allowlist, first = _allowlist(order["allowlist"]), answer["ima_measurement_list_entry"]
+    evidence = {"ak": agent["ak_tpm"], "nonce": agent["nonce"], "order": order, "answer": answer}
+    before = state.get_ima_pcrs().get(runtime.IMA_PCR) if first else None
+    evidence["pcr10_before"] = (before or bytes(32)).hex()
+    try:
+        pcrs = {int(pcr): value for pcr, value in order["pcrs"].items()}
+        ak = base64.b64decode(agent["ak_tpm"])
+        runtime.check_quote(answer["quote"], ak, agent["nonce"].encode(), pcrs, order["resets"])
+        # Keylime checks nothing in an answer whose boot time is new, and needs no boot log.
+        told = answer | {"boottime": 0, "mb_measurement_list": None}
+        if failure := _keylime_judge(agent, mb_policy, policy, told, state, **more):
+            raise BadEvidence(f"Keylime refused it: {failure.highest_severity_event.event_id}")
+    except runtime.Rebooted:
+        return _refuse(agent, "unreachable", "it has rebooted", [], evidence)
+    except BadEvidence as error:
+        return _refuse(agent, "revoked", str(error), [], evidence)
+    try:
+        # Entries that are ahead of the quote come again next time.
+        lines = [line for line in answer["ima_measurement_list"].split("\n") if line]
+        lines = lines[: state.get_next_ima_ml_entry() - first]
+        found = runtime.findings(lines, first, allowlist, order["also"])[:MAX_FINDINGS]
+        if found and order["enforce"]:
+            return _refuse(agent, "revoked", str(found[0]), found, evidence)
+        _desk.touch(order["serial"], "heard")
+        if found:
+            _desk.report(agent["agent_id"], [str(one) for one in found])
+    except BaseException:
+        state.reset_ima_attestation()  # so that these entries are not taken for judged
+        raise
+    return failure
+
+
+def _refuse(agent: dict[str, Any], kind: str, reason: str, found: list[runtime.Finding], evidence: Any) -> Failure:
+    verdict = {"format": 1, "trust": kind, "reason": reason, "time": time.time()}
+    failure = Failure(Component.QUOTE_VALIDATION)
+    failure.add_event(f"bolted_{kind}", reason, False)
+    with suppress(OSError):  # The warden also reads Keylime's own record.
+        _desk.condemn(agent["agent_id"], verdict | {"findings": [asdict(one) for one in found], "evidence": evidence})
+    return failure
+
+
+cloud_verifier_common.process_quote_response = _judge
+cloud_verifier_tornado.invoke_get_quote = _ask
+cloud_verifier_tornado.process_agent = _step
