@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import values
 from ..module_utils.client.site import connect
-from ..module_utils.enclave.commands import existing
+from ..module_utils.enclave.commands import renew
 from ..module_utils.enclave.state import record
 from ..module_utils.enclave.steps.session import reach
 from ..modules.enclave_lease import DOCUMENTATION
@@ -18,4 +18,4 @@ class ActionModule(ControllerAction):
         name = values.name(arguments["name"], "enclave_name")
         enclave = record.find(name)
         with reach(enclave, self.say) if enclave else connect(arguments["site"], self.say) as site:
-            return {"changed": existing.renew(site, name)}
+            return {"changed": renew.leases(site, name)}

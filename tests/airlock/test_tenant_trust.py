@@ -89,7 +89,7 @@ def test_sealed_is_refused_on_the_providers_gateway_even_if_the_tenant_deployed_
     config = configure(None, gateway=PROVIDERS)
     assert not tenant_trust.record_gateway(config, tmp_path / "build")
     with pytest.raises(BoltedError, match="sealed needs your own gateway, and the provider runs the one at site lab"):
-        create.create(site(config), SEALED, create.Extras())
+        create.plan(site(config), SEALED, create.Extras())
 
 
 def test_only_the_host_and_firmware_that_this_controller_deployed_count(configure, tmp_path):

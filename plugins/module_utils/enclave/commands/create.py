@@ -20,7 +20,7 @@ from ..state.record import Enclave, Member, Run
 from ..steps import loans, replacement, shares
 from ..steps.session import Session
 from ..watch import allowlist, revocations
-from . import existing, preview
+from . import existing, last_create, preview
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Extras:
     delete_shares: Collection[str] = ()
 
 
-def create(site: Site, spec: Spec, extras: Extras) -> bool:
+def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     """Store the enclave with its run planned, and return whether planning changed anything."""
     old = record.find(spec.name)
     fresh = [
@@ -87,7 +87,7 @@ def create(site: Site, spec: Spec, extras: Extras) -> bool:
     enclave.save()
     if spec.vault:
         (enclave.folder / "id_ed25519").unlink(missing_ok=True)
-    existing.write_wanted(enclave)
+    last_create.write(enclave)
     changed = session.settle() | (old is None or old.spec != spec or old.user_data != enclave.user_data or cut)
     enclave.vlan = networks.ensure(site.service, spec.name, spec.networks)
     loans.arrange(session, spec.borrow)

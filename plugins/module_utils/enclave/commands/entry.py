@@ -14,7 +14,7 @@ from ..state import lock, record
 from ..steps import departure, member_secrets
 from ..steps.session import reach
 from ..watch import allowlist
-from . import create, existing, snapshots
+from . import create, existing, last_create, reboot, release, snapshots
 
 Result = dict[str, Any]
 
@@ -65,7 +65,7 @@ def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
     seed = None if given.get("user_data") is None else user_data.parse(given["user_data"])
     doomed = values.names(given.get("delete_shares"), "a share in enclave_delete_shares")
     with _connect(name, given, wanted.borrow, say) as site:
-        return {"changed": create.create(site, wanted, create.Extras(secrets, seed, given.get("replace"), doomed))}
+        return {"changed": create.plan(site, wanted, create.Extras(secrets, seed, given.get("replace"), doomed))}
 
 
 def _confirmed(name: str, given: Mapping[str, Any], key: str) -> bool:
@@ -88,18 +88,18 @@ def _release(name: str, given: Mapping[str, Any], say: Say) -> Result:
                 raise BoltedError("enclave_abandon gives up nodes and keeps disks: leave out enclave_delete_disks")
             if check_mode.skips(f"give up the nodes of {name} unscrubbed, and keep its disks"):
                 return {"changed": True, "delete_disks": False}
-            (record.folder(name) / existing.WANTED).unlink(missing_ok=True)
+            (record.folder(name) / last_create.FILE).unlink(missing_ok=True)
             changed = departure.abandon(site, name)
             if not record.find(name):
                 return {"changed": changed, "delete_disks": False}
         elif not record.find(name) and (record.folder(name) / "status.json").exists():
             existing.check_keys(site, name, None)
             return {"changed": False, "delete_disks": False}  # deleted already
-        return {"changed": existing.release(site, name, members, delete), "delete_disks": delete}
+        return {"changed": release.plan(site, name, members, delete), "delete_disks": delete}
 
 
 def _reboot(name: str, given: Mapping[str, Any], say: Say) -> Result:
     members = values.names(given.get("members"), "enclave_members' member")
     rolling = values.flag(given.get("rolling", False), "enclave_rolling")
     with reach(record.load(name), say) as site:
-        return {"changed": False, "groups": existing.reboot(site, name, members, rolling)}
+        return {"changed": False, "groups": reboot.plan(site, name, members, rolling)}

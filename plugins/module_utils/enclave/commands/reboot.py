@@ -1,0 +1,29 @@
+"""Plans a reboot: which members go through the gate again, and in which order."""
+
+from ... import check_mode, values
+from ...client.site import Site
+from ...errors import BoltedError
+from ..watch import revocations
+from . import existing
+
+
+def plan(site: Site, name: str, members: list[str], rolling: bool) -> list[list[str]]:
+    """Return the members to reboot, in the groups that go together."""
+    session, _ = existing.start(site, name)
+    if session.enclave.spec.watch:
+        session.declare()
+    for member in session.enclave.placed():
+        if member.name in (members or [member.name]):
+            if member.revoked:
+                raise BoltedError(revocations.refusal(member))
+            for node in (None, member.node):  # the first stands for the home site
+                if not site.service.reaches(node):
+                    raise BoltedError(f"nothing was rebooted, since {site.service.why(node)}")
+    placed = [member.name for member in session.enclave.placed()]
+    if not placed:
+        raise BoltedError(f"{name} has no member on a node: run enclave_create")
+    chosen = [values.choice(member, "enclave_members' member", placed) for member in members] or placed
+    if check_mode.skips(f"shut down {', '.join(chosen)}, and admit {'each in turn' if rolling else 'them'} again"):
+        return []
+    session.enclave.save()
+    return [[member] for member in chosen] if rolling else [chosen]

@@ -1,0 +1,24 @@
+"""Plans a release: which members give up their nodes."""
+
+from ... import check_mode, values
+from ...client.site import Site
+from . import existing, last_create, preview
+
+
+def plan(site: Site, name: str, members: list[str], delete: bool) -> bool:
+    """Named members stay parked, also for the controller's timer, until a create asks for them."""
+    session, changed = existing.start(site, name)
+    enclave, spec = session.enclave, session.enclave.spec
+    chosen = {values.choice(member, "enclave_members' member", enclave.members) for member in members}
+    leaving = [member for member in enclave.placed() if member.name in chosen or not chosen]
+    preview.release(enclave, leaving, delete)
+    if check_mode.active:
+        return changed
+    spec.parked = [member for member in spec.member_names() if member in chosen or member in spec.parked]
+    if not (chosen and spec.wanted()):
+        (enclave.folder / last_create.FILE).unlink(missing_ok=True)
+    elif (enclave.folder / last_create.FILE).exists():
+        last_create.write(enclave)
+    enclave.run.leaving = [member.name for member in leaving]
+    enclave.save()
+    return changed
