@@ -12,7 +12,7 @@ from ... import certificates, files, keys
 from ...airlock.site_link import Loan
 from ...airlock.visit import Visit
 from ...client.home import home
-from ...errors import BoltedError, sure
+from ...errors import BoltedError, not_none
 from ..request.groups import Group
 from ..request.spec import Spec
 from . import keystore
@@ -74,7 +74,7 @@ class Member:
     node: str | None = None
     mac: str = ""
     chap: dict[str, str] | None = field(default=None, repr=False)  # new at each admission
-    certificates: dict[str, str] | None = None  # likewise
+    identity: dict[str, str] | None = None  # likewise
     retired: dict[str, int] = field(default_factory=dict)  # earlier identities' serials, with when each ended
     launch: dict[str, Any] | None = None  # what the verifier holds this admission to
     cut_off: str = ""  # the serial of the last admission that the warden cut off
@@ -88,10 +88,10 @@ class Member:
     reason: str = ""
 
     def remember(self, snapshot: str) -> None:
-        self.snapshots[snapshot] = {"kernel": sure(self.boot)["kernel"]["sha256"], "size": self.size}
+        self.snapshots[snapshot] = {"kernel": not_none(self.boot)["kernel"]["sha256"], "size": self.size}
 
     def use_kernel(self, kernel: dict[str, Any]) -> None:
-        boot = sure(self.boot)
+        boot = not_none(self.boot)
         self.kernels[boot["kernel"]["sha256"]] = {key: boot[key] for key in kernel}
         self.boot = boot | kernel
 
@@ -99,7 +99,7 @@ class Member:
         """Go back to the kernel whose modules are in the snapshot."""
         if (
             snapshot in self.snapshots
-            and (digest := self.snapshots[snapshot]["kernel"]) != sure(self.boot)["kernel"]["sha256"]
+            and (digest := self.snapshots[snapshot]["kernel"]) != not_none(self.boot)["kernel"]["sha256"]
         ):
             self.use_kernel(self.kernels[digest])
 
