@@ -19,7 +19,7 @@ EARLY = [
     "strongswan-swanctl",
 ]  # fmt: skip
 # With all that they depend on, these compile the trimmed kernel and EDK II's tools, and read a ROM.
-WORKSHOP = [
+SANDBOX = [
     "gcc", "libc6-dev", "make", "flex", "bison", "bc", "libelf-dev", "python3", "uefitool-cli",
     "bash", "dash", "coreutils", "diffutils", "findutils", "grep", "mawk", "sed", "tar", "xz-utils",
 ]  # fmt: skip
@@ -65,7 +65,7 @@ def main() -> None:
         pins = {group: {package: pin(package) for package in packages} for group, packages in groups.items()}
         flash = {
             "linux": {LINUX: pin(LINUX)},
-            "workshop": {package: pin(package) for package in closure(WORKSHOP)},
+            "sandbox": {package: pin(package) for package in closure(SANDBOX)},
             "edk2": {"edk2": upstream("edk2")},
         }
     files.write_document(Path(__file__).with_name("inputs.json"), pins, 0o644)

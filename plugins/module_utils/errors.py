@@ -18,7 +18,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def sure(value: Value | None) -> Value:
+def not_none(value: Value | None) -> Value:
     """What an earlier step has set."""
     if value is None:
         raise AssertionError("a step ran out of order")

@@ -23,7 +23,7 @@ MEMORY = Path("/dev/shm")
 def write(path: Path, data: bytes | str, mode: int = 0o600, scratch: bool = False) -> bool:
     """Replace a file in one step that survives a power cut, and say whether it differed.
 
-    A rehearsal writes only `scratch`: what it needs itself, and what follows from other files.
+    Check mode writes only `scratch`: what it needs itself, and what follows from other files.
     """
     data = data.encode() if isinstance(data, str) else data
     if path.exists() and path.read_bytes() == data:

@@ -34,16 +34,16 @@ def post(address: str, message: dict[str, Any]) -> bool:
     return False
 
 
-class Herald:
+class Bulletins:
     def __init__(self, send: Callable[[str, dict[str, Any]], bool] = post) -> None:
         self._send = send
         self._lock = threading.RLock()
-        self._bulletins: dict[str, Bulletin] = {}
+        self._latest: dict[str, Bulletin] = {}
         self._confirmed: dict[str, int] = {}  # by admission
         self._sending: set[tuple[str, int]] = set()
 
     def _bulletin(self, name: str, enclave: Enclave) -> Bulletin:
-        issuer, old = Issuer(enclave.authority, time.time()), self._bulletins.get(name)
+        issuer, old = Issuer(enclave.authority, time.time()), self._latest.get(name)
         peers = [
             {"id": f"{peer}.{identity.serial}", "address": str(member.address), "key": identity.tunnel_key}
             for peer, (member, identity) in enclave.trusted().items()
@@ -53,8 +53,8 @@ class Herald:
         if not old or old.news != news:
             version = max(time.time_ns() // 1000, old.version + 1 if old else 0)
             fields = {"version": version, "peers": peers, "crl": issuer.crl(enclave.authority.retired)}
-            self._bulletins[name] = Bulletin(news, version, issuer.signed("bulletin", fields), issuer)
-        return self._bulletins[name]
+            self._latest[name] = Bulletin(news, version, issuer.signed("bulletin", fields), issuer)
+        return self._latest[name]
 
     def credentials(self, name: str, enclave: Enclave) -> dict[str, Any]:
         """What goes into the payloads of the members that have keys and are still in their airlocks."""
@@ -83,7 +83,7 @@ class Herald:
             for name, enclave in state.enclaves.items():
                 trusted = enclave.trusted()
                 for key in self.unconfirmed(name, enclave):
-                    (member, identity), bulletin = trusted[key], self._bulletins[name]
+                    (member, identity), bulletin = trusted[key], self._latest[name]
                     if (job := (identity.serial, bulletin.version)) not in self._sending:
                         self._sending.add(job)
                         certificate = bulletin.issuer.certificate(key, member, identity)

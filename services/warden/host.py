@@ -5,6 +5,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+# Where the verifier and the warden leave files for each other.
+SPOOL = Path("/var/lib/bolted-watch")
+
 
 class Refused(Exception):
     """What a controller asked for cannot be done. The text goes to its user."""

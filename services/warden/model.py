@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from filer.order import Cluster, Host, Share, ShareName
 
-from .watch.spool import ROOT
+from .host import SPOOL
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.-]{0,79}$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -42,7 +42,7 @@ class Settings(Model):
     ceph_keyring: Path = Path("/etc/bolted/ceph.keyring")
     service_ca: Path = Path("/etc/bolted/site-ca.pem")
     hold_token: Path = Path("/etc/bolted/hold-token")
-    desk: Path = ROOT
+    spool: Path = SPOOL
     ceph_conf: Path = Path("/etc/bolted/ceph.conf")
     keylime_tls: Path = Path("/etc/bolted/keylime")
     firmware: Path = Path("/var/lib/bolted-firmware")

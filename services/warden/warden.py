@@ -11,16 +11,16 @@ from typing import Any, Literal
 
 from . import changes
 from .authority import Issuer
-from .bulletins import Herald
+from .bulletins import Bulletins
 from .host import Refused, write
 from .keylime import Keylime, Server
 from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, Name, Serial, Settings, State
 from .reconcile import boot, filers, ports, tunnels
-from .reconcile.reconciler import Keeper
+from .reconcile.reconciler import Reconciler
 from .storage import Storage
 from .subnets import Subnets
 from .watch.cutoff import Cutter
-from .watch.spool import Desk
+from .watch.spool import Spool
 from .watch.watcher import Watched, Watcher, watched
 
 KEEP_SECONDS = 3600
@@ -31,9 +31,9 @@ class Warden:
         self._settings = settings
         self.storage = Storage(settings)
         self._keylime = Keylime(settings.keylime_tls, settings.verifiers)
-        self._keeper, self._herald, self._desk = Keeper(settings), Herald(), Desk(settings.desk)
-        self._watcher = Watcher(self._desk, self._keylime)
-        self._cutter = Cutter(settings, self._keeper, self._herald, self.storage)
+        self._reconciler, self._bulletins, self._spool = Reconciler(settings), Bulletins(), Spool(settings.spool)
+        self._watcher = Watcher(self._spool, self._keylime)
+        self._cutter = Cutter(settings, self._reconciler, self._bulletins, self.storage)
         self._subnets = Subnets()
         self._untidy = threading.Event()
         self._untidy.set()
@@ -42,13 +42,13 @@ class Warden:
     def jobs(self) -> list[tuple[Callable[[], None], float]]:
         """Each with the seconds between its rounds."""
         return [
-            (self._keeper.apply, 3),
+            (self._reconciler.apply, 3),
             # Apart too, so that peers stay dropped while tgt hangs.
-            (lambda: self._keeper.insist("tunnels"), 10),
-            (lambda: self._keeper.insist("firewall"), 10),
+            (lambda: self._reconciler.insist("tunnels"), 10),
+            (lambda: self._reconciler.insist("firewall"), 10),
             (self._tidy, 3),
             (self._cutter.resume, 3),
-            (lambda: self._herald.announce(lambda: self._state), 0.5),
+            (lambda: self._bulletins.announce(lambda: self._state), 0.5),
             (lambda: self._watcher.enlist(watched(self._state)), 0.5),
             (self._cut_the_silent, 1),
             (self._cut_the_condemned, 0.05),
@@ -57,10 +57,12 @@ class Warden:
 
     @property
     def _state(self) -> State:
-        return self._keeper.state
+        return self._reconciler.state
 
     def _own_trouble(self) -> str:
-        return "; ".join(self._keeper.trouble.get(part, "") for part in ("ports", "tunnels", "firewall")).strip("; ")
+        return "; ".join(self._reconciler.trouble.get(part, "") for part in ("ports", "tunnels", "firewall")).strip(
+            "; "
+        )
 
     def _cut(self, found: list[tuple[Watched, dict[str, Any]]]) -> None:
         for one, verdict in found:
@@ -83,7 +85,7 @@ class Warden:
         state, wanted = self._state, self._agent_ids()
         needed = {one.serial for one in watched(state)} | {cut.agent_id for cut in state.cut_offs.values()}
         needed |= {enclave.watch.allowlist for enclave in state.enclaves.values() if enclave.watch}
-        self._desk.clear_all_but(wanted | needed, time.time() - KEEP_SECONDS)
+        self._spool.clear_all_but(wanted | needed, time.time() - KEEP_SECONDS)
         boot.forget_files(self._settings, state)
         if self._untidy.is_set():
             self._untidy.clear()
@@ -97,10 +99,10 @@ class Warden:
     @contextmanager
     def _changing(self, disks: Collection[str] = ()) -> Iterator[State]:
         self._cut_the_condemned()  # before a controller can retire the admission that a verdict names
-        with self._keeper.changing() as state:
+        with self._reconciler.changing() as state:
             yield state
         self._untidy.set()
-        self._keeper.apply(disks)
+        self._reconciler.apply(disks)
 
     def _reserved(self) -> changes.Reserved:
         return changes.Reserved([self._settings.airlock_subnet, *ports.uplink_networks()], self._settings.ssh_port)
@@ -152,7 +154,7 @@ class Warden:
         with self._changing([one.export.disk for one in enclave.members.values() if one.export]) as state:
             changed = state.enclaves.get(name) != enclave
             changes.set_enclave(state, name, enclave, self._reserved(), follows)
-        missing = bool(enclave.watch and not self._desk.allowlist(enclave.watch.allowlist).exists())
+        missing = bool(enclave.watch and not self._spool.allowlist(enclave.watch.allowlist).exists())
         return {"changed": changed, "cut_offs": self.cut_offs(name), "lacks_allowlist": missing}
 
     def set_lending(self, name: Name, lending: Lending) -> int:
@@ -174,7 +176,7 @@ class Warden:
         boot.put_file(self._settings, digest, offset, last, data)
 
     def set_allowlist(self, data: bytes) -> None:
-        write(self._desk.allowlist(hashlib.sha256(data).hexdigest()), data)
+        write(self._spool.allowlist(hashlib.sha256(data).hexdigest()), data)
 
     def cut_offs(self, name: Name) -> dict[str, dict[str, Any]]:
         return {
@@ -188,7 +190,7 @@ class Warden:
         if not (cut := self._state.cut_offs.get(serial)):
             raise Refused("the gateway no longer has that evidence")
         issuer = Issuer(self._enclave(cut.enclave).authority, time.time())
-        return self._desk.verdict(cut.agent_id) | {"signed": issuer.signed("revocation", cut.notice(serial))}
+        return self._spool.verdict(cut.agent_id) | {"signed": issuer.signed("revocation", cut.notice(serial))}
 
     def watching(self, name: Name) -> dict[str, dict[str, Any]]:
         """For each member that is watched: its last good quote, why nothing is known, and what was only reported."""
@@ -199,10 +201,10 @@ class Warden:
             trouble = str(error)
         return {
             one.name: {
-                "silence": time.time() - (heard := self._desk.last(one.serial, "heard")),
+                "silence": time.time() - (heard := self._spool.last(one.serial, "heard")),
                 "heard": heard,
                 "blind": trouble or self._watcher.blind(one),
-                "reports": self._desk.reports(one.agent_id),
+                "reports": self._spool.reports(one.agent_id),
             }
             for one in watched(self._state)
             if one.enclave == name
@@ -219,7 +221,7 @@ class Warden:
     def credentials(self, name: Name) -> dict[str, Any]:
         enclave = self._enclave(name)
         mtu = enclave.tunnel and tunnels.mtu(self._settings, enclave.tunnel)
-        return {**self._herald.credentials(name, enclave), "tunnel_mtu": mtu}
+        return {**self._bulletins.credentials(name, enclave), "tunnel_mtu": mtu}
 
     def crl(self, name: Name) -> str | None:
         enclave = self._state.enclaves.get(name)
@@ -227,7 +229,7 @@ class Warden:
 
     def unconfirmed(self, name: Name) -> list[str]:
         """The members that have yet to take the latest bulletin."""
-        return self._herald.unconfirmed(name, self._enclave(name))
+        return self._bulletins.unconfirmed(name, self._enclave(name))
 
     def forget_enclave(self, name: Name) -> None:
         self._subnets.withdraw(name)

@@ -108,8 +108,8 @@ def test_only_the_host_and_firmware_that_this_controller_deployed_count(configur
 
 
 def test_sealed_does_without_encryption_only_on_the_tenants_own_ceph(configure, tmp_path):
-    def create(config, spec):
-        create.create(site(config, {}), replace(spec, placement=["absent"]), create.Extras())
+    def plan(config, spec):
+        create.plan(site(config, {}), replace(spec, placement=["absent"]), create.Extras())
 
     tenant_trust.record_gateway(configure(), tmp_path / "build")
     plain = replace(SEALED, encrypt_disk=False)

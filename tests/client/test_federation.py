@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.client.federation import Federation
-from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import Outcome
+from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import BatchResult
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 
 
@@ -35,15 +35,15 @@ def test_a_site_cannot_list_a_node_as_anothers():
 
 
 def test_each_site_hears_of_its_own_nodes_and_speaks_of_no_other():
-    home = service({}, Outcome({"n1": "home's"}, {}))
-    east = service({}, Outcome({"n1": "east's", "n2": "unasked"}, {"n3": "unasked"}))
+    home = service({}, BatchResult({"n1": "home's"}, {}))
+    east = service({}, BatchResult({"n1": "east's", "n2": "unasked"}, {"n3": "unasked"}))
     outcome = federation(home, east).move({"n1": "a", "east.n1": "b"})
     assert (home.moved, east.moved) == ([{"n1": "a"}], [{"n1": "b"}])
-    assert outcome == Outcome({"n1": "home's", "east.n1": "east's"}, {})
+    assert outcome == BatchResult({"n1": "home's", "east.n1": "east's"}, {})
 
 
 def test_a_site_that_is_down_is_not_asked():
-    home, east = service({"n1": node("a")}, Outcome({}, {})), service({"n1": node("b")})
+    home, east = service({"n1": node("a")}, BatchResult({}, {})), service({"n1": node("b")})
     both = federation(home, east)
     both.down["east"] = "it is down"
     assert list(both.nodes()) == ["n1"]

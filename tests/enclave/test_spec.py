@@ -117,7 +117,7 @@ def test_bad_input_is_named(change, message):
 )
 def test_a_profile_is_a_set_of_defaults_and_a_switch_brings_what_it_needs(change, on):
     parsed = spec.parse(CLEAN | change)
-    assert {key for key in spec.SWITCHES if getattr(parsed, key)} == on
+    assert {key for key in spec.FLAGS if getattr(parsed, key)} == on
     assert spec.parse(asdict(parsed)) == parsed
 
 

@@ -71,9 +71,9 @@ class Controller:
         self.node = Node(honest_boot() | {15: [handoff(b"claim", self.airlocks.claim(self.visit))]} | (boot or {}))
         self.evidence = self.node.evidence(**{"secret": self.secret, "activated": self.secret} | changes)
 
-    def attest(self, mode="attested", stricter=None, **faults):
+    def attest(self, mode="attested", tenant_policy=None, **faults):
         self.prepare(mode, **faults)
-        return gate.judge_nodes(self.airlocks, stricter, folder=self.enclave.folder)
+        return gate.judge_nodes(self.airlocks, tenant_policy, folder=self.enclave.folder)
 
     def only(self, kind):
         (path,) = self.folder.glob(f"*-{kind}-*.json")

@@ -12,7 +12,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, parts
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.outcome import Outcome
-from ansible_collections.bolted.metal.plugins.module_utils.evidence.tenant_policy import StricterPolicy
+from ansible_collections.bolted.metal.plugins.module_utils.evidence.tenant_policy import TenantPolicy
 from ansible_collections.bolted.metal.plugins.module_utils.judge import eventlog
 from support.node import LINUXBOOT, sha256
 
@@ -83,7 +83,7 @@ def test_a_refusal_after_the_gate_is_only_stated(controller):
 )
 def test_a_refusal_by_the_tenants_own_policy(controller, tmp_path, baseline, linuxboot, said):
     mine = {"baselines": [{pcr: controller.baseline[pcr] for pcr in SHARED} | baseline], "linuxboot": asdict(linuxboot)}
-    path = controller.refusal(stricter=StricterPolicy.parse(mine))
+    path = controller.refusal(tenant_policy=TenantPolicy.parse(mine))
     found = controller.check(path)
     assert found.bundle.outcome == "your policy is wrong" and said in found.bundle.reason
     assert "meets your policy" in verified(found)[1]

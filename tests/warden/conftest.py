@@ -25,10 +25,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
 
 from ansible_collections.bolted.metal.plugins.module_utils import certificates
-from warden.bulletins import Herald
+from warden.bulletins import Bulletins
 from warden.host import Refused
 from warden.model import Enclave, Settings
-from warden.watch.spool import Desk
+from warden.watch.spool import Spool
 from warden.watch.watcher import watched
 
 # Ceph's bindings come only from Debian.
@@ -131,10 +131,10 @@ class Gateway:
         self.settings = Settings(
             format=1, bridge="br", ssh_port=22, airlock_subnet="100.127.0.0/24", ceph_user="red", pool="red",
             public_pool="", mtu=1500, ipsec="kernel", service_url=url, service_ca=folder / "ca.pem",
-            hold_token=folder / "token", desk=folder, state=folder / "state.json", boot=folder, charon=folder / "vici",
+            hold_token=folder / "token", spool=folder, state=folder / "state.json", boot=folder, charon=folder / "vici",
         )  # fmt: skip
         self.settings.hold_token.write_text("red-warden\n")
-        self.desk = Desk(folder)
+        self.spool = Spool(folder)
         for name in ("lists", "pulses", "verdicts"):
             (folder / name).mkdir()
 
@@ -173,14 +173,14 @@ class Gateway:
         return {cut["member"]: cut for cut in self.warden.cut_offs("a").values()}
 
     def pulse(self, name, what):
-        self.desk.touch(self.serial(name), what)
-        os.utime(self.settings.desk / "pulses" / f"{self.serial(name)}.{what}", (self.now, self.now))
+        self.spool.touch(self.serial(name), what)
+        os.utime(self.settings.spool / "pulses" / f"{self.serial(name)}.{what}", (self.now, self.now))
 
     def condemn(self, name, trust="revoked"):
         """The warden acts on the verdict alone: none of its other jobs runs."""
         self.done.clear()
         self.tries.clear()
-        self.desk.condemn(self.agent_id(name), {"trust": trust, "reason": "/tmp/x is not allowed", "time": self.now})
+        self.spool.condemn(self.agent_id(name), {"trust": trust, "reason": "/tmp/x is not allowed", "time": self.now})
         self.warden._cut_the_condemned()
 
     # What follows stands in for all that is around the warden.
@@ -254,7 +254,7 @@ def gateway(tmp_path, monkeypatch, enclave):
         "reconcile.ports.uplink_networks": list,
         "warden.Storage": lambda _: gateway,
         "warden.Keylime": lambda *_: gateway,
-        "warden.Herald": lambda: Herald(gateway.tell),
+        "warden.Bulletins": lambda: Bulletins(gateway.tell),
         "watch.cutoff._start": gateway.background,
         **{f"{module}.time": clock for module in ("watch.cutoff", "bulletins", "warden", "watch.watcher")},
     }.items():

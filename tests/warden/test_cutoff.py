@@ -55,7 +55,7 @@ def test_a_restart_undoes_nothing_and_finishes_only_what_was_left(gateway):
     gateway.condemn("a-2")
     gateway.until(lambda: todo(gateway) == ["hold", "snapshot"])
     gateway.kill()
-    gateway.desk.clear_all_but(set(), float("inf"))
+    gateway.spool.clear_all_but(set(), float("inf"))
     gateway.faults.clear()
     gateway.start()
     gateway.round()
@@ -127,6 +127,6 @@ def test_a_controller_that_has_not_heard_is_told_and_brings_nobody_back(gateway)
 
 
 def test_a_controller_cannot_retire_an_admission_ahead_of_its_verdict(gateway):
-    gateway.desk.condemn(gateway.agent_id("a-2"), {"trust": "revoked", "reason": "", "time": gateway.now})
+    gateway.spool.condemn(gateway.agent_id("a-2"), {"trust": "revoked", "reason": "", "time": gateway.now})
     gateway.enclave.members["a-2"].identity = None
     assert [cut["trust"] for cut in gateway.declare()["cut_offs"].values()] == ["revoked"]

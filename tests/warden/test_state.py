@@ -148,12 +148,12 @@ def test_a_cut_off_is_kept_until_it_is_done_and_the_controller_has_retired_it(re
 
 
 def test_anothers_change_in_the_middle_fails_no_run_and_a_lasting_fault_does(gateway, monkeypatch):
-    keeper, ported = gateway.warden._keeper, []
+    reconciler, ported = gateway.warden._reconciler, []
 
     def ports(*_):
-        ported.append(keeper.state)
+        ported.append(reconciler.state)
         if len(ported) == 1:
-            with keeper.changing():
+            with reconciler.changing():
                 pass
 
     def tunnels(_, state):
@@ -162,7 +162,7 @@ def test_anothers_change_in_the_middle_fails_no_run_and_a_lasting_fault_does(gat
 
     monkeypatch.setattr("warden.reconcile.ports.apply", ports)
     monkeypatch.setattr("warden.reconcile.tunnels.apply", tunnels)
-    keeper.apply()
+    reconciler.apply()
     gateway.faults["boot"] = Refused("it is broken")
     with pytest.raises(Refused, match="it is broken"):
-        keeper.apply()
+        reconciler.apply()

@@ -72,7 +72,7 @@ def test_the_gateways_own_trouble_cuts_nobody_off_and_the_grace_starts_anew_afte
 def test_a_missing_allowlist_cuts_nobody_off(gateway):
     watch(gateway, 5)
     assert not gateway.declare()["lacks_allowlist"]
-    gateway.desk.allowlist(gateway.enclave.watch.allowlist).unlink()
+    gateway.spool.allowlist(gateway.enclave.watch.allowlist).unlink()
     assert watch(gateway, 100, []) == {}
     assert "lacks the enclave's allowlist" in blind(gateway)
     assert gateway.declare()["lacks_allowlist"]
@@ -104,7 +104,7 @@ def test_a_failure_that_only_keylime_recorded_still_cuts_off(gateway, trust):
 
 def test_bad_evidence_is_acted_on_despite_the_gateways_own_trouble(gateway):
     gateway.faults["tunnels"] = Refused("tunnels failed")
-    gateway.desk.condemn(gateway.agent_id("a-2"), {"trust": "revoked", "reason": "", "time": gateway.now})
+    gateway.spool.condemn(gateway.agent_id("a-2"), {"trust": "revoked", "reason": "", "time": gateway.now})
     assert watch(gateway, 5) == {"a-2": "revoked"}
 
 

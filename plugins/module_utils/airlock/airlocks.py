@@ -10,7 +10,7 @@ from functools import partial
 from .. import files, keys
 from ..client.agent import Agent, NoAnswer, encode, text
 from ..client.federation import lender
-from ..client.isolation import Outcome as Moved
+from ..client.isolation import BatchResult
 from ..client.site import Site
 from ..errors import BoltedError
 from ..evidence.outcome import Outcome
@@ -157,7 +157,7 @@ class Airlocks:
             visit.ek, visit.ak = record.get("ek_tpm") or "", record.get("aik_tpm") or ""
         return bool(record)
 
-    def leave(self, moves: Mapping[str, Mapping[str, str]]) -> Moved:
+    def leave(self, moves: Mapping[str, Mapping[str, str]]) -> BatchResult:
         """Move nodes out, and forget their visits."""
         moved = self.site.service.move(moves)
         for node in moves:
@@ -165,5 +165,5 @@ class Airlocks:
         return moved
 
 
-def trouble(moved: Moved) -> Refusals:
+def trouble(moved: BatchResult) -> Refusals:
     return {node: Refusal(Outcome.TROUBLE, error) for node, error in moved.errors.items()}

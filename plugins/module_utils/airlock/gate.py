@@ -15,7 +15,7 @@ from ..errors import BoltedError
 from ..evidence import baseline_logs, store
 from ..evidence.outcome import Outcome
 from ..evidence.parts import Attestation
-from ..evidence.tenant_policy import StricterPolicy
+from ..evidence.tenant_policy import TenantPolicy
 from ..files import versioned
 from ..judge import Evidence, LinuxBoot, Policy, Verdict, judge, tpm
 from ..judge.policy import QUOTED_PCRS, TRANSPORT_PCR, parse_baseline
@@ -70,12 +70,12 @@ def collect(airlocks: Airlocks, visit: Visit) -> Evidence:
 
 
 def _decide(
-    evidence: Evidence, policy: Policy, stricter: StricterPolicy | None, memory: Callable[[str], str] | None
+    evidence: Evidence, policy: Policy, tenant_policy: TenantPolicy | None, memory: Callable[[str], str] | None
 ) -> tuple[Verdict, Refusal | None]:
     verdict = judge(evidence, policy)
     if not verdict.passed:
         return verdict, Refusal(Outcome.FAILED, verdict.reason)
-    if stricter and (why := stricter.objection(evidence, policy, verdict.pcrs)):
+    if tenant_policy and (why := tenant_policy.objection(evidence, policy, verdict.pcrs)):
         return verdict, Refusal(Outcome.POLICY, f"the node fits the provider's baseline, but not enclave_policy: {why}")
     if memory and (why := memory(verdict.memory_encryption)):
         return verdict, Refusal(Outcome.POLICY, f"by its own quote, {why}")
@@ -84,7 +84,7 @@ def _decide(
 
 def judge_nodes(
     airlocks: Airlocks,
-    stricter: StricterPolicy | None = None,
+    tenant_policy: TenantPolicy | None = None,
     consent: tenant_trust.Consent | None = None,
     folder: Path | None = None,
     memory: Callable[[str], str] | None = None,
@@ -104,11 +104,11 @@ def judge_nodes(
             node = replace(node, **consent.nodes[visit.node])
         policy = published_policy(node, linuxboot, airlocks.claim(visit))
         evidence = collect(airlocks, visit)
-        verdict, refusal = _decide(evidence, policy, stricter, memory)
+        verdict, refusal = _decide(evidence, policy, tenant_policy, memory)
         if refusal:  # Only now are the baseline's events worth fetching.
             with suppress(BoltedError):
                 policy = replace(policy, logs=tuple(baseline_logs.fetch(airlocks.site, visit.node)))
-            verdict, refusal = _decide(evidence, policy, stricter, memory)
+            verdict, refusal = _decide(evidence, policy, tenant_policy, memory)
         if folder:
             store.keep(folder, visit.node, visit.agent_id, Attestation.of(evidence, policy, passed=not refusal))
         if refusal:

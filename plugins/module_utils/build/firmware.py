@@ -11,7 +11,7 @@ from ..errors import BoltedError
 from ..image import cpio, drivers
 from . import debian, efi, inputs, kernel, measurements, sbom
 from .golang import Go
-from .sandbox import Workshop
+from .sandbox import Sandbox
 from .tools import IPSEC, LIBRARIES, LOADER, Tools
 
 # The memory scrub is two settings: init_on_free zeroes every page that the kernel's allocator gets, and memtest
@@ -113,8 +113,8 @@ def build(
         image, trimmed = _linuxboot(init, roots["boot"], tools, store), b""
         if options:
             say("Compiling the trimmed kernel, which takes some minutes the first time")
-            small = kernel.build(roots["linux"], roots["workshop"], options, store)
-            trimmed = _for_flash(init, roots["boot"], small, Workshop(roots["workshop"], work))
+            small = kernel.build(roots["linux"], roots["sandbox"], options, store)
+            trimmed = _for_flash(init, roots["boot"], small, Sandbox(roots["sandbox"], work))
         programs = {"init": (work / "bin/early").read_bytes(), **tools.with_libraries(EARLY_PROGRAMS)}
         # With no console, Go's runtime opens /dev/null before anything is mounted.
         early = tools.gzip(cpio.pack(programs, {"lib64/ld-linux-x86-64.so.2": f"/{LOADER}"}, {"dev/null": (1, 3)}))
@@ -196,9 +196,9 @@ def _linuxboot(init: bytes, boot: Path, tools: Tools, cache: Path) -> bytes:
     return _join(boot, CMDLINE, initrd, vmlinuz.read_bytes())
 
 
-def _for_flash(init: bytes, boot: Path, small: kernel.Kernel, workshop: Workshop) -> bytes:
+def _for_flash(init: bytes, boot: Path, small: kernel.Kernel, sandbox: Sandbox) -> bytes:
     archive = cpio.pack({"init": init, **small.indexes})
-    initrd = workshop.run("xz", "--check=crc32", "--threads=1", "--x86", "--lzma2=preset=6", stdin=archive)
+    initrd = sandbox.run("xz", "--check=crc32", "--threads=1", "--x86", "--lzma2=preset=6", stdin=archive)
     return _join(boot, FLASH_CMDLINE, initrd, small.image)
 
 

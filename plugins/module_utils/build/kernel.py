@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import files, values
 from ..errors import BoltedError
-from .sandbox import JOBS, Workshop
+from .sandbox import JOBS, Sandbox
 
 # What builds each driver in, by the name that `lspci -k` shows.
 NICS = {
@@ -64,10 +64,10 @@ def options(base: bytes, drivers: Sequence[str]) -> list[str]:
     return sorted({*lines, *(f"CONFIG_{symbol}=y" for name in drivers for symbol in known[name].split())})
 
 
-def configure(workshop: Workshop, wanted: Sequence[str]) -> None:
-    (workshop.folder / "wanted.config").write_text("\n".join([*wanted, ""]))
-    workshop.run(*MAKE, "KCONFIG_ALLCONFIG=wanted.config", "allnoconfig")
-    if missing := sorted(set(wanted) - set((workshop.folder / ".config").read_text().splitlines())):
+def configure(sandbox: Sandbox, wanted: Sequence[str]) -> None:
+    (sandbox.folder / "wanted.config").write_text("\n".join([*wanted, ""]))
+    sandbox.run(*MAKE, "KCONFIG_ALLCONFIG=wanted.config", "allnoconfig")
+    if missing := sorted(set(wanted) - set((sandbox.folder / ".config").read_text().splitlines())):
         raise BoltedError(f"{', '.join(missing)} took no effect: add what it depends on to flash/kernel.config")
 
 
@@ -76,12 +76,12 @@ def build(source: Path, root: Path, wanted: Sequence[str], cache: Path) -> Kerne
     kept = cache / "kernels" / files.sha256(" ".join([source.name, root.name, *MAKE, *wanted]).encode())[:16]
     if not all((kept / name).exists() for name in KEPT):
         with tempfile.TemporaryDirectory(dir=cache, prefix="work-") as scratch:
-            workshop = Workshop(root, Path(scratch))
-            workshop.extract(next(source.glob("usr/src/linux-source-*.tar.xz")))
-            configure(workshop, wanted)
-            workshop.run(*MAKE, JOBS, "bzImage")
+            sandbox = Sandbox(root, Path(scratch))
+            sandbox.extract(next(source.glob("usr/src/linux-source-*.tar.xz")))
+            configure(sandbox, wanted)
+            sandbox.run(*MAKE, JOBS, "bzImage")
             for name in KEPT:
-                files.write(kept / name, (workshop.folder / name).read_bytes())
+                files.write(kept / name, (sandbox.folder / name).read_bytes())
     image, release, builtin = ((kept / name).read_bytes() for name in KEPT)
     indexes = {"modules.builtin": builtin, "modules.dep": b"", "modules.alias": b"", "disks.alias": b""}
     return Kernel(image, {f"lib/modules/{release.decode().strip()}/{name}": data for name, data in indexes.items()})

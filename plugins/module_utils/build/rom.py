@@ -11,7 +11,7 @@ from .. import check_mode, files
 from ..errors import BoltedError, printable
 from . import debian
 from .firmware import FLASH, FLASH_PINS
-from .sandbox import JOBS, Workshop
+from .sandbox import JOBS, Sandbox
 
 SHELL = "7c04a583-9e3e-4f1c-ad65-e05268d0b4d1"  # the UEFI shell's file, in EDK II and in most boards
 REMOVED = "Removed"  # the name of the empty file that takes the place of one
@@ -48,10 +48,10 @@ def write(
     if check_mode.skips(f"put the flash image into a copy of {rom}"):
         return True
     pins = files.read_document(source / FLASH_PINS)
-    root = debian.unpack(pins["workshop"], cache, mirror)
+    root = debian.unpack(pins["sandbox"], cache, mirror)
     with tempfile.TemporaryDirectory(dir=cache, prefix="work-") as scratch:
         shutil.copytree(_tools(root, pins["edk2"]["edk2"], cache, mirror), Path(scratch, "tools"))
-        editor = Editor(Workshop(root, Path(scratch)))
+        editor = Editor(Sandbox(root, Path(scratch)))
         try:
             made = editor.insert(rom.read_bytes(), (output / FLASH).read_bytes(), replace, remove)
         except BoltedError as error:
@@ -64,22 +64,22 @@ def _tools(root: Path, pin: Mapping[str, str], cache: Path, mirror: str | None) 
     if not kept.exists():
         kept.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache, prefix="work-") as scratch:
-            workshop = Workshop(root, Path(scratch))
-            workshop.extract(debian.download(pin, cache, mirror), "*/BaseTools/Source", "*/MdePkg/Include")
+            sandbox = Sandbox(root, Path(scratch))
+            sandbox.extract(debian.download(pin, cache, mirror), "*/BaseTools/Source", "*/MdePkg/Include")
             # Their makefiles also name libuuid, which none of these tools calls.
             settings = ("PYTHON_COMMAND=python3", "LIBS=-lCommon")
-            workshop.run("make", JOBS, "--directory=BaseTools/Source/C", *settings, *TOOLS)
+            sandbox.run("make", JOBS, "--directory=BaseTools/Source/C", *settings, *TOOLS)
             Path(scratch, "BaseTools/Source").rename(kept)
     return kept
 
 
 @dataclass(frozen=True)
 class Editor:
-    workshop: Workshop  # with BaseTools' sources, compiled, in tools/
+    sandbox: Sandbox  # with BaseTools' sources, compiled, in tools/
 
     def insert(self, rom: bytes, image: bytes, replace: str, remove: Sequence[str]) -> bytes:
         """`replace` and `remove` name files of the ROM, by name or GUID."""
-        folder = self.workshop.folder
+        folder = self.sandbox.folder
         (folder / "rom.fd").write_bytes(rom)
         (folder / "image.efi").write_bytes(image)
         before, complaints = self._read()
@@ -108,17 +108,17 @@ class Editor:
         return made
 
     def _run(self, *command: str) -> str:
-        return self.workshop.run(*command, path="/build/tools/C/bin:/usr/bin").decode(errors="replace")
+        return self.sandbox.run(*command, path="/build/tools/C/bin:/usr/bin").decode(errors="replace")
 
     def _replace(self, guid: str, kind: str, name: str, *sections: str) -> None:
         self._run("GenSec", "-s", "EFI_SECTION_USER_INTERFACE", "-n", name, "-o", "name.sec")
         self._run("GenFfs", "-t", f"EFI_FV_FILETYPE_{kind}", "-g", guid, *sections, "-i", "name.sec", "-o", "new.ffs")
         fmmt = ("env", "PYTHONPATH=tools/Python", "python3", "tools/Python/FMMT/FMMT.py")
         said = self._run(*fmmt, "--Replace", "rom.fd", guid, "new.ffs", "new.fd")
-        if not (self.workshop.folder / "new.fd").exists():
-            image = (self.workshop.folder / "image.efi").read_bytes()
+        if not (self.sandbox.folder / "new.fd").exists():
+            image = (self.sandbox.folder / "image.efi").read_bytes()
             raise BoltedError(f"FMMT says: {printable(said.strip())}" if said.strip() else _no_room(image))
-        (self.workshop.folder / "new.fd").replace(self.workshop.folder / "rom.fd")
+        (self.sandbox.folder / "new.fd").replace(self.sandbox.folder / "rom.fd")
 
     def _read(self) -> tuple[list[File], set[str]]:
         """The ROM's files, and what UEFITool finds wrong with it."""
@@ -126,14 +126,14 @@ class Editor:
             said = self._run("uefiextract", "rom.fd", "report")
         except BoltedError:
             raise BoltedError(NO_ROM) from None
-        report = (self.workshop.folder / "rom.fd.report.txt").read_text(errors="replace")
+        report = (self.sandbox.folder / "rom.fd.report.txt").read_text(errors="replace")
         rows = re.findall(r"^ File +\| (.*?) *\|.*?\| -+ ([0-9A-F-]{36})(?: \| (.*))?$", report, re.M)
         found = [File(guid.lower(), kind, name.strip()) for kind, guid, name in rows]
         return found, {re.sub(r"\b[0-9A-F]+h\b", "...", line) for line in said.splitlines() if re.match(r"\w+: ", line)}
 
     def _program(self, guid: str) -> bytes:
         self._run("uefiextract", "rom.fd", guid.upper(), "-o", "/build/found", "-m", "body", "-t", "10")
-        return (self.workshop.folder / "found/body.bin").read_bytes()
+        return (self.sandbox.folder / "found/body.bin").read_bytes()
 
 
 def _no_room(image: bytes) -> str:

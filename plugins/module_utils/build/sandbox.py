@@ -10,7 +10,7 @@ JOBS = f"--jobs={os.cpu_count()}"
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Sandbox:
     root: Path  # the unpacked packages
     folder: Path  # /build inside, and all that can be written
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import BoltedError
 from .home import SiteConfig
-from .isolation import Isolation, Node, Outcome
+from .isolation import BatchResult, Isolation, Node
 
 HOME = ""
 
@@ -61,9 +61,9 @@ class Federation(Isolation):
             for name, on in service.powered(label).items()
         }
 
-    def _spread(self, nodes: Iterable[str], act: Callable[[Isolation, dict[str, str]], Outcome]) -> Outcome:
+    def _spread(self, nodes: Iterable[str], act: Callable[[Isolation, dict[str, str]], BatchResult]) -> BatchResult:
         """`act` gets a site's nodes by their names there. A site is believed only about those."""
-        whole, parts = Outcome({}, {}), dict[str, dict[str, str]]()
+        whole, parts = BatchResult({}, {}), dict[str, dict[str, str]]()
         for node in nodes:
             parts.setdefault(lender(node), {})[local(node)] = node
         for site, names in parts.items():
@@ -75,13 +75,13 @@ class Federation(Isolation):
                 whole.errors.update({names[name]: error for name, error in part.errors.items() if name in names})
         return whole
 
-    def move(self, moves: Mapping[str, Mapping[str, Any]]) -> Outcome:
+    def move(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult:
         return self._spread(moves, lambda site, names: site.move({name: moves[node] for name, node in names.items()}))
 
-    def power(self, nodes: list[str], on: bool) -> Outcome:
+    def power(self, nodes: list[str], on: bool) -> BatchResult:
         return self._spread(nodes, lambda site, names: site.power(list(names), on))
 
-    def renew(self, nodes: list[str]) -> Outcome:
+    def renew(self, nodes: list[str]) -> BatchResult:
         return self._spread(nodes, lambda site, names: site.renew(list(names)))
 
     def console(self, node: str) -> str:

@@ -61,7 +61,7 @@ class ServiceDown(BoltedError):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BatchResult:
     nodes: dict[str, Node]
     errors: dict[str, str]
 
@@ -136,8 +136,8 @@ class Isolation:
             raise kind(f"{service} refused: {printable(problem.get('message', response.reason))}")
         return answer
 
-    def _batched(self, path: str, nodes: Mapping[str, object] | list[str], **more: object) -> Outcome:
-        outcome, names = Outcome({}, {}), list(nodes)
+    def _batched(self, path: str, nodes: Mapping[str, object] | list[str], **more: object) -> BatchResult:
+        outcome, names = BatchResult({}, {}), list(nodes)
         for start in range(0, len(names), BATCH):
             part = names[start : start + BATCH]
             answer = self.call(
@@ -158,13 +158,13 @@ class Isolation:
     def nodes(self) -> dict[str, Node]:
         return _nodes(self.call("GET", "nodes"))
 
-    def move(self, moves: Mapping[str, Mapping[str, Any]]) -> Outcome:
+    def move(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult:
         return self._batched("moves", moves)
 
-    def power(self, nodes: list[str], on: bool) -> Outcome:
+    def power(self, nodes: list[str], on: bool) -> BatchResult:
         return self._batched("power", nodes, on=on)
 
-    def renew(self, nodes: list[str]) -> Outcome:
+    def renew(self, nodes: list[str]) -> BatchResult:
         return self._batched("renewals", nodes)
 
     def console(self, node: str) -> str:

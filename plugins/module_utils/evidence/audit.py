@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from .. import files
-from ..errors import BoltedError, printable, sure
+from ..errors import BoltedError, not_none, printable
 from ..judge import Verdict, judge, memory, runtime, tpm
 from ..judge.policy import HANDOFF_PCR, TRANSPORT_PCR
 from ..judge.reader import BadEvidence
@@ -74,8 +74,8 @@ def _gate(audit: Audit, bundle: Bundle, signer: bytes, references: References) -
         raise BadBundle("the endorsement key that you supplied for its node is not the one that the controller used")
     verdict = judge(evidence, policy)
     why = verdict.reason
-    if verdict.passed and references.stricter:
-        why = references.stricter.objection(evidence, policy, verdict.pcrs)
+    if verdict.passed and references.tenant_policy:
+        why = references.tenant_policy.objection(evidence, policy, verdict.pcrs)
     if why and (seen.passed or not refused):
         raise BadBundle(f"its evidence does not meet your keys and policy: {why}")
     if not why and not seen.passed and (bundle.outcome == Outcome.FAILED or not refused):
@@ -130,14 +130,14 @@ def _revocation(audit: Audit, bundle: Bundle, admission: Verdict | None) -> None
     if not watch:
         audit.stated.append("The whole of the reason. The gateway kept no evidence of it.")
         return
-    if watch.ak != sure(bundle.attestation).ak:
+    if watch.ak != not_none(bundle.attestation).ak:
         raise BadBundle("its last quote was judged by another attestation key than that of the admission")
     text = watch.quote.decode(errors="replace")
-    pcrs = {pcr: value for pcr, value in sure(admission).pcrs.items() if pcr != TRANSPORT_PCR} | {
+    pcrs = {pcr: value for pcr, value in not_none(admission).pcrs.items() if pcr != TRANSPORT_PCR} | {
         HANDOFF_PCR: watch.handoff
     }
     try:
-        runtime.check_quote(text, watch.ak, watch.nonce.encode(errors="replace"), pcrs, sure(admission).resets)
+        runtime.check_quote(text, watch.ak, watch.nonce.encode(errors="replace"), pcrs, not_none(admission).resets)
     except runtime.Rebooted:
         raise BadBundle("its last quote is of another boot than the admission") from None
     except BadEvidence as error:

@@ -10,7 +10,7 @@ from .. import files, values
 from ..errors import BoltedError, printable
 from ..judge import LinuxBoot, Policy
 from ..judge.policy import parse_baseline
-from .tenant_policy import StricterPolicy
+from .tenant_policy import TenantPolicy
 
 # An Ed25519 key in OpenSSH's form: a fixed start, and the 32 bytes.
 SIGNER = re.compile(r"ssh-ed25519\s+(AAAAC3NzaC1lZDI1NTE5AAAAI[A-P][A-Za-z0-9+/]{42})")
@@ -41,7 +41,7 @@ class References:
     eks: list[dict[str, Any]]
     document: dict[str, Any]
     linuxboot: LinuxBoot
-    stricter: StricterPolicy | None
+    tenant_policy: TenantPolicy | None
     signers: frozenset[bytes]
     sources: dict[Path, str]  # each file, and what it was read for
 
@@ -56,7 +56,7 @@ class References:
         if not document.get("linuxboot"):
             raise BoltedError(f"the policy is incomplete: {source} has no linuxboot, which firmware.json gives")
         linuxboot = LinuxBoot.parse(document["linuxboot"], f"linuxboot in {source}")
-        stricter = StricterPolicy.parse(document) if "baselines" in document else None
+        tenant_policy = TenantPolicy.parse(document) if "baselines" in document else None
         sources = dict.fromkeys(lists, "endorsement keys")
         sources[source] = "endorsement keys and policy" if source in sources else "policy"
         text = str(signer)
@@ -66,7 +66,7 @@ class References:
         signers = frozenset(base64.b64decode(key)[-32:] for key in SIGNER.findall(text))
         if not signers:
             raise BoltedError("evidence_verify_signer has no ssh-ed25519 key: give the tenant's signers.pub or a line")
-        return cls(documents, document, linuxboot, stricter, signers, sources)
+        return cls(documents, document, linuxboot, tenant_policy, signers, sources)
 
     def policy(self, site: str, node: str, claim: bytes, logs: list[bytes]) -> Policy:
         name = printable(node, 130)

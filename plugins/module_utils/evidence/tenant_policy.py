@@ -15,12 +15,12 @@ SHARED_PCRS = (0, 2, 3, 7)
 
 
 @dataclass(frozen=True)
-class StricterPolicy:
+class TenantPolicy:
     baselines: tuple[Baseline, ...]
     linuxboot: LinuxBoot
 
     @classmethod
-    def parse(cls, value: object) -> "StricterPolicy":
+    def parse(cls, value: object) -> "TenantPolicy":
         """From a mapping, or from the path of a file that holds one."""
         if not isinstance(value, Mapping):
             path = Path(str(value).strip()).expanduser()

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from .. import files
-from ..errors import BoltedError, sure
+from ..errors import BoltedError, not_none
 from .filesystem import Entry, Filesystem
 
 MAX_FILES = 1_000_000
@@ -75,8 +75,8 @@ def of_package(path: Path) -> set[str]:
     for part in ("--fsys-tarfile", "--ctrl-tarfile"):
         with subprocess.Popen(["dpkg-deb", part, path], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as unpacking:
             try:
-                found |= _of_archive(sure(unpacking.stdout))
-                sure(unpacking.stdout).read()
+                found |= _of_archive(not_none(unpacking.stdout))
+                not_none(unpacking.stdout).read()
                 whole = unpacking.wait() == 0
             except tarfile.TarError:
                 whole = False

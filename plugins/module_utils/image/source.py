@@ -14,7 +14,7 @@ from typing import IO
 
 from ansible.module_utils.urls import open_url
 
-from ..errors import BoltedError, printable, sure
+from ..errors import BoltedError, not_none, printable
 from . import formats, qcow2, scratch
 from .sparse import CHUNK, ZEROS
 
@@ -119,7 +119,7 @@ def _decompress(path: Path, name: str, target: Path, say: Say) -> None:
         path.open("rb") as packed,
         subprocess.Popen([tool, "-dc"], stdin=packed, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process,
     ):
-        _store(sure(process.stdout), name, target, "Unpacking", say)
+        _store(not_none(process.stdout), name, target, "Unpacking", say)
     if process.returncode != 0:
         raise BoltedError(f"{name} is not a whole {tool} file: fetch it again")
 

@@ -9,7 +9,7 @@ from ..model import Settings, State
 from . import boot, exports, filers, firewall, ports, site_links, tunnels
 
 
-class Keeper:
+class Reconciler:
     """Each part has a lock of its own and reads the latest state, so one that hangs holds up no other."""
 
     def __init__(self, settings: Settings) -> None:

@@ -13,10 +13,10 @@ from typing import Any
 
 from .. import changes
 from ..authority import Issuer
-from ..bulletins import Herald
+from ..bulletins import Bulletins
 from ..host import Refused
 from ..model import CutOff, Settings
-from ..reconcile.reconciler import Keeper
+from ..reconcile.reconciler import Reconciler
 from ..storage import Storage
 from .watcher import Watched
 
@@ -44,14 +44,14 @@ def _post(url: str, body: object, tls: ssl.SSLContext, timeout: int, **headers: 
 
 
 class Cutter:
-    def __init__(self, settings: Settings, keeper: Keeper, herald: Herald, storage: Storage) -> None:
-        self._settings, self._keeper, self._herald, self._storage = settings, keeper, herald, storage
+    def __init__(self, settings: Settings, reconciler: Reconciler, bulletins: Bulletins, storage: Storage) -> None:
+        self._settings, self._reconciler, self._bulletins, self._storage = settings, reconciler, bulletins, storage
         self._under_way: set[tuple[str, str]] = set()
         self._lock = threading.Lock()
 
     def cut(self, one: Watched, verdict: dict[str, Any]) -> None:
         assert one.member.export
-        with self._keeper.changing(urgent=self._act) as state:
+        with self._reconciler.changing(urgent=self._act) as state:
             enclave = state.enclaves[one.enclave]
             state.cut_offs.setdefault(one.serial, CutOff.model_validate({
                 "enclave": one.enclave, "member": one.name, "node": one.member.node, "disk": one.member.export.disk,
@@ -62,15 +62,15 @@ class Cutter:
         log.warning("%s is cut off as %s: %a", one.name, verdict["trust"], verdict["reason"][:MAX_REASON])
 
     def _act(self) -> None:
-        _start(lambda: self._herald.announce(lambda: self._keeper.state))
+        _start(lambda: self._bulletins.announce(lambda: self._reconciler.state))
         for part in ("firewall", "exports", "tunnels"):
-            _start(partial(self._keeper.apply_part, part))
+            _start(partial(self._reconciler.apply_part, part))
         self.resume()
 
     def resume(self) -> None:
         """Start what is still to do. After a restart, that is whatever was not confirmed before it."""
         with self._lock:
-            for serial, cut in self._keeper.state.cut_offs.items():
+            for serial, cut in self._reconciler.state.cut_offs.items():
                 for task in cut.todo:
                     if (serial, task) not in self._under_way:
                         self._under_way.add((serial, task))
@@ -79,10 +79,10 @@ class Cutter:
     def _pursue(self, serial: str, task: str) -> None:
         do, pause = {"hold": self._hold, "snapshot": self._snapshot, "webhook": self._webhook}[task], 1
         try:
-            while (cut := self._keeper.state.cut_offs.get(serial)) and task in cut.todo:
+            while (cut := self._reconciler.state.cut_offs.get(serial)) and task in cut.todo:
                 try:
                     do(serial, cut)
-                    with self._keeper.changing() as state:
+                    with self._reconciler.changing() as state:
                         if serial in state.cut_offs:
                             state.cut_offs[serial].todo = [one for one in state.cut_offs[serial].todo if one != task]
                         changes.forget_settled(state)
@@ -98,7 +98,7 @@ class Cutter:
         settings, (lender, _, node) = self._settings, cut.node.rpartition(".")
         if not lender:
             url, ca, token = settings.service_url, settings.service_ca.read_text(), settings.hold_token.read_text()
-        elif loan := self._keeper.state.enclaves[cut.enclave].loans.get(lender):
+        elif loan := self._reconciler.state.enclaves[cut.enclave].loans.get(lender):
             url, ca, token = loan.service_url, loan.service_ca, loan.hold_token
         else:
             return  # the loan has ended
@@ -109,11 +109,11 @@ class Cutter:
                 raise Refused(problem["message"])
 
     def _snapshot(self, _: str, cut: CutOff) -> None:
-        self._keeper.apply_part("exports")
+        self._reconciler.apply_part("exports")
         self._storage.snapshot_take(cut.disk, f"revoked-{int(cut.time)}")
 
     def _webhook(self, serial: str, cut: CutOff) -> None:
-        enclave = self._keeper.state.enclaves[cut.enclave]
+        enclave = self._reconciler.state.enclaves[cut.enclave]
         if enclave.webhook:
             message = Issuer(enclave.authority, time.time()).signed("revocation", cut.notice(serial))
             _post(enclave.webhook.url, message, ssl.create_default_context(cadata=enclave.webhook.ca), 20)

@@ -5,16 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..host import write
+from ..host import SPOOL, write
 
-ROOT = Path("/var/lib/bolted-watch")
 # How long the verifier waits for a member's answer.
 ANSWER_SECONDS = 10
 MAX_REPORTS = 100
 
 
-class Desk:
-    def __init__(self, root: Path = ROOT) -> None:
+class Spool:
+    def __init__(self, root: Path = SPOOL) -> None:
         self._lists, self._pulses, self._verdicts = root / "lists", root / "pulses", root / "verdicts"
 
     def allowlist(self, digest: str) -> Path:

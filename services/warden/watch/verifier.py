@@ -22,7 +22,7 @@ from tornado.httpclient import AsyncHTTPClient
 from ansible_collections.bolted.metal.plugins.module_utils.judge import runtime
 from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
 
-from .spool import ANSWER_SECONDS, Desk
+from .spool import ANSWER_SECONDS, Spool
 
 GATE_INTERVAL = 2
 MAX_FINDINGS = 100
@@ -30,7 +30,7 @@ MAX_FINDINGS = 100
 # By default, ten agents that hang keep the verifier from asking any other.
 AsyncHTTPClient.configure(None, max_clients=100_000, max_body_size=64 << 20)
 
-_desk = Desk()
+_spool = Spool()
 _last_asked: dict[str, float] = {}
 _keylime_judge = cloud_verifier_common.process_quote_response
 _keylime_ask = cloud_verifier_tornado.invoke_get_quote
@@ -43,7 +43,7 @@ def _order(agent: dict[str, Any]) -> Any:
 
 @lru_cache(maxsize=64)
 def _allowlist(digest: str) -> runtime.Allowlist:
-    return runtime.Allowlist.parse(json.loads(_desk.allowlist(digest).read_bytes()))
+    return runtime.Allowlist.parse(json.loads(_spool.allowlist(digest).read_bytes()))
 
 
 async def _ask(agent: dict[str, Any], mb_policy: Any, policy: Any, need_pubkey: bool, timeout: float = 0) -> None:
@@ -57,7 +57,7 @@ async def _ask(agent: dict[str, Any], mb_policy: Any, policy: Any, need_pubkey: 
     _last_asked[name] = began
     await _keylime_ask(agent, mb_policy, policy, need_pubkey, timeout=ANSWER_SECONDS if order else timeout)
     if order:
-        _desk.touch(order["serial"], "asked")
+        _spool.touch(order["serial"], "asked")
 
 
 async def _step(agent: dict[str, Any], state: int, *failure: Failure) -> None:
@@ -96,9 +96,9 @@ def _judge(agent: dict[str, Any], mb_policy: Any, policy: Any, answer: Any, stat
         found = runtime.findings(lines, first, allowlist, order["also"])[:MAX_FINDINGS]
         if found and order["enforce"]:
             return _refuse(agent, "revoked", str(found[0]), found, evidence)
-        _desk.touch(order["serial"], "heard")
+        _spool.touch(order["serial"], "heard")
         if found:
-            _desk.report(agent["agent_id"], [str(one) for one in found])
+            _spool.report(agent["agent_id"], [str(one) for one in found])
     except BaseException:
         state.reset_ima_attestation()  # so that these entries are not taken for judged
         raise
@@ -110,7 +110,7 @@ def _refuse(agent: dict[str, Any], kind: str, reason: str, found: list[runtime.F
     failure = Failure(Component.QUOTE_VALIDATION)
     failure.add_event(f"bolted_{kind}", reason, False)
     with suppress(OSError):  # The warden also reads Keylime's own record.
-        _desk.condemn(agent["agent_id"], verdict | {"findings": [asdict(one) for one in found], "evidence": evidence})
+        _spool.condemn(agent["agent_id"], verdict | {"findings": [asdict(one) for one in found], "evidence": evidence})
     return failure
 
 

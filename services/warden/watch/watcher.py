@@ -9,7 +9,7 @@ from typing import Any
 
 from ..keylime import Keylime
 from ..model import Member, State, Watch
-from .spool import ANSWER_SECONDS, Desk
+from .spool import ANSWER_SECONDS, Spool
 
 AGENT_PORT = 9004
 IMA_PCR = 10
@@ -63,15 +63,15 @@ def watched(state: State) -> list[Watched]:
 
 
 class Watcher:
-    def __init__(self, desk: Desk, keylime: Keylime) -> None:
-        self._desk, self._keylime = desk, keylime
+    def __init__(self, spool: Spool, keylime: Keylime) -> None:
+        self._spool, self._keylime = spool, keylime
         self._added: dict[str, float] = {}  # by agent
         self._unwritten: dict[str, str] = {}  # failures that only Keylime's own record has
         self._able_since: dict[str, float] = {}  # by admission: since when silence has been the member's own
         self._asked: dict[str, float] = {}  # by admission, as the last round saw it
 
     def _idle(self, one: Watched, since: float = 0) -> bool:
-        quiet = time.time() - max(since, self._desk.last(one.serial, "asked"))
+        quiet = time.time() - max(since, self._spool.last(one.serial, "asked"))
         return quiet > one.watch.interval + ANSWER_SECONDS + SLACK_SECONDS
 
     def enlist(self, members: list[Watched]) -> None:
@@ -92,17 +92,17 @@ class Watcher:
 
     def condemned(self, state: State) -> list[tuple[Watched, dict[str, Any]]]:
         """Those whose evidence was bad, each with its verdict."""
-        failed = self._desk.condemned() | self._unwritten.keys()
+        failed = self._spool.condemned() | self._unwritten.keys()
         return [(one, self._verdict(one)) for one in watched(state) if one.agent_id in failed] if failed else []
 
     def _verdict(self, one: Watched) -> dict[str, Any]:
         event = self._unwritten.pop(one.agent_id, "")
         trust = "unreachable" if event.endswith("bolted_unreachable") else "revoked"
-        return self._desk.verdict(one.agent_id) or {"trust": trust, "reason": f"Keylime: {event}", "time": time.time()}
+        return self._spool.verdict(one.agent_id) or {"trust": trust, "reason": f"Keylime: {event}", "time": time.time()}
 
     def blind(self, one: Watched) -> str:
         """Why the gateway cannot tell how a member is, or ""."""
-        if not self._desk.allowlist(one.watch.allowlist).exists():
+        if not self._spool.allowlist(one.watch.allowlist).exists():
             return "the gateway lacks the enclave's allowlist: run enclave_create"
         return "Keylime's verifier has stopped asking" if self._idle(one) else ""
 
@@ -112,9 +112,9 @@ class Watcher:
         self._able_since = {
             one.serial: now if trouble or self.blind(one) else self._able_since.get(one.serial, now) for one in members
         }
-        before, self._asked = self._asked, {one.serial: self._desk.last(one.serial, "asked") for one in members}
+        before, self._asked = self._asked, {one.serial: self._spool.last(one.serial, "asked") for one in members}
         for one in members:
-            asked, heard = self._asked[one.serial], self._desk.last(one.serial, "heard")
+            asked, heard = self._asked[one.serial], self._spool.last(one.serial, "heard")
             if asked - (before.get(one.serial) or asked) > one.watch.interval + ANSWER_SECONDS + STALL_SECONDS:
                 self._able_since[one.serial] = now  # the verifier stalled
             grace = one.watch.grace if heard else max(one.watch.grace, one.watch.boot_grace)

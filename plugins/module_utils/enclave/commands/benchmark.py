@@ -13,7 +13,7 @@ from typing import Any
 
 from ... import check_mode, files, text
 from ...client.site import Say, Site
-from ...errors import BoltedError, printable, sure
+from ...errors import BoltedError, not_none, printable
 from ..member import access
 from ..state import record
 from ..state.record import Enclave, Member
@@ -66,7 +66,7 @@ class Subject:
             ) as shell,
         ):  # fmt: skip
             end = b""
-            while part := sure(shell.stdout).read(MAX_ANSWER):
+            while part := not_none(shell.stdout).read(MAX_ANSWER):
                 end = (end + part)[-MAX_ANSWER:]
         said = end.decode(errors="replace")
         if shell.returncode:

@@ -155,7 +155,7 @@ def _check(site: Site, enclave: Enclave, wanted: list[Member], fresh: Collection
     else:
         disks.check(site, enclave, wanted, fresh)
     linuxboot = Firmware.of(site).linuxboot
-    if spec.stricter and not {*spec.stricter.linuxboot.images()} & {*linuxboot.images()}:
+    if spec.tenant_policy and not {*spec.tenant_policy.linuxboot.images()} & {*linuxboot.images()}:
         raise BoltedError(
             "your policy is wrong: linuxboot in enclave_policy is not the firmware that the gateway serves"
         )

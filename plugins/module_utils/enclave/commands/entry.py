@@ -41,7 +41,7 @@ def begin(intent: str, settings: Mapping[str, Any], playbook: int, say: Say) -> 
     except BaseException:
         lock.release(name, playbook)
         raise
-    enclave = None if check_mode.active else record.find(name)  # so that a rehearsal's plan has no steps
+    enclave = None if check_mode.active else record.find(name)  # so that the plan has no steps in check mode
     run = enclave.run if enclave else record.Run()
     profile = enclave.spec.profile if enclave else ""
     behind = member_secrets.behind(enclave) if enclave else []

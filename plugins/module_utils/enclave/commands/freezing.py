@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...errors import BoltedError, sure
+from ...errors import BoltedError, not_none
 from ..member import access
 from ..state.record import Member
 from ..steps.session import Session
@@ -23,19 +23,22 @@ exit $held"""
 
 @contextmanager
 def frozen(session: Session, member: Member) -> Iterator[None]:
-    command = shlex.join(["sh", "-c", SCRIPT, "sh", *(one["path"] for one in sure(member.boot)["mounts"]), "/"])
+    command = shlex.join(["sh", "-c", SCRIPT, "sh", *(one["path"] for one in not_none(member.boot)["mounts"]), "/"])
     pipe = subprocess.PIPE
     with (
         access.command_line(session.site, session.enclave, member) as ssh,
         subprocess.Popen([*ssh, command], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as held,
     ):
-        if not select.select([sure(held.stdout)], [], [], SECONDS)[0] or sure(held.stdout).readline() != b"frozen\n":
+        if (
+            not select.select([not_none(held.stdout)], [], [], SECONDS)[0]
+            or not_none(held.stdout).readline() != b"frozen\n"
+        ):
             held.kill()
             raise BoltedError(f"{member.name} did not freeze its filesystems, so no snapshot was taken")
         try:
             yield
         finally:
-            sure(held.stdin).close()
+            not_none(held.stdin).close()
     if held.returncode:
         raise BoltedError(
             f"{member.name} thawed too soon, so its snapshot may not be whole: delete that, and try again"

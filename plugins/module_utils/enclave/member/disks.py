@@ -11,7 +11,7 @@ from typing import Any
 from ... import files, values
 from ...airlock import tenant_trust
 from ...client.site import Site
-from ...errors import BoltedError, sure
+from ...errors import BoltedError, not_none
 from ...image import drivers
 from ..request.groups import Group
 from ..request.spec import Spec
@@ -98,7 +98,7 @@ def _ensure(site: Site, enclave: Enclave, member: Member) -> None:
             member.volume = Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key)
         empty = spec.ephemeral or not member.has_disk
         site.gateway.call(
-            "volume_ensure", disk=member.disk, image=member.image, size=sure(member.volume).size, empty=empty
+            "volume_ensure", disk=member.disk, image=member.image, size=not_none(member.volume).size, empty=empty
         )
     else:
         source = None if member.has_disk else member.image

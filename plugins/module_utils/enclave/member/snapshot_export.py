@@ -9,7 +9,7 @@ from typing import Any
 
 from ... import files, volume
 from ...client.site import Site
-from ...errors import BoltedError, sure
+from ...errors import BoltedError, not_none
 from ...image import derive, scratch
 from ...image.sparse import CHUNK
 from ...store import images, transfer
@@ -35,7 +35,7 @@ def _fetch(site: Site, disk: str, snapshot: str | None, path: Path, doing: str) 
 
 def _copy(site: Site, member: Member, snapshot: str, path: Path) -> dict[str, Any]:
     """Return the record of its layout. An encrypted disk is opened here, and all of it is checked."""
-    boot, size = sure(member.boot), member.snapshots.get(snapshot, {"size": member.size})["size"]
+    boot, size = not_none(member.boot), member.snapshots.get(snapshot, {"size": member.size})["size"]
     if not member.volume:
         _fetch(site, member.disk, snapshot, path, f"{member.name}: copying its disk")
         return boot

@@ -35,7 +35,7 @@ class Pool:
     def _obstacles(self, group: Group) -> dict[str, str]:
         """Each node that the group allows, in order of preference, with why it cannot be taken or ""."""
         spec, nodes = self.spec, self.nodes
-        stricter, last_nic = spec.stricter, max((network["nic"] for network in spec.networks), default=1)
+        tenant_policy, last_nic = spec.tenant_policy, max((network["nic"] for network in spec.networks), default=1)
 
         def obstacle(name: str, node: Node) -> str:
             if node.state != "free":
@@ -46,7 +46,7 @@ class Pool:
                 return f"it has no NIC {last_nic} of its own for enclave_networks"
             if spec.profile != "open" and not (node.ek and node.baselines):
                 return "the policy is incomplete: no baseline is published for it"
-            if stricter and not any(map(stricter.accepts, node.baselines)):
+            if tenant_policy and not any(map(tenant_policy.accepts, node.baselines)):
                 return "your policy is wrong: enclave_policy accepts none of its published baselines"
             if unencrypted := encrypted_memory.objection(spec, node.hardware.get("memory_encryption")):
                 return unencrypted

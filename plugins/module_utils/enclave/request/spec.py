@@ -12,14 +12,14 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 from ... import values
 from ...client.federation import lender, local
 from ...errors import BoltedError
-from ...evidence.tenant_policy import StricterPolicy
+from ...evidence.tenant_policy import TenantPolicy
 from . import custom_kernel, groups, networks, share_spec, watch_spec
 from .groups import MAX_NODES, Group
 
 PROFILES = ("open", "attested", "sealed")  # weakest first
 # What sealed turns on, and then what it leaves to the tenant.
 SEALED = ("encrypt_disk", "ipsec", "watch")
-SWITCHES = (*SEALED, "ipsec_padding", "ephemeral", "scratch", "vault", "require_memory_encryption")
+FLAGS = (*SEALED, "ipsec_padding", "ephemeral", "scratch", "vault", "require_memory_encryption")
 MAX_LIST = 256
 MAX_LENDERS = 8
 # The gateway's DHCP server knows these and no others.
@@ -82,8 +82,8 @@ class Spec:
         return "open" if self.profile == "open" else "attested"
 
     @property
-    def stricter(self) -> StricterPolicy | None:
-        return StricterPolicy.parse(self.policy) if self.policy else None
+    def tenant_policy(self) -> TenantPolicy | None:
+        return TenantPolicy.parse(self.policy) if self.policy else None
 
     def group(self, name: str) -> Group:
         """One that is not, or no longer, in enclave_groups has no members."""
@@ -144,7 +144,7 @@ def parse(given: Mapping[str, Any]) -> Spec:
     members, what = spec.member_names(), "a member in enclave_parked"
     spec.parked = [values.choice(one, what, members) for one in values.names(given.get("parked"), what)]
     spec.borrow = lenders(given)
-    _switches(spec, {key: values.flag(given[key], f"enclave_{key}") for key in SWITCHES if present(key)})
+    _flags(spec, {key: values.flag(given[key], f"enclave_{key}") for key in FLAGS if present(key)})
     spec = replace(spec, **watch_spec.parse(given, spec.watch))
     if spec.scratch and any(share["path"] == "/scratch" for share in spec.shares):
         raise BoltedError("enclave_scratch is mounted on /scratch: give the share another path")
@@ -163,7 +163,7 @@ def parse(given: Mapping[str, Any]) -> Spec:
     if present("policy"):
         if spec.profile == "open":
             raise BoltedError("enclave_policy needs attestation: use enclave_profile attested")
-        spec.policy = StricterPolicy.parse(given["policy"]).document()
+        spec.policy = TenantPolicy.parse(given["policy"]).document()
     for group in spec.all_groups():
         if group.placement and len(group.placement) < len({*group.members(spec.name)} - {*spec.parked}):
             raise BoltedError(
@@ -200,8 +200,8 @@ def _check_launch(spec: Spec) -> None:
             raise BoltedError(f"enclave_launch runs nothing of Bolted's on a node, so it cannot have enclave_{key}")
 
 
-def _switches(spec: Spec, said: Mapping[str, bool]) -> None:
-    for key in SWITCHES:
+def _flags(spec: Spec, said: Mapping[str, bool]) -> None:
+    for key in FLAGS:
         setattr(spec, key, said.get(key, spec.profile == "sealed" and key in SEALED))
     for key, needed in (("ephemeral", "encrypt_disk"), ("ipsec_padding", "ipsec")):
         if getattr(spec, key):

@@ -1,4 +1,4 @@
-"""Keeps two runs from interleaving. Each task is its own process, so a keeper holds the lock between them."""
+"""Keeps two runs from interleaving. Each task is its own process, so a small process holds the lock between them."""
 
 import fcntl
 import os
@@ -14,7 +14,7 @@ from ...client.home import home
 from ...errors import BoltedError
 
 # It ends with the playbook's process, or when the lock file is emptied.
-KEEPER = """
+HOLDER = """
 import os, sys, time
 while os.fstat(0).st_size:
     os.kill(int(sys.argv[1]), 0)
@@ -48,9 +48,9 @@ def acquire(name: str, playbook: int) -> None:
                 time.sleep(0.05)
         os.ftruncate(file.fileno(), 0)
         print(playbook, end="", file=file, flush=True)
-        keeper = [sys.executable, "-S", "-c", KEEPER, str(playbook)]
+        command = [sys.executable, "-S", "-c", HOLDER, str(playbook)]
         subprocess.Popen(
-            keeper, stdin=file, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+            command, stdin=file, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
         )
 
 

@@ -75,7 +75,7 @@ def power_on(session: Session) -> None:
 def judge(session: Session) -> None:
     spec, folder = session.enclave.spec, session.enclave.folder
     objection = partial(encrypted_memory.objection, spec)
-    session.turn_away(gate.judge_nodes(session.airlocks, spec.stricter, session.consent, folder, objection))
+    session.turn_away(gate.judge_nodes(session.airlocks, spec.tenant_policy, session.consent, folder, objection))
 
 
 def keylime(session: Session) -> None:

@@ -3,7 +3,7 @@
 from ...airlock import site_link
 from ...client.federation import lender
 from ...client.site import Site
-from ...errors import BoltedError, sure
+from ...errors import BoltedError, not_none
 from ..request import networks
 from ..state.record import Enclave
 from .session import Session
@@ -40,7 +40,7 @@ def arrange(session: Session, wanted: list[str]) -> None:
             "port": site_link.carry(site, name, enclave.name, enclave.fingerprint, loan, [vlan]),
             "service_url": config.url,
             "service_ca": config.ca.read_text(encoding="utf-8-sig"),
-            "hold_token": sure(config.hold_token).read_text(encoding="utf-8-sig").strip(),
+            "hold_token": not_none(config.hold_token).read_text(encoding="utf-8-sig").strip(),
         }
 
 

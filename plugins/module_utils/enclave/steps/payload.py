@@ -15,7 +15,7 @@ from ... import certificates
 from ...airlock import messages
 from ...airlock.visit import Visit
 from ...client.agent import encode
-from ...errors import sure
+from ...errors import not_none
 from ...image import drivers
 from ...judge.reader import BadEvidence
 from ..member import disks, mounts
@@ -39,7 +39,7 @@ class Parts:
 
 def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[dict[str, Any]]:
     """The kernel, and then the initrds."""
-    boot = sure(member.boot)
+    boot = not_none(member.boot)
     return [boot["kernel"], early, boot["modules"], *([boot["more_modules"]] if disks.modules(enclave.spec) else [])]
 
 
@@ -75,7 +75,7 @@ def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
             "target": IQN + member.disk,
             "initiator": IQN + member.name,
             **(member.chap or {}),
-            **disks.layout(sure(member.boot)),
+            **disks.layout(not_none(member.boot)),
             "stack": disks.stack(spec, member),
         },
     }

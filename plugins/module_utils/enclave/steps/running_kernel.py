@@ -12,7 +12,7 @@ from typing import IO
 
 from ... import files
 from ...client.site import Site
-from ...errors import BoltedError, printable, sure
+from ...errors import BoltedError, not_none, printable
 from ...image import kernels
 from ...image.tree import MAX_FILE
 from ..member import access, disks
@@ -75,14 +75,14 @@ def _tree(site: Site, enclave: Enclave, member: Member) -> Iterator[RemoteTree]:
         timer = threading.Timer(SECONDS, shell.kill)
         timer.start()
         try:
-            yield RemoteTree(sure(shell.stdin), sure(shell.stdout))
+            yield RemoteTree(not_none(shell.stdin), not_none(shell.stdout))
         finally:
             timer.cancel()
             shell.kill()
 
 
 def update(site: Site, enclave: Enclave, member: Member, tree: RemoteTree) -> None:
-    boot, kernel = sure(member.boot), kernels.choose(tree)
+    boot, kernel = not_none(member.boot), kernels.choose(tree)
     if not kernel or tree.digest(kernel.path) == boot["kernel"]["sha256"]:
         return
     lacks, found = kernels.extract(tree, kernel, {one["filesystem"] for one in (boot, *boot["mounts"])})

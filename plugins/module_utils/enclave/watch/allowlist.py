@@ -10,7 +10,7 @@ from ... import files, values
 from ...airlock.airlocks import THREADS
 from ...client.agent import WATCH_PORT, Agent, NoAnswer
 from ...client.site import Site
-from ...errors import BoltedError, printable, sure
+from ...errors import BoltedError, not_none, printable
 from ...image import contents
 from ...judge import runtime
 from ...judge.reader import BadEvidence
@@ -35,8 +35,8 @@ def _of_images(site: Site, enclave: Enclave) -> dict[str, dict[str, str]]:
         records[group.image] = records.get(group.image) or disks.image(site, enclave.spec, group)
     found = {}
     for name, boot in records.items():
-        listing = base64.b64decode(site.gateway.call("boot_file", digest=sure(boot)["contents"]["sha256"]))
-        if files.sha256(listing) != sure(boot)["contents"]["sha256"]:
+        listing = base64.b64decode(site.gateway.call("boot_file", digest=not_none(boot)["contents"]["sha256"]))
+        if files.sha256(listing) != not_none(boot)["contents"]["sha256"]:
             raise BoltedError(f"the list of the files in image {name} has been altered: import it again")
         found[name] = contents.read_listing(listing)
     return found
@@ -92,7 +92,7 @@ def would_fail(site: Site, enclave: Enclave, allowlist: bytes) -> dict[str, list
                 f"what {member.name} has run is not known, since {error}. Nothing was changed: try again, "
                 "or run enclave_reboot for it"
             ) from None
-        return [printable(one, 500) for one in runtime.findings(lines, 0, parsed, sure(member.launch)["also"])]
+        return [printable(one, 500) for one in runtime.findings(lines, 0, parsed, not_none(member.launch)["also"])]
 
     members = [member for member in enclave.placed() if member.admitted and member.launch]
     with ThreadPoolExecutor(THREADS) as pool:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...client.site import Site
-from ...errors import printable, sure
+from ...errors import not_none, printable
 from ...text import moment
 from ..member import evidence_bundles
 from ..state.record import Enclave, Member
@@ -38,6 +38,6 @@ def absorb(site: Site, enclave: Enclave, cut_offs: Mapping[str, Mapping[str, Any
 
 def refusal(member: Member) -> str:
     return (
-        f"{member.name} was revoked {sure(member.revoked)['reason']}. Choose its next disk with "
+        f"{member.name} was revoked {not_none(member.revoked)['reason']}. Choose its next disk with "
         f"-e enclave_replace={member.name} for a fresh one, or enclave_replace={member.name}:SNAPSHOT"
     )

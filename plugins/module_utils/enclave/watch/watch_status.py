@@ -19,7 +19,7 @@ PENDING = {
 
 
 @dataclass
-class Vigil:
+class WatchStatus:
     cut_off: dict[str, tuple[str, str]] = field(default_factory=dict)  # members' trust, and why
     doubts: dict[str, tuple[str, str]] = field(default_factory=dict)  # likewise, for those still running
     revocations: list[dict[str, Any]] = field(default_factory=list)
@@ -37,8 +37,8 @@ def _doubt(enclave: Enclave, seen: dict[str, Any] | None) -> tuple[str, str] | N
     return None
 
 
-def observe(site: Site, enclave: Enclave) -> Vigil:
-    found = Vigil(revocations=[member.revoked for member in enclave.members.values() if member.revoked])
+def observe(site: Site, enclave: Enclave) -> WatchStatus:
+    found = WatchStatus(revocations=[member.revoked for member in enclave.members.values() if member.revoked])
     if enclave.spec.watch and enclave.placed():
         try:
             _ask_gateway(site, enclave, found)
@@ -51,7 +51,7 @@ def observe(site: Site, enclave: Enclave) -> Vigil:
     return found
 
 
-def _ask_gateway(site: Site, enclave: Enclave, found: Vigil) -> None:
+def _ask_gateway(site: Site, enclave: Enclave, found: WatchStatus) -> None:
     watching = site.gateway.call("watching", name=enclave.name)
     for member in enclave.placed():
         if doubt := _doubt(enclave, watching.get(member.name)):

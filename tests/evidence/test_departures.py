@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage
-from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import Outcome
+from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import BatchResult
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import admission, departure
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.session import Session
@@ -21,7 +21,7 @@ def session(controller, monkeypatch):
     """Its gateway and switch do as they are told."""
     site, enclave = controller.site, controller.enclave
     site.lenders, site.service.reaches = {}, bool
-    site.service.move = lambda moves: Outcome(dict.fromkeys(moves, FREE), {})
+    site.service.move = lambda moves: BatchResult(dict.fromkeys(moves, FREE), {})
     for kind in (Session, Airlocks):
         monkeypatch.setattr(kind, "declare", lambda self: None)
     enclave.members["research-1"].node, enclave.run.leaving = "node1", ["research-1"]
@@ -62,7 +62,7 @@ def test_a_scrub(controller, session, monkeypatch, boot, proved):
 
 def test_a_node_has_no_release_until_it_is_handed_back(controller, session):
     controller.enclave.spec = type(controller.enclave.spec)("research", "debian", 1, profile="open")
-    working, controller.site.service.move = session.site.service.move, lambda moves: Outcome({}, {"node1": "stuck"})
+    working, controller.site.service.move = session.site.service.move, lambda moves: BatchResult({}, {"node1": "stuck"})
     departure.free(session)
     assert list(controller.folder.glob("*.json")) == []
     controller.site.service.move = working
