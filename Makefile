@@ -47,9 +47,14 @@ check-go:
 check-python:
 	ruff check --quiet
 	ruff format --quiet --check
+	PYTHONPATH=collections:services lint-imports --no-cache --no-logo
 	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package filer --package emulator --package switchsim
 	mypy firmware/pin.py
 	pytest --quiet
+
+simulate: install ## Run random histories in the simulated site; HISTORIES=1000, STEPS=30; SEED=number replays one
+	@PYTHONPATH=collections:services:tests python -m simulation $${HISTORIES:+--histories=$$HISTORIES} \
+		$${STEPS:+--steps=$$STEPS} $${SEED:+--seed=$$SEED}
 
 # Scenarios start from a new lab, and leave none.
 test: SCENARIOS = default gate watch
@@ -84,4 +89,4 @@ pins: install ## Move the firmware's Debian packages and the Python packages on
 	PYTHONPATH=collections python firmware/pin.py
 	uv pip compile --quiet --system-certs --upgrade --universal --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
 
-.PHONY: help install venv lab lab-down demo firmware check check-ansible check-go check-python test test-full scenarios bench reference pins
+.PHONY: help install venv lab lab-down demo firmware check check-ansible check-go check-python simulate test test-full scenarios bench reference pins
