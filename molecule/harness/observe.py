@@ -110,11 +110,12 @@ def in_namespace(name, *command):
 
 
 def eventually(check, seconds=30):
+    """Call `check` until it returns something true, and return that. A check that only asserts must return True."""
     deadline = time.monotonic() + seconds
     while True:
         try:
             result = check()
-            assert result is None or result
+            assert result, f"the check still returned {result!r} after {seconds} s"
             return result
         except (AssertionError, RuntimeError, httpx.TransportError):  # testinfra raises RuntimeError when SSH fails
             if time.monotonic() > deadline:
@@ -136,6 +137,7 @@ def assert_only(*enclaves, project="physics"):
         assert gateway_ports(project) == {f"enclave{vlan}" for vlan in networks}
         assert sorted(targets(project)) == sorted(members)
         assert agent_records(project) == []
+        return True
 
     eventually(check)
 
