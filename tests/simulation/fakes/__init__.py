@@ -1,0 +1,1 @@
+"""In-memory stand-ins for what lies outside Bolted. tests/contracts holds each to the real thing."""
