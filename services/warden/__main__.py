@@ -1,10 +1,5 @@
-"""Serves the warden on a socket that only root can open. Controllers reach it through SSH.
+"""Serves the warden on a socket that only root can open. Controllers reach it through SSH."""
 
-A request is a line of JSON, {"format": 1, "call": ..., "arguments": {...}, "length": N}, and then N bytes of data.
-The answer is a line of JSON with "result" or "error".
-"""
-
-import json
 import logging
 import socketserver
 import sys
@@ -12,56 +7,20 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import BinaryIO, cast
 
-from pydantic import ConfigDict, Field, ValidationError, validate_call
-
+from . import api
 from .host import Refused
-from .model import Model, Settings
+from .model import Settings
 from .warden import Warden
-
-MAX_LINE = 8 << 20
-MAX_DATA = 64 << 20
 
 log = logging.getLogger("warden")
 
 
-class Request(Model):
-    format: Literal[1]
-    call: str
-    arguments: dict[str, Any]
-    length: int = Field(0, ge=0, le=MAX_DATA)
-
-
-def interface(warden: Warden) -> dict[str, Callable[..., Any]]:
-    calls: list[Callable[..., Any]] = [
-        warden.describe, warden.set_airlocks, warden.check_enclave, warden.set_enclave, warden.forget_enclave,
-        warden.credentials, warden.crl, warden.unconfirmed, warden.heard, warden.keylime, warden.boot_file,
-        warden.set_allowlist, warden.watching, warden.cut_offs, warden.evidence,
-        warden.set_lending, warden.end_lending, warden.has_file, warden.put_file, warden.filer_trouble,
-        warden.offer_subnet, *warden.storage.calls(),
-    ]  # fmt: skip
-    return {call.__name__: validate_call(config=ConfigDict(hide_input_in_errors=True))(call) for call in calls}
-
-
-def serve(path: Path, calls: dict[str, Callable[..., Any]]) -> None:
+def serve(path: Path, warden: Warden) -> None:
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
-            try:
-                answer = {"result": self.carry_out()}
-            except (Refused, ValidationError, OSError) as error:
-                answer = {"error": str(error)}
-            self.wfile.write(json.dumps(answer).encode() + b"\n")
-
-        def carry_out(self) -> Any:
-            request = Request.model_validate_json(self.rfile.readline(MAX_LINE))
-            if request.call not in calls:
-                raise Refused(f"this gateway does not know {request.call!r}: deploy it again from this release")
-            if request.length:
-                request.arguments["data"] = self.rfile.read(request.length)
-                if len(request.arguments["data"]) != request.length:
-                    raise Refused("the request was cut short")
-            return calls[request.call](**request.arguments)
+            self.wfile.write(api.respond(warden, cast(BinaryIO, self.rfile)))
 
     class Server(socketserver.ThreadingUnixStreamServer):
         daemon_threads = True
@@ -91,7 +50,7 @@ def main() -> None:
     warden = Warden(settings)
     for job in warden.jobs():
         threading.Thread(target=repeat, args=job, daemon=True).start()
-    serve(settings.socket, interface(warden))
+    serve(settings.socket, warden)
 
 
 if __name__ == "__main__":
