@@ -3,11 +3,9 @@
 package early
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
-	"net/netip"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,41 +18,13 @@ import (
 	"bolted/firmware/agent"
 	"bolted/firmware/machine"
 	"bolted/firmware/memory"
-	"bolted/firmware/resident"
-	"bolted/firmware/tunnel"
 )
 
 const (
-	memberFile = "/bolted/member.json"
-	newRoot    = "/sysroot"
+	newRoot = "/sysroot"
 	// Memory holds a member's keys and secrets. It is never swapped out, and the helper and the image share it.
 	Memory = "/run/bolted"
 )
-
-// Member is the payload's account of who this node is.
-type Member struct {
-	Format         int               `json:"format"`
-	Name           string            `json:"name"`
-	MachineID      string            `json:"machine_id"`
-	MAC            string            `json:"mac"`
-	Address        netip.Prefix      `json:"address"`
-	Gateway        netip.Addr        `json:"gateway"`
-	MTU            int               `json:"mtu"`
-	Bond           []string          `json:"bond"` // the MACs of its port channel, if it has one
-	Networks       []Network         `json:"networks"`
-	Disk           Disk              `json:"disk"`
-	HostKey        string            `json:"host_key"`
-	AuthorizedKeys []string          `json:"authorized_keys"`
-	Secrets        map[string][]byte `json:"secrets"`
-	Identity       resident.Identity `json:"identity"`
-	Modules        []string          `json:"modules"` // for its encryption; the kernel may lack some, or have them built in
-	Tunnel         *tunnel.Config    `json:"tunnel"`
-	Scratch        bool              `json:"scratch"`
-	SME            bool              `json:"sme"` // its memory must be encrypted, and that is up to this kernel
-	Watch          *Watch            `json:"watch"`
-	UserData       string            `json:"user_data"`
-	Units          map[string]string `json:"units"` // for systemd, by file name: they mount its shares
-}
 
 // boot is what process 1 carries from step to step.
 type boot struct {
@@ -63,17 +33,6 @@ type boot struct {
 	helper    *os.File // where to say why the boot stopped
 	untrusted []string // disks that the image must not look into
 	devices   []string // for Disk.Mounts
-}
-
-func readMember() (member Member, err error) {
-	raw, err := os.ReadFile(memberFile)
-	if err == nil {
-		err = json.Unmarshal(raw, &member)
-	}
-	if err == nil && member.Format != 1 {
-		err = fmt.Errorf("%s has format %d, and this early userspace reads 1", memberFile, member.Format)
-	}
-	return member, err
 }
 
 // Boot returns only on failure.
