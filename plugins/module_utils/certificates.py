@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import UTC, datetime, timedelta
+from typing import TypedDict
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -9,6 +10,14 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
 AUTHORITY_YEARS = 30
+
+
+class Identity(TypedDict):
+    """The public keys of one admission."""
+
+    serial: str
+    tls_key: str
+    tunnel_key: str
 
 
 def _generate() -> ec.EllipticCurvePrivateKey:
@@ -44,7 +53,9 @@ def new_authority(enclave: str) -> dict[str, str]:
     return {"key": _text(key), "certificate": certificate.public_bytes(serialization.Encoding.PEM).decode()}
 
 
-def new_admission() -> tuple[dict[str, str], dict[str, str]]:
-    """What the warden is told, and the private keys. Those go into one payload, and are stored nowhere."""
+def new_admission() -> tuple[Identity, dict[str, str]]:
+    """Return a new identity and its private keys. Those go into one payload, and are stored nowhere."""
     private = {"tls_key": new_key(), "tunnel_key": new_key()}
-    return {"serial": "1" + secrets.token_hex(12)[1:], **{use: public(key) for use, key in private.items()}}, private
+    serial = "1" + secrets.token_hex(12)[1:]
+    identity = Identity(serial=serial, tls_key=public(private["tls_key"]), tunnel_key=public(private["tunnel_key"]))
+    return identity, private

@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key, load_pem_public_key
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from .answers import Signed
 from .model import Authority, Identity, Member
 
 PERIODS = 3
@@ -79,7 +80,7 @@ class Issuer:
         )
         return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()
 
-    def signed(self, kind: str, fields: dict[str, Any]) -> dict[str, str]:
+    def signed(self, kind: str, fields: dict[str, Any]) -> Signed:
         body = json.dumps({"format": 1, **fields}).encode()
         signature = self._key.sign(f"bolted {kind}\0".encode() + body, ec.ECDSA(hashes.SHA256()))
         return {"body": base64.b64encode(body).decode(), "signature": base64.b64encode(signature).decode()}

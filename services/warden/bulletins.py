@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from .answers import Issued, Signed
 from .authority import Issuer
 from .model import Enclave, State
 
@@ -20,7 +21,7 @@ TIMEOUT = 5
 class Bulletin:
     news: object  # what it was made from
     version: int
-    signed: dict[str, str]
+    signed: Signed
     issuer: Issuer
 
 
@@ -56,7 +57,7 @@ class Bulletins:
             self._latest[name] = Bulletin(news, version, issuer.signed("bulletin", fields), issuer)
         return self._latest[name]
 
-    def credentials(self, name: str, enclave: Enclave) -> dict[str, Any]:
+    def credentials(self, name: str, enclave: Enclave) -> Issued:
         """What goes into the payloads of the members that have keys and are still in their airlocks."""
         with self._lock:
             bulletin = self._bulletin(name, enclave)

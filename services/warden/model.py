@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from filer.order import Cluster, Host, Share, ShareName
 
+from . import answers
 from .host import SPOOL
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.-]{0,79}$")]
@@ -131,6 +132,13 @@ class CutOff(Model):
     time: float
     todo: list[Literal["hold", "snapshot", "webhook"]]
     acknowledged: bool = False  # the controller has recorded it
+
+    def answer(self) -> answers.CutOff:
+        return {
+            "enclave": self.enclave, "member": self.member, "node": self.node, "disk": self.disk,
+            "agent_id": self.agent_id, "trust": self.trust, "reason": self.reason, "time": self.time,
+            "todo": list(self.todo), "acknowledged": self.acknowledged,
+        }  # fmt: skip
 
     def notice(self, serial: str) -> dict[str, object]:
         return {"id": serial, **self.model_dump(include={"enclave", "member", "node", "trust", "reason", "time"})}

@@ -7,9 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-from . import changes
+from . import answers, changes
 from .authority import Issuer
 from .bulletins import Bulletins
 from .host import Refused, write
@@ -109,7 +109,7 @@ class Warden:
 
     # What follows is the controller's interface.
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> answers.Description:
         """The firmware that this gateway should serve, and each enclave's key and revision."""
         return {
             "firmware": json.loads((self._settings.firmware / "firmware.json").read_bytes()),
@@ -149,7 +149,7 @@ class Warden:
     def filer_trouble(self, name: Name) -> str:
         return filers.trouble(self._settings, filers.unit(self._settings, name, self._enclave(name)))
 
-    def set_enclave(self, name: Name, enclave: Enclave, follows: list[Digest]) -> dict[str, Any]:
+    def set_enclave(self, name: Name, enclave: Enclave, follows: list[Digest]) -> answers.Declared:
         """Return whether the stored state changed, and the cut-offs that the controller has yet to record."""
         with self._changing([one.export.disk for one in enclave.members.values() if one.export]) as state:
             changed = state.enclaves.get(name) != enclave
@@ -178,21 +178,22 @@ class Warden:
     def set_allowlist(self, data: bytes) -> None:
         write(self._spool.allowlist(hashlib.sha256(data).hexdigest()), data)
 
-    def cut_offs(self, name: Name) -> dict[str, dict[str, Any]]:
+    def cut_offs(self, name: Name) -> dict[str, answers.CutOff]:
         return {
-            serial: cut.model_dump()
+            serial: cut.answer()
             for serial, cut in self._state.cut_offs.items()
             if cut.enclave == name and not cut.acknowledged
         }
 
-    def evidence(self, serial: Serial) -> dict[str, Any]:
+    def evidence(self, serial: Serial) -> answers.Evidence:
         """A cut-off as the enclave's CA signs it, with what the verifier saw."""
         if not (cut := self._state.cut_offs.get(serial)):
             raise Refused("the gateway no longer has that evidence")
         issuer = Issuer(self._enclave(cut.enclave).authority, time.time())
-        return self._spool.verdict(cut.agent_id) | {"signed": issuer.signed("revocation", cut.notice(serial))}
+        signed = issuer.signed("revocation", cut.notice(serial))
+        return cast(answers.Evidence, self._spool.verdict(cut.agent_id) | {"signed": signed})
 
-    def watching(self, name: Name) -> dict[str, dict[str, Any]]:
+    def watching(self, name: Name) -> dict[str, answers.WatchReport]:
         """For each member that is watched: its last good quote, why nothing is known, and what was only reported."""
         trouble = self._own_trouble()
         try:
@@ -218,9 +219,9 @@ class Warden:
             raise Refused(f"the gateway does not know {name}: run enclave_create")
         return self._state.enclaves[name]
 
-    def credentials(self, name: Name) -> dict[str, Any]:
+    def credentials(self, name: Name) -> answers.Credentials:
         enclave = self._enclave(name)
-        mtu = enclave.tunnel and tunnels.mtu(self._settings, enclave.tunnel)
+        mtu = tunnels.mtu(self._settings, enclave.tunnel) if enclave.tunnel else None
         return {**self._bulletins.credentials(name, enclave), "tunnel_mtu": mtu}
 
     def crl(self, name: Name) -> str | None:

@@ -10,6 +10,7 @@ from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.airlock import acceptance, gate, tenant_trust
 from ansible_collections.bolted.metal.plugins.module_utils.client.home import site_config
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import Node
+from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.commands import create
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import disks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import placement
@@ -48,9 +49,9 @@ def configure(tmp_path, monkeypatch):
 
 
 def site(config, nodes=None, **answers):
-    said, gateway = [], SimpleNamespace(call=lambda name: answers[name])
+    said, gateway = [], SimpleNamespace(call=lambda name, **_: answers[name])
     service = SimpleNamespace(nodes=lambda: nodes, caller=lambda: None, down={}, reaches=bool, logs=lambda node: [])
-    return SimpleNamespace(config=config, service=service, gateway=gateway, say=said.append, said=said)
+    return SimpleNamespace(config=config, service=service, warden=Warden(gateway), say=said.append, said=said)
 
 
 def test_the_gateways_settings_are_read_as_people_type_them(configure):

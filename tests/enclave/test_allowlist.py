@@ -9,6 +9,7 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.client.agent import Agent, NoAnswer
+from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import allowlist
@@ -22,7 +23,9 @@ IMAGE = {"contents": files.describe(LISTING)}
 def site(listing=LISTING, image=IMAGE):
     answers, said = {"images": {"debian": {"format": 1, **image}}, "boot_file": base64.b64encode(listing)}, []
     gateway = SimpleNamespace(call=lambda name, **_: answers[name])
-    return SimpleNamespace(gateway=gateway, config=SimpleNamespace(boot_timeout=900), say=said.append, said=said)
+    return SimpleNamespace(
+        gateway=gateway, warden=Warden(gateway), config=SimpleNamespace(boot_timeout=900), say=said.append, said=said
+    )
 
 
 def watched(**settings):
@@ -136,6 +139,6 @@ def test_the_list_has_the_image_of_every_group():
     listings = {files.sha256(one): base64.b64encode(one) for one in (LISTING, other)}
     images = {"debian": {"format": 1, **IMAGE}, "gpu": {"format": 1, "contents": files.describe(other)}}
     here = site()
-    here.gateway.call = lambda name, digest=None: listings[digest] if digest else images
+    here.warden = SimpleNamespace(images=lambda: images, boot_file=lambda digest: listings[digest])
     enclave = watched(groups={"head": 1, "gpu": {"nodes": 3, "image": "gpu"}})
     assert set(json.loads(allowlist.compute(here, enclave))["digests"]) == digests(b"ls", b"motd", b"cuda")

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import check_mode, files, pages, variables
-from ansible_collections.bolted.metal.plugins.module_utils.client.gateway import Gateway
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import Isolation
+from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 
@@ -15,7 +15,7 @@ def test_a_rehearsal_writes_no_file_and_sends_no_change(tmp_path, monkeypatch):
     monkeypatch.setattr(check_mode, "active", True)
     assert files.write(tmp_path / "new/file", "text") and list(tmp_path.iterdir()) == []
     with pytest.raises(BoltedError, match="cannot be rehearsed"):
-        Gateway.call(SimpleNamespace(), "set_enclave")
+        Warden(SimpleNamespace()).forget_enclave("research")
     with pytest.raises(BoltedError, match="cannot be rehearsed"):
         Isolation.fetch(SimpleNamespace(), "POST", "audits?repair=true")
 

@@ -40,7 +40,7 @@ def setting(tmp_path, monkeypatch):
     monkeypatch.setenv("BOLTED_HOME", str(tmp_path))
     stored = []
     site = SimpleNamespace(
-        say=print, gateway=SimpleNamespace(call=lambda _, data, holder: stored.append(data)), stored=stored
+        say=print, warden=SimpleNamespace(file_store=lambda data, holder: stored.append(data)), stored=stored
     )
     return (
         site,

@@ -18,7 +18,7 @@ def parse(value, **more):
 
 
 def made(used=0, **more):
-    enclave, site = Enclave(parse(DATA, **more)), SimpleNamespace(gateway=SimpleNamespace(call=lambda *_, **__: used))
+    enclave, site = Enclave(parse(DATA, **more)), SimpleNamespace(warden=SimpleNamespace(share_use=lambda *_: used))
     shares.propose(site, enclave, [])
     enclave.shares["data"].made = 1 << 30
 

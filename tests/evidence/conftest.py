@@ -12,6 +12,7 @@ from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage, Visit
+from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import evidence_bundles
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
@@ -49,7 +50,7 @@ class Controller:
             service=SimpleNamespace(
                 nodes=lambda: {"node1": SimpleNamespace(**self.published)}, logs=lambda node: self.logs
             ),
-            gateway=SimpleNamespace(call=lambda name, **arguments: self.answers[name]),
+            warden=Warden(SimpleNamespace(call=lambda name, **arguments: self.answers[name])),
             say=lambda line: None,
         )
         self.enclave = Enclave(Spec("research", "debian", 1, subnet="10.20.0.0/24"))

@@ -77,7 +77,7 @@ def test_a_tenants_own_records(sample):
 
 def test_an_image_in_ceph_makes_a_disk_unless_a_later_release_imported_it(sample):
     stored, spec = json.loads((sample / "ceph/bolted.boot").read_text()), Spec("research", "debian", 1)
-    site = SimpleNamespace(gateway=SimpleNamespace(call=lambda _: {"debian": stored}))
+    site = SimpleNamespace(warden=SimpleNamespace(images=lambda: {"debian": stored}))
     root = disks.layout(disks.image(site, spec, spec.group("")))["root"]
     assert root == {"path": "/", "partition": 1, "start": 2048, "sectors": 0, "filesystem": "ext4"}
     stored["format"] = 99

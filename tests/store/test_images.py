@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.client.gateway import GatewayDown
+from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.image.sparse import CHUNK
 from ansible_collections.bolted.metal.plugins.module_utils.store import catalogue, images, offers, transfer
@@ -22,7 +23,7 @@ def site(tmp_path, monkeypatch):
             raise answer
         return answer
 
-    site.gateway, site.say = SimpleNamespace(call=call), site.said.append
+    site.warden, site.say = Warden(SimpleNamespace(call=call)), site.said.append
     return site
 
 
@@ -51,6 +52,7 @@ def test_a_tenants_own_ceph_has_no_offers(site):
         with pytest.raises(BoltedError, match="pass the image on as a file"):
             action(site, "mine", *more)
     assert site.calls == []
+    site.answers["image_delete"] = False
     assert catalogue.delete(site, "mine", False) is False
 
 

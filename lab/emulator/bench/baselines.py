@@ -72,7 +72,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
         member.exported = member.has_disk = False
         member.identity, private_keys = certificates.new_admission()
         session.declare()
-        site.gateway.call("disk_delete", disk=member.disk)
+        site.warden.disk_delete(disk=member.disk)
         disks.prepare(site, enclave, [member])
         view, caller = site.service.nodes()[node], site.service.caller()
         parts = payload.Parts(
@@ -80,7 +80,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
             site.config.kernel_arguments,
             networks.links(enclave.name, member.name, member.number, enclave.spec.networks, view, caller),
             private_keys,
-            site.gateway.call("credentials", name=enclave.name),
+            site.warden.credentials(name=enclave.name),
         )
         member.exported = True
         session.declare()

@@ -52,7 +52,7 @@ def test_keylime_alone_would_say_pass_for_an_agent_that_never_answers(enclave):
         visit = waiting.record["visits"]["light1"]
 
         def ask(method, body=None):
-            return lab.gateway.call("keylime", server="verifier", method=method, agent_id=visit["agent_id"], body=body)
+            return lab.warden.keylime(server="verifier", method=method, agent_id=visit["agent_id"], body=body)
 
         honest = ask("GET")[1]
         run = json.loads(honest["meta_data"])["run"]

@@ -79,7 +79,7 @@ class Airlocks:
                 site_link.carry(
                     self.site, name, self.owner, files.sha256(keys.public_raw(self.signing_key)), loan, vlans
                 )
-        addresses = self.site.gateway.call("set_airlocks", owner=self.owner, airlocks={
+        addresses = self.site.warden.set_airlocks(owner=self.owner, airlocks={
             visit.node: {
                 "owner": self.owner, "vlan": visit.vlan, "mac": visit.mac, "agent_id": visit.agent_id,
                 "claim": self.claim(visit).decode(), "files": visit.files, "lender": lender(visit.node) or None,

@@ -35,7 +35,7 @@ class Firmware:
     @classmethod
     def of(cls, site: Site) -> "Firmware":
         what = "the gateway's firmware.json"
-        manifest = versioned(site.gateway.call("describe")["firmware"], what)
+        manifest = versioned(site.warden.describe()["firmware"], what)
         if site.config.own_gateway and manifest != tenant_trust.firmware(site.config):
             raise BoltedError("your gateway serves other firmware than this controller put there: run gateway_deploy")
         try:

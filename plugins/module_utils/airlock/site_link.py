@@ -3,13 +3,13 @@
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
 from .. import certificates
 from ..client.site import Site
+from ..client.warden.arguments import Lending, LinkKeys, LoanTerms
 
 # What is left of 1,500 bytes between the gateways, once the line has wrapped a tagged frame.
 MTU = 1400
@@ -17,9 +17,9 @@ MTU = 1400
 
 @dataclass
 class Loan:
-    near: dict[str, str] = field(repr=False)  # the keys of the enclave's own gateway
-    far: dict[str, str] = field(repr=False)
-    terms: dict[str, Any] | None = field(default=None, repr=False)  # for the near end; without them there is no line
+    near: LinkKeys = field(repr=False)  # the keys of the enclave's own gateway
+    far: LinkKeys = field(repr=False)
+    terms: LoanTerms | None = field(default=None, repr=False)  # for the near end; without them there is no line
 
     @classmethod
     def new(cls) -> "Loan":
@@ -29,10 +29,14 @@ class Loan:
             x509.load_pem_x509_certificate(end["certificate"].encode()).fingerprint(hashes.SHA256()).hex()
             for end in ends
         ]
-        return cls(*({**end, "peer": peer, "mask": mask} for end, peer in zip(ends, digests[::-1], strict=True)))
+        near, far = (
+            LinkKeys(key=end["key"], certificate=end["certificate"], peer=peer, mask=mask)
+            for end, peer in zip(ends, reversed(digests), strict=True)
+        )
+        return cls(near, far)
 
 
 def carry(site: Site, lender: str, enclave: str, fingerprint: str, loan: Loan, vlans: Iterable[int]) -> int:
     """Have the lender's gateway put exactly these VLANs on the line. Return the port where it listens."""
-    lending = {"key": fingerprint, "keys": loan.far, "vlans": sorted(vlans)}
-    return int(site.lenders[lender].gateway.call("set_lending", name=enclave, lending=lending))
+    lending = Lending(key=fingerprint, keys=loan.far, vlans=sorted(vlans))
+    return site.lenders[lender].warden.set_lending(enclave, lending)

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .. import check_mode
 from ..errors import BoltedError, printable
 from .home import SiteConfig
 from .login import Login, LoginFailed
@@ -16,12 +15,6 @@ from .login import Login, LoginFailed
 WARDEN = "/run/bolted-warden/socket"
 RESTART_SECONDS = 45
 ALIAS = "bolted-gateway"
-# The warden's calls that change nothing that is stored.
-READS = {
-    "describe", "check_enclave", "crl", "cut_offs", "evidence", "watching", "unconfirmed", "filer_trouble",
-    "storage_use", "images", "image_dependants", "boot_file", "snapshots", "share_use", "share_snapshots",
-    "offers_made", "offers_received", "offer_open", "offer_read", "offer_subnet",
-}  # fmt: skip
 
 
 def quoted(path: Path) -> str:
@@ -78,9 +71,7 @@ class Gateway:
         return connection
 
     def call(self, call: str, data: bytes = b"", /, **arguments: object) -> Any:
-        """Ask the warden. Its calls can be repeated, so a gateway that restarts in mid-run is waited for."""
-        if call not in READS:
-            check_mode.forbid(f"ask the gateway for {call}")
+        """Carry one call of client.warden. Calls can be repeated, so a gateway that restarts is waited for."""
         request = json.dumps({"format": 1, "call": call, "arguments": arguments, "length": len(data)}).encode()
         deadline = time.monotonic() + RESTART_SECONDS
         while True:

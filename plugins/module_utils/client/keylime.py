@@ -9,24 +9,23 @@ from typing import Any
 from ..errors import BoltedError, printable
 from ..judge.reader import BadEvidence
 from .agent import KEYLIME, PORT, NoAnswer, encode
-from .gateway import RESTART_SECONDS, Gateway, GatewayDown
+from .gateway import RESTART_SECONDS, GatewayDown
+from .warden import Warden
 
 GET_QUOTE, PROVIDE_V, FAILED, INVALID_QUOTE = 3, 5, 7, 9
 VERDICT_SECONDS = 60
 
 
 class Keylime:
-    def __init__(self, gateway: Gateway) -> None:
-        self._gateway = gateway
+    def __init__(self, warden: Warden) -> None:
+        self._warden = warden
 
     def _call(self, server: str, method: str, agent_id: str, body: object = None) -> dict[str, Any] | None:
         """None means that there is no such agent. A server that is restarting is waited for."""
         deadline = time.monotonic() + RESTART_SECONDS
         while True:
             try:
-                status, results = self._gateway.call(
-                    "keylime", server=server, method=method, agent_id=agent_id, body=body
-                )
+                status, results = self._warden.keylime(server, method, agent_id, body)
                 break
             except BoltedError as error:
                 if isinstance(error, GatewayDown) or time.monotonic() > deadline:

@@ -9,6 +9,7 @@ from .gateway import Gateway, GatewayDown
 from .home import SiteConfig, site_config
 from .isolation import ServiceDown
 from .keylime import Keylime
+from .warden import Warden
 
 Say = Callable[[str], None]
 
@@ -16,7 +17,7 @@ Say = Callable[[str], None]
 @dataclass(frozen=True)
 class Lender:
     config: SiteConfig
-    gateway: Gateway
+    warden: Warden
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Site:
     config: SiteConfig
     service: Federation
     gateway: Gateway
+    warden: Warden
     keylime: Keylime
     say: Say
     lenders: Mapping[str, Lender] = field(default_factory=dict)
@@ -39,8 +41,9 @@ def connect(
     config = replace(config, boot_timeout=max(one.boot_timeout for one in (config, *others)))
     with ExitStack() as stack:
         gateway, *theirs = (stack.enter_context(closing(Gateway(one))) for one in (config, *others))
-        lenders = {one.name: Lender(one, far) for one, far in zip(others, theirs, strict=True)}
-        site = Site(config, Federation(config, others), gateway, Keylime(gateway), say, lenders)
+        lenders = {one.name: Lender(one, Warden(far)) for one, far in zip(others, theirs, strict=True)}
+        warden = Warden(gateway)
+        site = Site(config, Federation(config, others), gateway, warden, Keylime(warden), say, lenders)
         if lenders:
             site.service.down.update(down or {})
             _probe(site)
@@ -52,6 +55,6 @@ def _probe(site: Site) -> None:
         try:
             service.caller()
             if name in site.lenders:
-                site.lenders[name].gateway.call("describe")
+                site.lenders[name].warden.describe()
         except (ServiceDown, GatewayDown) as error:
             site.service.down[name] = f"site {name or site.config.name} is down: {error}"

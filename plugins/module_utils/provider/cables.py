@@ -26,7 +26,7 @@ class Listener:
         """The nodes whose ports have another of the site's nodes behind them."""
         if time.monotonic() - self._asked > LISTEN_SECONDS:
             self._asked = time.monotonic()
-            by_vlan = self._airlocks.site.gateway.call("heard", seconds=int(self._asked - self._began))
+            by_vlan = self._airlocks.site.warden.heard(seconds=int(self._asked - self._began))
             for name, visit in self._airlocks.visits.items():
                 self.heard[name] |= set(by_vlan.get(str(visit.vlan), []))
         return {

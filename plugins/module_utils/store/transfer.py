@@ -24,7 +24,7 @@ def work(site: Site) -> Iterator[str]:
     finally:
         if reachable:
             with suppress(BoltedError):
-                site.gateway.call("work_end", token=token)
+                site.warden.work_end(token=token)
 
 
 class Progress:

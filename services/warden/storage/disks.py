@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import rbd
 from pydantic import Field, NonNegativeInt
 
+from ..answers import Extents
 from ..host import Refused
 from ..model import Name, companions
 from .ceph import CHUNK, FEATURES, Ceph, extents, remove_image
@@ -57,7 +58,7 @@ class Disks:
             self._files.release(pool, disk)
         return snapshots
 
-    def disk_extents(self, disk: Name, snapshot: Name | None) -> dict[str, Any]:
+    def disk_extents(self, disk: Name, snapshot: Name | None) -> Extents:
         with self._ceph.pool() as pool, rbd.Image(pool, disk, snapshot, read_only=True) as image:
             return {"size": image.size(), "extents": extents(image)}
 

@@ -10,6 +10,7 @@ from typing import Any
 import rados
 import rbd
 
+from ..answers import Dependants
 from ..host import Refused
 from ..model import Name
 from .ceph import Ceph, remove_image
@@ -36,7 +37,7 @@ class Images:
                     found |= {name: {**one, "public": place} for name in names if (one := record(pool, name))}
         return found
 
-    def image_dependants(self, name: Name, public: bool) -> dict[str, Any]:
+    def image_dependants(self, name: Name, public: bool) -> Dependants:
         """The project's own disks that are made from an image, and how many more there are."""
         with self._ceph.pool() as own, self._ceph.pool(public) as pool, self._ceph.cluster() as cluster:
             parts = [list(_children(pool, f"{part}.{name}")) for part in ("image", "hashes")]

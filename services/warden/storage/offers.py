@@ -13,6 +13,7 @@ import rados
 import rbd
 from pydantic import Field, NonNegativeInt, StringConstraints, ValidationError
 
+from .. import answers
 from ..host import Refused
 from ..model import Digest, Model, Name
 from .ceph import CHUNK, Ceph, extents, remove_object
@@ -34,6 +35,12 @@ class Offer(Model):
     sha256: Digest
     size: int = Field(gt=0, le=MAX_SIZE)
     release: Annotated[str, StringConstraints(max_length=100)]
+
+    def answer(self) -> answers.Offer:
+        return {
+            "format": self.format, "name": self.name, "token": self.token, "sha256": self.sha256, "size": self.size,
+            "release": self.release,
+        }  # fmt: skip
 
 
 class Chunks(Model):
@@ -87,9 +94,9 @@ class Offers:
 
     # The owner's side.
 
-    def offers_made(self) -> list[dict[str, Any]]:
+    def offers_made(self) -> list[answers.ListedOffer]:
         return [
-            {**offer.model_dump(), "project": other}
+            {**offer.answer(), "project": other}
             for other in self._projects()
             for offer in self._listed(self._us, other).values()
         ]
@@ -156,14 +163,14 @@ class Offers:
 
     # The recipient's side.
 
-    def offers_received(self) -> list[dict[str, Any]]:
+    def offers_received(self) -> list[answers.ListedOffer]:
         return [
-            {**offer.model_dump(), "project": other}
+            {**offer.answer(), "project": other}
             for other in self._projects()
             for offer in self._listed(other, self._us).values()
         ]
 
-    def offer_open(self, owner: Name, name: Name) -> dict[str, Any]:
+    def offer_open(self, owner: Name, name: Name) -> answers.OpenedOffer:
         """An offer, with the numbers of its chunks."""
         self._check(owner)
         if not (offer := self._listed(owner, self._us).get(name)):
@@ -171,7 +178,7 @@ class Offers:
         with self._between(owner, self._us) as place, suppress(rados.ObjectNotFound, ValidationError):
             numbers = sorted(set(_chunks(place, offer.token)))
             if numbers and numbers[-1] * CHUNK < offer.size:
-                return {**offer.model_dump(), "chunks": numbers, "chunk_size": CHUNK}
+                return {**offer.answer(), "chunks": numbers, "chunk_size": CHUNK}
         raise Refused(f"the offer of {name} is damaged: ask {owner} to withdraw it and make it again")
 
     def offer_read(self, owner: Name, token: Token, number: NonNegativeInt) -> str:

@@ -46,7 +46,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     shares.propose(site, enclave, extras.delete_shares)
     _check(site, enclave, wanted, fresh)
     session = Session(site, enclave)
-    cut = revocations.absorb(site, enclave, site.gateway.call("cut_offs", name=spec.name)) if old else False
+    cut = revocations.absorb(site, enclave, site.warden.cut_offs(name=spec.name)) if old else False
     replacing = replacement.choices(site, enclave, extras.replace)
     allowed = allowlist.prepare(site, enclave) if spec.watch else None
 
@@ -133,7 +133,7 @@ def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh:
     existing.check_keys(site, spec.name, old)
     if old:
         check_change(old, spec, fresh)
-    spec.subnet = spec.subnet or site.gateway.call("offer_subnet", name=spec.name)
+    spec.subnet = spec.subnet or site.warden.offer_subnet(name=spec.name)
     spec.disk_size = f"{spec.group('').disk_bytes >> 20}M"
 
     enclave = record.find(spec.name) or Enclave(spec)
@@ -159,7 +159,7 @@ def _check(site: Site, enclave: Enclave, wanted: list[Member], fresh: Collection
         raise BoltedError(
             "your policy is wrong: linuxboot in enclave_policy is not the firmware that the gateway serves"
         )
-    site.gateway.call("check_enclave", name=spec.name, enclave=enclave.declaration(), follows=enclave.declared)
+    site.warden.check_enclave(name=spec.name, enclave=enclave.declaration(), follows=enclave.declared)
 
 
 def _must_move(enclave: Enclave, member: Member, has_fallen: bool) -> bool:

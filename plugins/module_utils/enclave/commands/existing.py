@@ -11,7 +11,7 @@ from ..steps.session import Session
 
 def check_keys(site: Site, name: str, enclave: Enclave | None) -> None:
     """Trust rule 9: a controller without an enclave's keys can only abandon its nodes."""
-    described = site.gateway.call("describe")
+    described = site.warden.describe()
     theirs = described["enclaves"].get(name)
     if enclave:
         freshness.check(described, enclave)

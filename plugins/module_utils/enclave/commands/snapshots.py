@@ -47,16 +47,16 @@ def _take(session: Session, members: list[Member], name: str, folders: Collectio
         for member in running:
             thawing.enter_context(freezing.frozen(session, member))
         for member in members:
-            session.site.gateway.call("snapshot_take", disk=member.disk, name=name)
+            session.site.warden.snapshot_take(disk=member.disk, name=name)
         for folder in folders:
-            shares.call(session.site, session.enclave, "snapshot", folder, name=name, present=True)
+            session.site.warden.share_snapshot(session.enclave.share_folder, folder, name, present=True)
 
 
 def _delete(session: Session, members: list[Member], name: str, folders: Collection[str] = ()) -> None:
     for folder in folders:
-        shares.call(session.site, session.enclave, "snapshot", folder, name=name, present=False)
+        session.site.warden.share_snapshot(session.enclave.share_folder, folder, name, present=False)
     for member in members:
-        session.site.gateway.call("snapshot_delete", disk=member.disk, name=name)
+        session.site.warden.snapshot_delete(disk=member.disk, name=name)
         member.snapshots.pop(name, None)
     session.declare()
 
@@ -64,9 +64,9 @@ def _delete(session: Session, members: list[Member], name: str, folders: Collect
 def _restore(session: Session, members: list[Member], name: str, folders: Collection[str] = ()) -> None:
     for folder in folders:
         session.site.say(f"share {folder}: copying {name} back")
-        shares.finish(session.site, session.enclave, "restore", folder, name=name)
+        shares.await_job(partial(session.site.warden.share_restore, session.enclave.share_folder, folder, name))
     for member in members:
-        session.site.gateway.call("snapshot_restore", disk=member.disk, name=name)
+        session.site.warden.snapshot_restore(disk=member.disk, name=name)
         member.recall(name)
         session.declare()
 
@@ -78,7 +78,7 @@ def _copy(session: Session, members: list[Member], action: str, given: Mapping[s
         raise BoltedError(f"enclave_{TARGETS[action]} takes one member's disk: name it in enclave_members")
     member, name = members[0], PASSING
     if given.get("snapshot"):
-        known = site.gateway.call("snapshots", disk=member.disk)
+        known = site.warden.snapshots(disk=member.disk)
         name = values.choice(given["snapshot"], f"the snapshot of {member.name}", known)
     if action == "export":
         snapshot_export.check_file(path := Path(str(target).strip()).expanduser().absolute())
@@ -113,9 +113,11 @@ def perform(session: Session, given: Mapping[str, Any]) -> dict[str, Any]:
     members = [enclave.members[name] for name in (names if names or named else kept)]
     folders = named if names or named else made
 
-    def listing() -> dict[str, Any]:
-        found = {member.name: site.gateway.call("snapshots", disk=member.disk) for member in members}
-        return found | {f"share {folder}": shares.call(site, enclave, "snapshots", folder) for folder in folders}
+    def listing() -> dict[str, dict[str, float]]:
+        found = {member.name: site.warden.snapshots(disk=member.disk) for member in members}
+        for folder in folders:
+            found[f"share {folder}"] = site.warden.share_snapshots(enclave.share_folder, folder)
+        return found
 
     before, changed = listing(), action in TARGETS
     if action in TARGETS:

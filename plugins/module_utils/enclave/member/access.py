@@ -46,7 +46,7 @@ def write_config(site: Site, enclave: Enclave) -> None:
 def write_crl(site: Site, enclave: Enclave) -> None:
     """For the tenant's other systems."""
     with suppress(GatewayDown):
-        if crl := site.gateway.call("crl", name=enclave.name):
+        if crl := site.warden.crl(name=enclave.name):
             files.write(enclave.folder / "crl.pem", crl)
 
 

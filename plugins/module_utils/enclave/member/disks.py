@@ -26,7 +26,7 @@ THREADS = 8
 
 def image(site: Site, spec: Spec, group: Group) -> dict[str, Any]:
     """The record of the image that new disks are made from. A sealed enclave believes only the tenant's own."""
-    images, name = site.gateway.call("images"), group.image
+    images, name = site.warden.images(), group.image
     if name not in images:
         raise BoltedError(f"{group.variable('image')} {name!r} is unknown: {values.suggest(name, images)}")
     if spec.profile != "sealed":
@@ -97,12 +97,10 @@ def _ensure(site: Site, enclave: Enclave, member: Member) -> None:
             key = None if spec.ephemeral else secrets.token_hex(KEY_BYTES)
             member.volume = Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key)
         empty = spec.ephemeral or not member.has_disk
-        site.gateway.call(
-            "volume_ensure", disk=member.disk, image=member.image, size=not_none(member.volume).size, empty=empty
-        )
+        site.warden.volume_ensure(disk=member.disk, image=member.image, size=not_none(member.volume).size, empty=empty)
     else:
         source = None if member.has_disk else member.image
-        site.gateway.call("disk_ensure", disk=member.disk, image=source, size=group.disk_bytes)
+        site.warden.disk_ensure(disk=member.disk, image=source, size=group.disk_bytes)
     member.has_disk, member.size = True, group.disk_bytes
 
 

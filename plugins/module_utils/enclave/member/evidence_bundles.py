@@ -2,12 +2,12 @@
 
 import secrets
 import time
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ...airlock.visit import Refusal, Refusals, Visit
 from ...client.site import Site
+from ...client.warden.answers import CutOff
 from ...errors import printable
 from ...evidence import store
 from ...evidence.parts import Bundle, Watch
@@ -48,12 +48,12 @@ def released(site: Site, enclave: Enclave, visit: Visit, refusal: Refusal | None
     store.forget(enclave.folder, visit.node)
 
 
-def revoked(site: Site, enclave: Enclave, serial: str, cut: Mapping[str, Any]) -> Path:
+def revoked(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> Path:
     """It also holds the member's admission, which ties the key that signed the last quote to a TPM."""
     path = store.path(enclave.folder, int(cut["time"]), cut["node"], "revocation", serial)
     if path.exists():
         return path
-    verdict = site.gateway.call("evidence", serial=serial)
+    verdict = site.warden.evidence(serial=serial)
     return _write(
         site, enclave, "revocation", cut["node"], cut["time"], serial, member=cut["member"],
         reason=printable(cut["reason"], MAX_REASON), attestation=store.kept(enclave.folder, cut["node"]),

@@ -30,7 +30,7 @@ def of_nodes(nodes: Mapping[str, Node], lease: int | None) -> list[str]:
 
 def storage(site: Site, share: float = NEARLY_FULL) -> list[str]:
     with suppress(BoltedError):  # Whatever needs the gateway or Ceph says so itself.
-        used, quota = site.gateway.call("storage_use")
+        used, quota = site.warden.storage_use()
         if quota and used >= share * quota:
             return [
                 f"the project stores {gibibytes(used)} of its quota of {gibibytes(quota)}, at which writes stop: "

@@ -17,11 +17,11 @@ from ..state.record import Member
 
 
 def _read(site: Site, disk: str, snapshot: str | None, offset: int, length: int) -> bytes:
-    return base64.b64decode(site.gateway.call("disk_read", disk=disk, snapshot=snapshot, offset=offset, length=length))
+    return base64.b64decode(site.warden.disk_read(disk=disk, snapshot=snapshot, offset=offset, length=length))
 
 
 def _fetch(site: Site, disk: str, snapshot: str | None, path: Path, doing: str) -> None:
-    found = site.gateway.call("disk_extents", disk=disk, snapshot=snapshot)
+    found = site.warden.disk_extents(disk=disk, snapshot=snapshot)
     progress = transfer.Progress(site.say, doing, found["size"])
     with path.open("r+b") as file:
         file.truncate(found["size"])
@@ -72,7 +72,7 @@ def check_image(site: Site, member: Member, name: str) -> None:
             f"the disk of {member.name} is encrypted, and an image of it would be in the clear in the provider's Ceph: "
             "export it with enclave_snapshot_file"
         )
-    if name in site.gateway.call("images"):
+    if name in site.warden.images():
         raise BoltedError(f"image {name} exists: choose another enclave_snapshot_image")
 
 

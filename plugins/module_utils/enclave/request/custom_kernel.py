@@ -42,11 +42,11 @@ def send(site: Site, launch: dict[str, Any]) -> list[dict[str, Any]]:
     found = []
     for path in check(launch):
         digest, size = files.sha256_file(path), path.stat().st_size
-        if not site.gateway.call("has_file", digest=digest):
+        if not site.warden.has_file(digest=digest):
             site.say(f"Sending {path.name} to the gateway")
             with path.open("rb") as file:
                 for offset in range(0, size, PART):
                     last = offset + PART >= size
-                    site.gateway.call("put_file", file.read(PART), digest=digest, offset=offset, last=last)
+                    site.warden.put_file(file.read(PART), digest=digest, offset=offset, last=last)
         found.append({"sha256": digest, "size": size})
     return found

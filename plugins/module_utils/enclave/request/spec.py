@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_ssh_public_key
 
 from ... import values
 from ...client.federation import lender, local
+from ...client.warden.arguments import Egress, Published, Webhook
 from ...errors import BoltedError
 from ...evidence.tenant_policy import TenantPolicy
 from . import custom_kernel, groups, networks, share_spec, watch_spec
@@ -47,8 +48,8 @@ class Spec:
     subnet: str | None = None
     networks: list[Any] = field(default_factory=list)
     shares: list[dict[str, str]] = field(default_factory=list)
-    egress: list[dict[str, Any]] = field(default_factory=list)
-    publish: list[dict[str, Any]] = field(default_factory=list)
+    egress: list[Egress] = field(default_factory=list)
+    publish: list[Published] = field(default_factory=list)
     policy: dict[str, Any] | None = None
     encrypt_disk: bool = False
     ephemeral: bool = False
@@ -65,7 +66,7 @@ class Spec:
     watch_scope: str = watch_spec.DEFAULTS["watch_scope"]
     watch_files: dict[str, list[str]] = field(default_factory=dict)
     allow: dict[str, list[str]] = field(default_factory=dict)
-    webhook: dict[str, Any] | None = None
+    webhook: Webhook | None = None
     replace_revoked: bool = False
     # The role runs these. They are kept so that the controller's timer runs them too.
     before_admission: str | None = None
@@ -254,13 +255,13 @@ def _protocol(entry: Mapping[str, Any], what: str) -> str:
     return values.choice(entry.get("protocol", "tcp"), f"the protocol in {what}", ("tcp", "udp"))
 
 
-def _egress(value: object) -> list[dict[str, Any]]:
+def _egress(value: object) -> list[Egress]:
     what, switch = "enclave_egress", str(value).strip().lower()
     if switch in values.NO:
         return []
     if switch in values.YES:
         value = [{"to": "0.0.0.0/0", "port": port} for port in (80, 443)]
-    entries = []
+    entries: list[Egress] = []
     for item in _limited(value, what):
         short = re.fullmatch(r"(.+):(\d+)", item.strip()) if isinstance(item, str) else None
         entry = values.fields(
@@ -274,7 +275,7 @@ def _egress(value: object) -> list[dict[str, Any]]:
     return entries
 
 
-def _published(item: object, spec: Spec) -> dict[str, Any]:
+def _published(item: object, spec: Spec) -> Published:
     what = "enclave_publish"
     entry = values.fields(item, f"an entry of {what}", ("port", "member"), ("member_port", "protocol", "sources"))
     return {

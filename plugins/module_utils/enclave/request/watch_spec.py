@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import values
+from ...client.warden.arguments import Webhook
 from ...errors import BoltedError
 
 DEFAULTS: dict[str, Any] = {
@@ -73,7 +74,7 @@ def _files(value: object) -> dict[str, list[str]]:
     return {str(path).strip(): _paths(copies, f"{path} in enclave_watch_files") for path, copies in given.items()}
 
 
-def _webhook(value: object) -> dict[str, Any]:
+def _webhook(value: object) -> Webhook:
     hook = values.fields({"url": value} if isinstance(value, str) else value, "enclave_webhook", ["url"], ["ca"])
     url, ca = str(hook["url"]).strip(), str(hook["ca"]).strip("\ufeff \r\n") if hook.get("ca") else None
     if not re.fullmatch(r"https?://[\w.-]+(:\d{1,5})?([/?][!-~]*)?", url, re.ASCII):

@@ -1,13 +1,11 @@
 """Notices a copy of an enclave's record that another controller has moved on from."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from ...client.warden.answers import Description
 from ...errors import BoltedError
 from .record import Enclave
 
 
-def check(gateway: Mapping[str, Any], enclave: Enclave) -> None:
+def check(gateway: Description, enclave: Enclave) -> None:
     name = enclave.name
     if gateway["enclaves"].get(name) == enclave.fingerprint and gateway["revisions"][name] not in enclave.declared:
         raise BoltedError(

@@ -12,6 +12,7 @@ from ... import certificates, files, keys
 from ...airlock.site_link import Loan
 from ...airlock.visit import Visit
 from ...client.home import home
+from ...client.warden import arguments
 from ...errors import BoltedError, not_none
 from ..request.groups import Group
 from ..request.spec import Spec
@@ -49,8 +50,8 @@ class Share:
     made: int = 0  # the size that it has in Ceph; once set, nothing may make or format it anew
     served: bool = False
 
-    def declaration(self) -> dict[str, Any]:
-        encryption = {"key": self.key, "size": self.size, "new": not self.made} if self.key else None
+    def declaration(self) -> arguments.Share:
+        encryption = arguments.ShareEncryption(key=self.key, size=self.size, new=not self.made) if self.key else None
         return {"number": self.number, "protocol": self.protocol, "encryption": encryption}
 
 
@@ -74,9 +75,9 @@ class Member:
     node: str | None = None
     mac: str = ""
     chap: dict[str, str] | None = field(default=None, repr=False)  # new at each admission
-    identity: dict[str, str] | None = None  # likewise
+    identity: certificates.Identity | None = None  # likewise
     retired: dict[str, int] = field(default_factory=dict)  # earlier identities' serials, with when each ended
-    launch: dict[str, Any] | None = None  # what the verifier holds this admission to
+    launch: arguments.ExpectedBoot | None = None  # what the verifier holds this admission to
     cut_off: str = ""  # the serial of the last admission that the warden cut off
     revoked: dict[str, Any] | None = None  # until the tenant chooses its next disk
     set_aside: list[dict[str, Any]] = field(default_factory=list)  # disks that it had when replaced, with their keys
@@ -136,7 +137,7 @@ class Enclave:
     authority: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)  # in base64
     user_data: str = field(default="", repr=False)
-    watch: dict[str, Any] | None = None  # as the warden wants it
+    watch: arguments.Watch | None = None  # as the warden wants it
     untold: list[dict[str, Any]] = field(default_factory=list)  # revocations that the tenant's hook has yet to hear
     declared: list[str] = field(default_factory=list)  # the revisions that the gateway may have
     vlan: int | None = None
@@ -217,15 +218,16 @@ class Enclave:
     def placed(self) -> list[Member]:
         return [member for member in self.members.values() if member.node]
 
-    def declaration(self) -> dict[str, Any]:
+    def declaration(self) -> arguments.Declaration:
         """The enclave as the warden should keep it. A gateway can be rebuilt from this alone."""
         return {
             "key": self.fingerprint,
             "revision": self.revision,
-            "subnet": self.spec.subnet,
+            "subnet": not_none(self.spec.subnet),
             "vlan": self.vlan,
             "authority": {
-                **self.authority,
+                "key": self.authority["key"],
+                "certificate": self.authority["certificate"],
                 "lifetime": self.spec.certificate_seconds,
                 "retired": {key: when for member in self.members.values() for key, when in member.retired.items()},
             },
@@ -241,12 +243,17 @@ class Enclave:
             "names": list(self.members),
             "members": {
                 member.name: {
-                    "node": member.node,
+                    "node": not_none(member.node),
                     "launch": member.launch,
                     "address": member.address,
                     "mac": member.mac,
                     "identity": member.identity,
-                    "export": {"disk": member.disk, "encrypted": bool(member.volume), **member.chap}
+                    "export": {
+                        "disk": member.disk,
+                        "encrypted": bool(member.volume),
+                        "user": member.chap["user"],
+                        "secret": member.chap["secret"],
+                    }
                     if member.exported and member.chap
                     else None,
                 }

@@ -121,7 +121,7 @@ def deliver(session: Session) -> None:
     session.declare()
     session.give_up(enclave.stranded.keys() & enclave.run.dead)
     airlocks.declare()
-    credentials = site.gateway.call("credentials", name=enclave.name)
+    credentials = site.warden.credentials(name=enclave.name)
 
     def send(visit: Visit) -> None:
         agent, member, node = airlocks.agent(visit), session.member(visit), nodes[visit.node]

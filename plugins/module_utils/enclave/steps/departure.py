@@ -155,11 +155,11 @@ def delete(session: Session) -> None:
         member.has_disk, member.volume, member.revoked, member.snapshots = False, None, None, {}
         enclave.save()
         for disk in dict.fromkeys([member.disk, *had]):
-            snapshots = site.gateway.call("disk_delete", disk=disk)
+            snapshots = site.warden.disk_delete(disk=disk)
             if disk in had:
                 listed = f", with {counted(len(snapshots), 'snapshot')}: {', '.join(snapshots)}" if snapshots else ""
                 site.say(f"{member.name}: deleted {disk}{printable(listed, 2000)}")
-    site.gateway.call("forget_enclave", name=enclave.name)
+    site.warden.forget_enclave(name=enclave.name)
     status.refresh(site, enclave)
     paths = [path for path in (enclave.login_file, *(enclave.folder / name for name in KEYS)) if path.exists()]
     for path in paths:
@@ -177,12 +177,12 @@ def abandon(site: Site, name: str) -> bool:
     problems, known = [*site.service.down.values(), *(f"{node}: {error}" for node, error in errors.items())], False
     for lender, service in site.service.up().items():
         if lender:
-            site.lenders[lender].gateway.call("end_lending", name=name)
+            site.lenders[lender].warden.end_lending(name=name)
         if not errors:
             networks.close(service, name)
     try:
-        known = name in site.gateway.call("describe")["enclaves"]
-        site.gateway.call("forget_enclave", name=name)
+        known = name in site.warden.describe()["enclaves"]
+        site.warden.forget_enclave(name=name)
     except GatewayDown as error:
         problems.append(str(error))
     if problems:

@@ -14,7 +14,7 @@ def check(site: Site, enclave: Enclave) -> None:
         there = site.lenders[name]
         if not there.config.hold_token:
             raise BoltedError(f"site {name} in sites.yml has no hold_token: ask its provider for a new bundle")
-        if enclave.name in there.gateway.call("describe")["enclaves"]:
+        if enclave.name in there.warden.describe()["enclaves"]:
             raise BoltedError(f"the project has another enclave named {enclave.name} at site {name}: rename this one")
         networks.check_quota(enclave.name, [], site.service.sites[name].caller())
 
@@ -63,7 +63,7 @@ def end(session: Session, wanted: list[str]) -> None:
         enclave.loans[name].terms = None
         session.declare()
         if name not in site.service.down:
-            site.lenders[name].gateway.call("end_lending", name=enclave.name)
+            site.lenders[name].warden.end_lending(name=enclave.name)
             networks.close(site.service.sites[name], enclave.name)
             del enclave.loans[name]
             session.declare()

@@ -15,6 +15,7 @@ from ... import certificates
 from ...airlock import messages
 from ...airlock.visit import Visit
 from ...client.agent import encode
+from ...client.warden.answers import Credentials
 from ...errors import not_none
 from ...image import drivers
 from ...judge.reader import BadEvidence
@@ -34,7 +35,7 @@ class Parts:
     arguments: str
     links: dict[str, Any]
     private_keys: dict[str, str]
-    credentials: dict[str, Any]  # from the warden
+    credentials: Credentials
 
 
 def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[dict[str, Any]]:
@@ -56,7 +57,9 @@ def _tunnel(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any] | 
         "key": parts.private_keys["tunnel_key"],
         "public_key": member.identity["tunnel_key"],
         "gateway": gateway,
-        "gateway_mtu": min(parts.credentials["tunnel_mtu"], parts.links["mtu"] - member_secrets.IPSEC_OVERHEAD),
+        "gateway_mtu": min(
+            not_none(parts.credentials["tunnel_mtu"]), parts.links["mtu"] - member_secrets.IPSEC_OVERHEAD
+        ),
         "padding": enclave.spec.ipsec_padding,
     }
 

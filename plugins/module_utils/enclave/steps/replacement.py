@@ -33,7 +33,7 @@ def choices(site: Site, enclave: Enclave, given: object) -> dict[str, str]:
     }
     for name, snapshot in chosen.items():
         if snapshot != FRESH:
-            known = site.gateway.call("snapshots", disk=members[name].disk) if members[name].has_disk else []
+            known = site.warden.snapshots(disk=members[name].disk) if members[name].has_disk else {}
             good = [one for one in known if not one.startswith(revocations.SNAPSHOT)]
             values.choice(snapshot, f"the snapshot of {name}", good)
     return chosen
@@ -43,10 +43,10 @@ def replace(site: Site, enclave: Enclave, member: Member, disk: str) -> None:
     """The member must not be running. Nothing is lost: what it had stays in a snapshot."""
     if member.has_disk:
         kept = member.revoked["snapshot"] if member.revoked else f"{SNAPSHOT}{int(time.time())}"
-        site.gateway.call("snapshot_take", disk=member.disk, name=kept)
+        site.warden.snapshot_take(disk=member.disk, name=kept)
         member.remember(kept)
     if disk != FRESH:
-        site.gateway.call("snapshot_restore", disk=member.disk, name=disk)
+        site.warden.snapshot_restore(disk=member.disk, name=disk)
         member.recall(disk)
     elif member.has_disk:
         volume = member.volume and asdict(member.volume)

@@ -95,7 +95,7 @@ def update(site: Site, enclave: Enclave, member: Member, tree: RemoteTree) -> No
             if digest not in allowed:
                 raise BoltedError(f"{path} is not on the allowlist: add its package to enclave_allow")
     for data in found.values():
-        site.gateway.call("file_store", data, holder=member.disk)
+        site.warden.file_store(data, holder=member.disk)
     described = {key: files.describe(data) for key, data in found.items()}
     member.use_kernel(described | {"release": kernel.release, "lacks": lacks})
     site.say(f"{member.name}: boots kernel {kernel.release} from now on")

@@ -37,20 +37,20 @@ class Session:
         """Store the enclave, then have the gateway match it."""
         enclave, declaration = self.enclave, self.enclave.declaration()
         if check_mode.active:
-            return bool(self.site.gateway.call("describe")["revisions"].get(enclave.name) != declaration["revision"])
+            return self.site.warden.describe()["revisions"].get(enclave.name) != declaration["revision"]
         enclave.declared = list(dict.fromkeys([*enclave.declared, declaration["revision"]]))
         enclave.save()
-        answer = self.site.gateway.call("set_enclave", name=enclave.name, enclave=declaration, follows=enclave.declared)
+        answer = self.site.warden.set_enclave(name=enclave.name, enclave=declaration, follows=enclave.declared)
         enclave.declared = [declaration["revision"]]
         enclave.save()
         if answer["lacks_allowlist"] and (enclave.folder / allowlist.FILE).exists():
-            self.site.gateway.call("set_allowlist", (enclave.folder / allowlist.FILE).read_bytes())
+            self.site.warden.set_allowlist((enclave.folder / allowlist.FILE).read_bytes())
         # So no member is ever given keys by a controller that has not heard of its revocation.
         if revocations.absorb(self.site, enclave, answer["cut_offs"]):
             cut = [one for one in enclave.placed() if one.cut_off in answer["cut_offs"]]
             self.hold([one for one in cut if one.node not in enclave.visits], None)
             return True
-        return bool(answer["changed"])
+        return answer["changed"]
 
     def member(self, visit: Visit) -> Member:
         return self.enclave.members[str(visit.member)]

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -18,13 +18,9 @@ FILER_SECONDS = 180
 MAX_ENCRYPTED = 1000 << 30  # its one file must be within CephFS's default max_file_size
 
 
-def call(site: Site, enclave: Enclave, what: str, share: str, **arguments: object) -> object:
-    return site.gateway.call(f"share_{what}", folder=enclave.share_folder, share=share, **arguments)
-
-
-def finish(site: Site, enclave: Enclave, what: str, share: str, **arguments: object) -> None:
-    """For work that goes on in the gateway, and takes as long as the share is large."""
-    while not call(site, enclave, what, share, **arguments):
+def await_job(is_done: Callable[[], bool]) -> None:
+    """Wait for work that goes on in the gateway, and takes as long as the share is large."""
+    while not is_done():
         time.sleep(0.5)
 
 
@@ -47,7 +43,7 @@ def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
         if share.made and size < share.made:
             if share.key:
                 raise BoltedError(f"share {name} is encrypted, and cannot shrink below {share.made >> 20}M: {fix}")
-            if size < (used := int(str(call(site, enclave, "use", name)))):
+            if size < (used := site.warden.share_use(enclave.share_folder, name)):
                 raise BoltedError(f"share {name} stores {-(-used >> 20)}M, so it cannot shrink to {size >> 20}M")
         if share.key and size > MAX_ENCRYPTED:
             raise BoltedError(f"share {name} is encrypted, so its size is at most {MAX_ENCRYPTED >> 30}G")
@@ -56,7 +52,7 @@ def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
 
 def _await_filer(site: Site, enclave: Enclave) -> None:
     deadline = time.monotonic() + FILER_SECONDS
-    while why := site.gateway.call("filer_trouble", name=enclave.name):
+    while why := site.warden.filer_trouble(name=enclave.name):
         if time.monotonic() > deadline or "Nothing was formatted" in why:
             raise BoltedError(f"the filer of {enclave.name} does not start: {printable(why, 600)}")
         time.sleep(0.3)
@@ -77,7 +73,7 @@ def arrange(session: Session) -> bool:
     due = {name: share for name, share in wanted.items() if share.made != share.size or not share.served}
     for name, share in due.items():
         quota, guests = 0 if share.key else share.size, share.protocol == "smb" and not share.key
-        call(site, enclave, "ensure", name, size=quota, new=not share.made, for_guests=guests)
+        site.warden.share_ensure(enclave.share_folder, name, size=quota, new=not share.made, for_guests=guests)
         share.served = True
     _withdraw(session)
     changed = session.declare()
@@ -105,9 +101,9 @@ def delete(session: Session, names: Iterable[str]) -> None:
     for name in [name for name in names if name in enclave.shares]:
         if enclave.vlan and enclave.shares[name].served:
             raise BoltedError(f"share {name} was not deleted, since members may have it mounted")
-        finish(site, enclave, "delete", name)
+        await_job(partial(site.warden.share_delete, enclave.share_folder, name))
         if len(enclave.shares) == 1:
-            site.gateway.call("shares_end", folder=enclave.share_folder)
+            site.warden.shares_end(folder=enclave.share_folder)
         del enclave.shares[name]
         enclave.spec.shares = [entry for entry in enclave.spec.shares if entry["name"] != name]
         session.declare()
@@ -122,7 +118,7 @@ def warnings(site: Site, enclave: Enclave) -> list[str]:
     ]
     if enclave.vlan and len(found) < len(enclave.shares):
         try:
-            why = site.gateway.call("filer_trouble", name=enclave.name)
+            why = site.warden.filer_trouble(name=enclave.name)
         except BoltedError as error:
             why = str(error)
         found += [f"the filer is not serving: {printable(why, 600)}"] * bool(why)

@@ -30,7 +30,7 @@ def expect(session: Session, launches: Mapping[str, bytes]) -> None:
 
 def check_not_cut_off(session: Session, member: Member) -> None:
     if member.launch and member.identity:
-        cut = session.site.gateway.call("cut_offs", name=session.enclave.name).get(member.identity["serial"])
+        cut = session.site.warden.cut_offs(name=session.enclave.name).get(member.identity["serial"])
         if cut:
             raise Refusal(Outcome.TROUBLE, f"it was cut off as it booted: {printable(cut['reason'], 1000)}")
 
@@ -40,7 +40,7 @@ def await_quote(session: Session, member: Member) -> None:
     began = time.monotonic()
     while (waited := time.monotonic() - began) < QUOTE_SECONDS + 2 * session.enclave.spec.watch_interval:
         check_not_cut_off(session, member)
-        seen = session.site.gateway.call("watching", name=session.enclave.name).get(member.name)
+        seen = session.site.warden.watching(name=session.enclave.name).get(member.name)
         if seen and seen["silence"] < waited:
             session.site.say(f"{member.name}: watched, and all that it has run is judged")
             return

@@ -124,7 +124,7 @@ def _shortfall(enclave: Enclave) -> list[str]:
 def _current(site: Site, enclave: Enclave) -> Enclave:
     """Status takes no lock, so a run on this controller may have moved the record on since it was read."""
     with suppress(GatewayDown):  # which shows as stale members
-        described, later = site.gateway.call("describe"), record.load(enclave.name)
+        described, later = site.warden.describe(), record.load(enclave.name)
         freshness.check(described, replace(later, declared=[*enclave.declared, *later.declared]))
         return later
     return enclave

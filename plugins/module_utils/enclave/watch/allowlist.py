@@ -4,12 +4,12 @@ import base64
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from ... import files, values
 from ...airlock.airlocks import THREADS
 from ...client.agent import WATCH_PORT, Agent, NoAnswer
 from ...client.site import Site
+from ...client.warden.arguments import Watch
 from ...errors import BoltedError, not_none, printable
 from ...image import contents
 from ...judge import runtime
@@ -35,7 +35,7 @@ def _of_images(site: Site, enclave: Enclave) -> dict[str, dict[str, str]]:
         records[group.image] = records.get(group.image) or disks.image(site, enclave.spec, group)
     found = {}
     for name, boot in records.items():
-        listing = base64.b64decode(site.gateway.call("boot_file", digest=not_none(boot)["contents"]["sha256"]))
+        listing = base64.b64decode(site.warden.boot_file(digest=not_none(boot)["contents"]["sha256"]))
         if files.sha256(listing) != not_none(boot)["contents"]["sha256"]:
             raise BoltedError(f"the list of the files in image {name} has been altered: import it again")
         found[name] = contents.read_listing(listing)
@@ -59,7 +59,7 @@ def compute(site: Site, enclave: Enclave) -> bytes:
     return json.dumps({"format": files.FORMAT, "digests": sorted(digests), "files": named}).encode()
 
 
-def order(site: Site, enclave: Enclave, allowlist: bytes) -> dict[str, Any]:
+def order(site: Site, enclave: Enclave, allowlist: bytes) -> Watch:
     spec = enclave.spec
     return {
         "allowlist": files.sha256(allowlist),
@@ -111,7 +111,7 @@ def prepare(site: Site, enclave: Enclave) -> bytes:
     """A new policy is tried first on what the members have run, so that a slip in it revokes nobody."""
     allowed = compute(site, enclave)
     old, enclave.watch = enclave.watch, order(site, enclave, allowed)
-    is_new = old and any(old[key] != enclave.watch[key] for key in ("allowlist", "enforce"))
+    is_new = old and (old["allowlist"], old["enforce"]) != (enclave.watch["allowlist"], enclave.watch["enforce"])
     is_wider = old and old["enforce"] and only_adds(enclave, old["allowlist"], allowed)
     if is_new and enclave.watch["enforce"] and not is_wider and (failing := would_fail(site, enclave, allowed)):
         advice = "Nothing was changed. Allow those files, or reboot the members before you narrow the policy."

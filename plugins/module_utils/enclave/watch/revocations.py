@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...client.site import Site
+from ...client.warden.answers import CutOff
 from ...errors import not_none, printable
 from ...text import moment
 from ..member import evidence_bundles
@@ -12,7 +13,7 @@ from ..state.record import Enclave, Member
 SNAPSHOT = "revoked-"  # and the time
 
 
-def describe(site: Site, enclave: Enclave, serial: str, cut: Mapping[str, Any]) -> dict[str, Any]:
+def describe(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> dict[str, Any]:
     """A revocation as status.json and the tenant's hook have it. Its evidence is saved beside them."""
     member, path = enclave.members[cut["member"]], evidence_bundles.revoked(site, enclave, serial, cut)
     return {
@@ -22,7 +23,7 @@ def describe(site: Site, enclave: Enclave, serial: str, cut: Mapping[str, Any]) 
     }  # fmt: skip
 
 
-def absorb(site: Site, enclave: Enclave, cut_offs: Mapping[str, Mapping[str, Any]]) -> bool:
+def absorb(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]) -> bool:
     """Return whether any was news."""
     news = {serial: cut for serial, cut in cut_offs.items() if enclave.members[cut["member"]].cut_off != serial}
     for serial, cut in news.items():

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...client.gateway import GatewayDown
 from ...client.site import Site
+from ...client.warden.answers import WatchReport
 from ...errors import printable
 from ...text import moment
 from ..state.record import Enclave
@@ -26,7 +27,7 @@ class WatchStatus:
     warnings: list[str] = field(default_factory=list)
 
 
-def _doubt(enclave: Enclave, seen: dict[str, Any] | None) -> tuple[str, str] | None:
+def _doubt(enclave: Enclave, seen: WatchReport | None) -> tuple[str, str] | None:
     if not seen:
         return "stale", "the gateway is not watching it: run enclave_create"
     last = f"its last good quote was at {moment(seen['heard'])}" if seen["heard"] else "it has given no good quote"
@@ -52,13 +53,13 @@ def observe(site: Site, enclave: Enclave) -> WatchStatus:
 
 
 def _ask_gateway(site: Site, enclave: Enclave, found: WatchStatus) -> None:
-    watching = site.gateway.call("watching", name=enclave.name)
+    watching = site.warden.watching(name=enclave.name)
     for member in enclave.placed():
         if doubt := _doubt(enclave, watching.get(member.name)):
             found.doubts[member.name] = doubt
-        reports = watching.get(member.name, {}).get("reports", [])
+        reports = watching[member.name]["reports"] if member.name in watching else []
         found.warnings += [f"{member.name} would be revoked: {printable(one, 500)}" for one in reports]
-    cut_offs = site.gateway.call("cut_offs", name=enclave.name)
+    cut_offs = site.warden.cut_offs(name=enclave.name)
     for serial, cut in cut_offs.items():
         if cut["trust"] != "revoked":
             found.cut_off[cut["member"]] = "unreachable", f"{printable(cut['reason'])}: run enclave_create"
@@ -66,5 +67,5 @@ def _ask_gateway(site: Site, enclave: Enclave, found: WatchStatus) -> None:
             found.revocations.append(revocations.describe(site, enclave, serial, cut))
         found.warnings += [f"{cut['member']}: {PENDING[task]}, and the gateway keeps trying" for task in cut["todo"]]
     if cut_offs or found.revocations:
-        for peer in site.gateway.call("unconfirmed", name=enclave.name):
+        for peer in site.warden.unconfirmed(name=enclave.name):
             found.warnings.append(f"{peer} is unconfirmed: it has yet to say that it dropped those who were cut off")

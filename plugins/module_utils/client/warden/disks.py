@@ -1,0 +1,40 @@
+"""The warden's calls about members' disks and their snapshots."""
+
+# mypy: warn-return-any=false
+
+from .answers import Extents
+from .caller import Caller
+
+
+class DiskCalls(Caller):
+    def disk_ensure(self, disk: str, image: str | None, size: int) -> None:
+        """Grow a disk to `size`, cloning it first if it is new. With no image, the disk must exist already."""
+        self._change("disk_ensure", disk=disk, image=image, size=size)
+
+    def volume_ensure(self, disk: str, image: str, size: int, empty: bool) -> None:
+        """Have a volume for an encrypted disk. With `empty`, a new volume replaces any that exists."""
+        self._change("volume_ensure", disk=disk, image=image, size=size, empty=empty)
+
+    def disk_delete(self, disk: str) -> list[str]:
+        """Return the names of the snapshots that were deleted with the disk."""
+        return self._change("disk_delete", disk=disk)
+
+    def disk_extents(self, disk: str, snapshot: str | None) -> Extents:
+        return self._read("disk_extents", disk=disk, snapshot=snapshot)
+
+    def disk_read(self, disk: str, snapshot: str | None, offset: int, length: int) -> str:
+        """Return the bytes in base64. There are fewer at the disk's end."""
+        return self._read("disk_read", disk=disk, snapshot=snapshot, offset=offset, length=length)
+
+    def snapshots(self, disk: str) -> dict[str, float]:
+        """Return each snapshot's time, by name."""
+        return self._read("snapshots", disk=disk)
+
+    def snapshot_take(self, disk: str, name: str) -> None:
+        self._change("snapshot_take", disk=disk, name=name)
+
+    def snapshot_restore(self, disk: str, name: str) -> None:
+        self._change("snapshot_restore", disk=disk, name=name)
+
+    def snapshot_delete(self, disk: str, name: str) -> None:
+        self._change("snapshot_delete", disk=disk, name=name)
