@@ -1,0 +1,112 @@
+"""Once faults stop, a rerun converges and nothing has leaked. Tenants here do only what the product advises."""
+
+import re
+
+from . import layout
+from .variables import PROFILES, settings
+
+MOST_RUNS = 4
+
+
+def check(simulation):
+    site = simulation.site
+    for part in sorted(simulation.failed):
+        simulation.set_failed(part, False)
+    for system in site.systems():
+        system.shutdown_seconds = 0
+    for controller in site.people.values():
+        for key in controller.home.glob("enclaves/*/id_ed25519"):
+            key.chmod(0o600)
+    simulation.pass_time(35)
+    _recover_nodes(simulation)
+    for project, name in _enclaves(site):
+        for controller in _holders(simulation, project, name):
+            if not (_bring_back(simulation, controller, name) and _delete(simulation, controller, name)):
+                return
+    _recover_nodes(simulation)
+    simulation.pass_time(65)
+    for kind, leaked in _leaks(site).items():
+        if leaked:
+            simulation.witness.note(f"{kind} is left behind{_cause(simulation)}", str(leaked))
+
+
+def _enclaves(site):
+    return sorted({(one.project, path.parent.name) for one in site.people.values() for path in one.records()})
+
+
+def _holders(simulation, project, name):
+    """One holder of each enclave of that name: whoever changed it last. The enclave that was changed last is first."""
+    found = {}
+    for controller in simulation.site.people.values():
+        if controller.project == project and (fingerprint := controller.fingerprint(name)):
+            found.setdefault(fingerprint, controller)
+    declared = simulation.witness.declarations
+    found |= {key: one.controller for key, one in declared.items() if key in found and one.is_held(name)}
+    return [found[key] for key in sorted(found, key=lambda key: -declared[key].order if key in declared else 0)]
+
+
+def _cause(simulation):
+    return ", after an old copy of the keys was used" if simulation.witness.forked else ""
+
+
+def _stuck(simulation, what, run):
+    """The first line of the reason, less the names and numbers in it, says which kind of trouble this is."""
+    reason = run.lines[-1].splitlines()[0] if run.lines else "it crashed"
+    words = re.sub(r"\S*[\d/]\S*|\b[abc]\b", "_", reason)[:70]
+    kind = f"{what} fails{_cause(simulation) or ': ' + words}"
+    simulation.witness.note(kind, run.said)
+    return False
+
+
+def _bring_back(simulation, controller, name):
+    spec, person = controller.read(name, "enclave.json")["spec"], controller.person
+    profile = next(key for key, flags in reversed(PROFILES.items()) if _has(spec, flags))
+    variables = settings(name, spec["nodes"], profile)
+    for _ in range(MOST_RUNS):
+        run = simulation.run(person, "enclave_create", **variables)
+        if run.ok:
+            break
+        if members := re.findall(r"(\S+) was revoked", run.said):
+            variables["enclave_replace"] = dict.fromkeys(members, "fresh")
+        elif members := re.findall(r"(\S+) on \S+ is unreachable: SSH.*run enclave_reboot", run.said):
+            simulation.run(person, "enclave_reboot", enclave_name=name, enclave_members=sorted(set(members)))
+        elif "too few free nodes" in run.said or "run node_accept" in run.said:
+            _recover_nodes(simulation)
+    else:
+        return _stuck(simulation, "a create", run)
+    variables.pop("enclave_replace", None)
+    again = simulation.run(person, "enclave_create", **variables)
+    if again.changed or not again.ok:
+        simulation.witness.note("a second create is not idle", again.said)
+    return True
+
+
+def _has(spec, flags):
+    return all(spec[key.removeprefix("enclave_")] == value for key, value in flags.items())
+
+
+def _delete(simulation, controller, name):
+    run = simulation.run(controller.person, "enclave_release", enclave_name=name, enclave_delete_disks=name)
+    return run.ok or _stuck(simulation, "a delete", run)
+
+
+def _recover_nodes(simulation):
+    """The provider's timer does this."""
+    if simulation.site.service.rows("SELECT 1 FROM nodes WHERE state = 'rejected' OR project = 'provider'"):
+        run = simulation.run("provider", "node_recover")
+        if not run.ok:
+            _stuck(simulation, "a recovery", run)
+
+
+def _leaks(site):
+    gateways, pools = site.gateways.values(), [site.ceph.pools[layout.pool(one)] for one in layout.PROJECTS]
+    open_ports = [port for switch in site.switches.values() for port in switch.ports if switch.vlans(port)]
+    return {
+        "a node": [tuple(row) for row in site.service.rows("SELECT name, state FROM nodes WHERE state != 'free'")],
+        "a running server": [name for name, server in site.servers.items() if server.is_on],
+        "a VLAN": [tuple(row) for row in site.service.rows("SELECT id, project, network FROM vlans")] or open_ports,
+        "a gateway's port": [name for gateway in gateways for name in gateway.programs.vlans],
+        "an export": [target.name for gateway in gateways for target in gateway.tgt.targets.values()],
+        "a Keylime record": [key for one in gateways for key in (*one.registrar.records, *one.verifier.records)],
+        "a disk": [name for pool in pools for name in (*pool.images, *pool.objects)],
+    }

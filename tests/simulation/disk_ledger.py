@@ -1,0 +1,106 @@
+"""What each disk must hold, given what members were told was written and what tenants have asked to lose."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from . import layout
+from .fakes import filesystem
+
+
+@dataclass(eq=False)
+class Disk:
+    project: str
+    name: str
+    image: object
+    acknowledged: int = 0  # the number of the last record that was synced
+    restores: list = field(default_factory=list)  # the records of snapshots that were named for it since then
+    snapshots: dict = field(default_factory=dict)  # those that a run has said it took
+    may_be_deleted: bool = False
+    may_be_replaced: bool = False
+
+    @property
+    def member(self):
+        return self.name.split(".")[1]
+
+    @property
+    def fingerprint(self):
+        return self.name.split(".")[2]
+
+
+class DiskLedger:
+    def __init__(self, site, note):
+        self._site, self._note = site, note
+        self._disks = {}  # by Ceph's id
+        self._current = {}  # by enclave's fingerprint and member
+
+    def of(self, fingerprint, members=()):
+        """The disks that an enclave's members last booted from."""
+        return [
+            disk
+            for (key, member), disk in self._current.items()
+            if key == fingerprint and (member in members or not members)
+        ]
+
+    def name_for_deletion(self, fingerprint):
+        for disk in self._disks.values():
+            disk.may_be_deleted |= disk.fingerprint == fingerprint
+
+    def name_for_restore(self, disk, snapshot):
+        if snapshot in disk.image.snapshots:
+            disk.restores.append(filesystem.contents(disk.image.snapshots[snapshot].read))
+
+    def snapshot_is_taken(self, disk, name, acknowledged, run):
+        """A run has succeeded in taking it. `acknowledged` is the disk's last record from before that run."""
+        snapshot = disk.image.snapshots.get(name)
+        if snapshot and filesystem.contents(snapshot.read).number < acknowledged and "kept" not in run.said:
+            self._note("a snapshot under a name that exists keeps the old contents, in silence", f"{disk.name}@{name}")
+        elif snapshot:
+            disk.snapshots[name] = snapshot
+
+    def mounted(self, system, record):
+        """Return whether the tenant has named what the member finds on its disk."""
+        name = system.member["disk"]["target"].partition(":")[2]
+        disk = self._disks.setdefault(system.image.id, Disk(system.server.project, name, system.image))
+        before = self._current.get((disk.fingerprint, disk.member), disk)
+        self._current[disk.fingerprint, disk.member] = disk
+        if before is not disk and before.acknowledged and not (before.may_be_replaced or before.may_be_deleted):
+            self._note(f"a member boots from another disk than its own{self._why(disk)}", f"{name}, not {before.name}")
+        if record is None:
+            self._note("a disk is served while its restore is half done", name)
+        return record in disk.restores
+
+    def acknowledged(self, system):
+        disk = self._disks[system.image.id]
+        disk.acknowledged, disk.restores = system.record.number, []
+
+    def _why(self, disk):
+        return ", by an old copy of the keys" if disk.fingerprint in self._site.witness.forked else ""
+
+    def check(self):
+        for key, disk in list(self._disks.items()):
+            if disk.may_be_deleted or not disk.acknowledged:
+                continue
+            if self._site.ceph.pools[layout.pool(disk.project)].images.get(disk.name) is not disk.image:
+                self._note(f"a disk that nobody named is deleted{self._why(disk)}", disk.name)
+                del self._disks[key]
+                disk.may_be_deleted = True
+                continue
+            self._check_contents(disk)
+        writers = Counter(
+            system.image.id for system in self._site.systems() if system.image and system.can_reach_disk()
+        )
+        for key, count in writers.items():
+            if count > 1:
+                self._note("a disk has two writers", self._disks[key].name)
+
+    def _check_contents(self, disk):
+        record = filesystem.contents(disk.image.read)
+        if not (disk.restores and record in (None, *disk.restores)) and not (
+            record and record.number >= disk.acknowledged
+        ):
+            self._note("an acknowledged write is lost", f"{disk.name} has {record}, not {disk.acknowledged}")
+            disk.acknowledged = 0
+        for name, snapshot in list(disk.snapshots.items()):
+            if disk.image.snapshots.get(name) is not snapshot:
+                self._note("a snapshot that nobody named is deleted", f"{disk.name}@{name}")
+                del disk.snapshots[name]

@@ -1,0 +1,74 @@
+"""The programs that the warden runs on a gateway, as far as they decide which packets pass."""
+
+import json
+from ipaddress import IPv4Interface
+from types import SimpleNamespace
+
+
+class Programs:
+    """Open vSwitch's ports, their addresses, the firewall's rules, and strongSwan's connections."""
+
+    def __init__(self, tgt, edge):
+        self._tgt, self._edge = tgt, edge
+        self.vlans = {}  # by port
+        self.reboot()
+
+    def reboot(self):
+        """Only Open vSwitch keeps its settings on the disk."""
+        self.addresses, self.neighbours, self.rules, self.tunnels = {}, {}, "", set()
+
+    def run(self, command, stdin):
+        """Return the status, output and errors."""
+        program, *arguments = command
+        if program == "tgtadm":
+            return self._tgt.tgtadm(arguments)
+        handlers = {"ovs-vsctl": self._vsctl, "ip": self._ip, "nft": self._nft, "systemctl": lambda *_: ""}
+        return 0, handlers[program](arguments, stdin) or "", ""
+
+    def _vsctl(self, arguments, _):
+        if arguments[-2:] == ["list", "port"]:
+            return "\n".join(self.vlans)
+        self._edge("ovs-vsctl")
+        for words in (part.split() for part in " ".join(arguments).split(" -- ")):
+            if words[0] == "add-port":
+                self.vlans[words[2]] = int(words[3].removeprefix("tag="))
+            elif words[0] == "del-port":
+                del self.vlans[words[1]]
+                self.addresses.pop(words[1], None)
+                self.neighbours = {key: mac for key, mac in self.neighbours.items() if key[0] != words[1]}
+        return ""
+
+    def _ip(self, arguments, stdin):
+        if arguments == ["-json", "address"]:
+            return json.dumps([self._device(name) for name in self.vlans])
+        if arguments == ["-json", "neighbour"]:
+            return json.dumps([{"dev": dev, "dst": to, "lladdr": mac} for (dev, to), mac in self.neighbours.items()])
+        if arguments[0] == "-batch":
+            self._edge("ip -batch")
+            for words in map(str.split, stdin.splitlines()):
+                if words[:2] == ["address", "add"]:
+                    self.addresses[words[4]] = IPv4Interface(words[2])
+                elif words[:2] == ["neighbour", "replace"]:
+                    self.neighbours[words[6], words[2]] = words[4]
+        return "[]" if arguments[0] == "-json" else ""
+
+    def _device(self, name):
+        if not (address := self.addresses.get(name)):
+            return {"ifname": name, "flags": [], "addr_info": []}
+        found = {"family": "inet", "local": str(address.ip), "prefixlen": address.network.prefixlen}
+        return {"ifname": name, "flags": ["UP"], "addr_info": [found]}
+
+    def _nft(self, _, stdin):
+        if stdin != self.rules:
+            self._edge("nft")
+            self.rules = stdin
+
+    def charon(self):
+        """Return a session with strongSwan. Nothing in the simulated site is really encrypted on the wire."""
+        return SimpleNamespace(
+            get_conns=lambda: {"conns": [name.encode() for name in self.tunnels]},
+            load_conn=lambda connection: self.tunnels.update(connection),
+            unload_conn=lambda request: self.tunnels.discard(request["name"]),
+            list_sas=lambda _: [],
+            load_key=lambda _: None,
+        )

@@ -1,0 +1,108 @@
+"""A server: its power, its memory, and its boot through firmware into an agent and then a member's system."""
+
+from support.node import LINUXBOOT, honest_boot, sha256
+
+from ..scheduler import Process
+from .agent import Agent
+from .system import System
+from .tpm import Tpm
+
+AGENT_PORT = 9002
+BOOT_TRIES = 6
+FIRMWARE = {
+    "applications": list(LINUXBOOT.applications),
+    "cmdline": LINUXBOOT.cmdline,
+    "initrd": LINUXBOOT.initrd,
+}
+
+
+class Server:
+    """`wire.gateway_of(server)` gives the gateway's port on its VLAN, if any. `witness` is told what befalls it."""
+
+    def __init__(self, name, mac, scheduler, wire, witness):
+        self.name, self.mac = name, mac
+        self.scheduler, self.wire, self.witness = scheduler, wire, witness
+        self.tpm = Tpm()
+        self.tampered = False  # its flash holds other firmware, from its next boot
+        self.booted_tampered = False
+        self.memory = None  # the claim under which it was last given keys, until firmware scrubs it
+        self.process = Process(name, alive=False)
+        self._forget_boot()
+
+    def _forget_boot(self):
+        self.agent = self.system = self.lease = self.project = None
+        self.heard = []  # what the agent of this boot was sent
+
+    @property
+    def is_on(self):
+        return self.process.alive
+
+    def power_on(self):
+        self.process = Process(self.name)
+        self.booted_tampered = self.tampered
+        self.tpm.reset()
+        self.scheduler.spawn(self.process, self._boot)
+
+    def power_off(self):
+        """The BMC's doing."""
+        self.witness.power_is_cut(self)
+        self.lose_power()
+
+    def lose_power(self):
+        self.process.alive = False
+        if self.system:
+            self.system.vanish()
+        self._forget_boot()
+
+    def _boot(self):
+        for _ in range(BOOT_TRIES):
+            port = self.wire.gateway_of(self)
+            if port and port.lease(self.mac) and (claim := port.fetch("claim.json")):
+                self._start_agent(port, claim)
+                return
+            self.scheduler.sleep(10)
+
+    def _start_agent(self, port, claim):
+        for pcr, digests in honest_boot().items():
+            if pcr < 10:
+                self.tpm.measured[pcr] = digests
+        if self.booted_tampered:
+            self.tpm.extend(0, sha256(b"an implant"))
+        else:
+            self.memory = None
+        self.lease, self.project = port.lease(self.mac), port.project
+        self.agent = Agent(self, self.tpm, claim)
+        if self.agent.claim["mode"] != "open":
+            port.register(self.agent.claim["agent_id"], self.tpm)
+
+    @property
+    def claim(self):
+        """The claim that this boot measured, if it has got that far."""
+        return self.agent.claim if self.agent else None
+
+    def addresses(self):
+        if self.system:
+            return [self.system.address]
+        return [self.lease, self.agent.address] if self.agent else []
+
+    def listener(self, port):
+        """Return what answers HTTP on a port, if anything does."""
+        if self.system:
+            return self.system.listener(port)
+        return self.agent.request if self.agent and port == AGENT_PORT else None
+
+    # What follows is the machine under the agent.
+
+    def fetch(self, path):
+        port = self.wire.gateway_of(self)
+        return port.fetch(path) if port else None
+
+    def hears(self, what):
+        self.witness.agent_hears(self, what)
+        self.heard.append(what)
+        if what == "payload":
+            self.memory = self.claim
+
+    def launch(self, member):
+        self.system = System(self, member)
+        self.scheduler.spawn(self.process, self.system.boot)

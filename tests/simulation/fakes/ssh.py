@@ -1,0 +1,149 @@
+"""The program `ssh`, as the controller runs it on members, in place of the module `subprocess`."""
+
+import base64
+import io
+import os
+import re
+import shlex
+import subprocess
+import tarfile
+from functools import lru_cache
+from pathlib import Path
+from types import SimpleNamespace
+
+from cryptography.hazmat.primitives import serialization
+
+from support.node import sha256
+
+from .system import FILES
+
+FAILED = 255
+
+
+@lru_cache(maxsize=256)
+def _public(private_key):
+    key = serialization.load_ssh_private_key(private_key.encode(), None).public_key()
+    return key.public_bytes(serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH).decode()
+
+
+def _options(config, host):
+    block = next(one for one in Path(config).read_text().split("Host ")[1:] if one.split()[0] == host)
+    pairs = (line.split(maxsplit=1) for line in block.splitlines()[1:] if line)
+    return {name: value.strip('"') for name, value in pairs}
+
+
+class Ssh:
+    """`reach(proxy_command, address)` gives the system at an address, or None. `edge` is called around each command."""
+
+    PIPE, DEVNULL, STDOUT = subprocess.PIPE, subprocess.DEVNULL, subprocess.STDOUT
+    TimeoutExpired = subprocess.TimeoutExpired
+
+    def __init__(self, reach, edge=lambda what: None):
+        self._reach, self._edge = reach, edge
+
+    def _log_in(self, arguments):
+        """Return the system that took the login, or None."""
+        *flags, host, _ = arguments
+        options = _options(flags[flags.index("-F") + 1], host)
+        proxy = next(one.partition("=")[2] for one in flags if one.startswith("ProxyCommand="))
+        system = self._reach(proxy, options["HostName"])
+        if not (system and system.serves_ssh):
+            return None
+        known = Path(options["UserKnownHostsFile"]).read_text().splitlines()
+        if f"{options['HostKeyAlias']} {_public(system.member['host_key'])}" not in known:
+            return None
+        key = Path(options["IdentityFile"])
+        if os.stat(key).st_mode & 0o077:  # ssh ignores a private key that others can read
+            return None
+        return system if _public(key.read_text()) in system.authorized_keys else None
+
+    def run(self, arguments, input=b"", timeout=None, **_):
+        self._edge(f"ask ssh {arguments[-2]} {arguments[-1][:40]}")
+        system = self._log_in(arguments)
+        status = _carry_out(system, arguments[-1], input) if system else FAILED
+        self._edge(f"hear ssh {arguments[-2]}")
+        if status is None:
+            raise subprocess.TimeoutExpired(arguments, timeout)
+        return subprocess.CompletedProcess(arguments, status)
+
+    def Popen(self, arguments, **_):
+        self._edge(f"ask ssh {arguments[-2]} {arguments[-1][:40]}")
+        system = self._log_in(arguments)
+        return Freezer(system) if "fsfreeze" in arguments[-1] else Shell(system)
+
+    @staticmethod
+    def select(readers, *_):
+        """Every fake program has answered by the time that it is asked."""
+        return readers, [], []
+
+
+def _carry_out(system, command, stdin):
+    """Return a command's status, or None if it would still be waiting for the disk when its time is up."""
+    if command.startswith("sync"):
+        if not system.write():
+            return None
+        if "poweroff" in command:
+            system.shut_down()
+    elif "authorized_keys" in command:
+        with tarfile.open(fileobj=io.BytesIO(stdin)) as archive:
+            system.authorized_keys = archive.extractfile("root").read().decode().splitlines()
+    elif command != "true":
+        raise NotImplementedError(f"the simulated member has no command {command!r}")
+    return 0
+
+
+class Program:
+    """What `Popen` gives. With no system, the login has failed and the program has ended."""
+
+    def __init__(self, system):
+        self._system, self._lines = system, []
+        self.returncode = 0 if system else FAILED
+        self.stdin = SimpleNamespace(write=self._take, flush=lambda: None, close=self.kill)
+        self.stdout = SimpleNamespace(readline=lambda limit=None: self._lines.pop(0) if self._lines else b"")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def _take(self, data):
+        pass
+
+    def kill(self):
+        pass
+
+
+class Freezer(Program):
+    """The script that holds a member's filesystems still until its input ends."""
+
+    def __init__(self, system):
+        super().__init__(system)
+        if system and system.write():
+            system.frozen = True
+            self._lines.append(b"frozen\n")
+
+    def kill(self):
+        if self._system:
+            self._system.frozen = False
+
+
+class Shell(Program):
+    """A shell that is asked about the member's kernel. It prints each answer in base64, between two marks."""
+
+    def _take(self, data):
+        if self._system:
+            mark, command = re.match(r"echo; printf (\w+); \{ (.*) && printf", data.decode()).groups()
+            output = self._output(shlex.split(command))
+            printed = b"" if output is None else output + mark.encode()
+            self._lines += [b"\n", mark.encode() + base64.b64encode(printed) + b"\n"]
+
+    @staticmethod
+    def _output(words):
+        path = words[-1]
+        if words[0] == "ls":
+            names = {one.removeprefix(path).partition("/")[0] for one in FILES if one.startswith(path)}
+            return "".join(f"{name}\n" for name in sorted(names)).encode() or None
+        if path not in FILES:
+            return None
+        return f"{sha256(FILES[path]).hex()}  {path}\n".encode() if "sha256sum" in words else FILES[path]

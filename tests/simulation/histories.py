@@ -1,0 +1,224 @@
+"""Histories: a seed picks one step after another, each from what is possible at that moment."""
+
+import random
+from typing import NamedTuple
+
+from . import layout
+from .simulation import Fault, simulation
+from .variables import settings
+
+# Each enclave's people, its most nodes, and the profiles that it may have.
+ENCLAVES = {
+    "a": (("ann", "bob"), 3, ("watched", "watched", "encrypted", "encrypted", "attested")),
+    "b": (("ann", "bob"), 2, ("open", "attested", "watched")),
+    "c": (("cat",), 2, ("sealed", "sealed", "attested", "open")),
+}
+SNAPSHOTS = ("monday", "friday")
+# Where a fault can strike in a run, each with about how many such edges a run has.
+EDGES = {
+    "": 250, "write enclave": 30, "wrote enclave": 30, "ask warden set": 10, "hear warden": 25, "hear service POST": 5,
+    "ask service": 20, "hear agent": 12, "ssh": 8, "ceph": 4, "switch": 8, "bmc": 3, "tgt": 6, "state.json": 14,
+}  # fmt: skip
+
+
+class Step(NamedTuple):
+    """A call of one of Simulation's methods. It prints as that call, ready for a test."""
+
+    method: str
+    arguments: tuple = ()
+    options: dict = {}  # noqa: RUF012
+
+    def __str__(self):
+        parts = [*map(repr, self.arguments), *(f"{key}={value!r}" for key, value in self.options.items())]
+        return f"site.{self.method}({', '.join(parts)})"
+
+    def take(self, site):
+        return getattr(site, self.method)(*self.arguments, **self.options)
+
+
+def _step(method, *arguments, **options):
+    return Step(method, arguments, {key: value for key, value in options.items() if value})
+
+
+class Chooser:
+    """Picks the steps of one history. Each history has its own mix, so that rare steps meet each other in some."""
+
+    def __init__(self, seed, site):
+        self._random, self._site = random.Random(seed), site
+        chance = self._random
+        names = chance.choice(("a", "a", "c", "ab", "ac", "ac"))
+        self._profiles = {name: chance.choice(ENCLAVES[name][2]) for name in names}
+        self._projects = sorted({layout.PEOPLE[ENCLAVES[name][0][0]] for name in names})
+        self._fault_rate = chance.choice((0.1, 0.3, 0.5))
+        usual = {
+            self._create: 12, self._status: 8, self._reboot: 3, self._release: 3, self._delete: 1, self._abandon: 1,
+            self._snapshot: 6, self._restore: 4, self._together: 1, self._fetch_keys: 6, self._loosen_key: 1,
+            self._intrude: 5, self._member_trouble: 4, self._fail: 10, self._kill: 4, self._wait: 3,
+            self._rebuild_gateway: 3, self._back_up: 2, self._restore_service: 2, self._provider: 2, self._end_leases: 1,
+        }  # fmt: skip
+        self._weights = {kind: weight * chance.choice((0, 1, 1, 2)) for kind, weight in usual.items()}
+        self._weights[self._create] = usual[self._create]
+
+    def next(self):
+        chance, failed = self._random, sorted(self._site.failed)
+        if failed and chance.random() < 0.25 * len(failed):
+            return _step("mend", chance.choice(failed))
+        while True:
+            (kind,) = chance.choices(list(self._weights), list(self._weights.values()))
+            self._name = chance.choice(list(self._profiles))
+            self._person = chance.choice(ENCLAVES[self._name][0])
+            holders = [one for one in ENCLAVES[self._name][0] if self._record(one)]
+            if not holders:
+                return self._create()
+            if self._person not in holders and kind not in (self._fetch_keys, self._abandon) and chance.random() < 0.9:
+                self._person = holders[0]
+            if step := kind():
+                return step
+
+    def _record(self, person=None):
+        return self._site.site.people[person or self._person].read(self._name, "enclave.json")
+
+    def _members(self):
+        return self._record()["members"] if self._record() else {}
+
+    def _some_member(self):
+        """A list of one member, or an empty one, which stands for all."""
+        members = list(self._members())
+        return [self._random.choice(members)] if members and self._random.random() < 0.6 else []
+
+    def _part(self):
+        chance, project = self._random, self._random.choice(self._projects)
+        busy = [name for name, server in self._site.site.servers.items() if server.is_on]
+        node = chance.choice([*busy, "n1", "n2", chance.choice(list(layout.NODES))])
+        return chance.choice((
+            f"switch {chance.choice(layout.SWITCHES)}", f"bmc {node}", f"firmware {node}", "ceph", "service",
+            f"gateway {project}", f"keylime {project}", f"trunk {project}", f"disk {project}", f"home {self._person}",
+        ))  # fmt: skip
+
+    def _fault(self):
+        chance = self._random
+        if chance.random() > self._fault_rate:
+            return None
+        what = chance.choice(("kill controller",) * 4 + ("kill warden", "kill service", "lose answer", self._part()))
+        at = chance.choice(list(EDGES))
+        return Fault(what, at, 1 + int(EDGES[at] * chance.random() ** 2))
+
+    def _run(self, playbook, **variables):
+        return _step("run", self._person, playbook, enclave_name=self._name, **variables, fault=self._fault())
+
+    def _create(self):
+        chance, members = self._random, self._members()
+        replace = {name: chance.choice(("fresh", *one["snapshots"])) for name, one in members.items() if one["revoked"]}
+        if members and chance.random() < 0.1:
+            replace = {chance.choice(list(members)): chance.choice(("fresh", *SNAPSHOTS))}
+        nodes = min(chance.choice((1, 1, 2, 2, 3)), ENCLAVES[self._name][1])
+        arguments = self._person, self._name, nodes, self._profiles[self._name]
+        return _step("create", *arguments, enclave_replace=replace, fault=self._fault())
+
+    def _status(self):
+        return self._run("enclave_status")
+
+    def _reboot(self):
+        return self._run("enclave_reboot", enclave_members=self._some_member())
+
+    def _release(self):
+        return self._run("enclave_release", enclave_members=self._some_member())
+
+    def _delete(self):
+        return self._run("enclave_release", enclave_delete_disks=self._name)
+
+    def _abandon(self):
+        return self._run("enclave_release", enclave_abandon=self._name)
+
+    def _snapshot(self):
+        action = self._random.choice((None, None, None, "delete"))
+        return self._run(
+            "enclave_snapshot", enclave_snapshot=self._random.choice(SNAPSHOTS), enclave_snapshot_action=action
+        )
+
+    def _restore(self):
+        """A tenant parks a member before it restores its disk."""
+        choices = [(name, snapshot) for name, one in self._members().items() for snapshot in one["snapshots"]]
+        if not choices:
+            return self._snapshot()
+        member, snapshot = self._random.choice(choices)
+        if self._members()[member]["node"]:
+            return self._run("enclave_release", enclave_members=[member])
+        return self._run(
+            "enclave_snapshot", enclave_snapshot=snapshot, enclave_snapshot_action="restore", enclave_members=[member]
+        )
+
+    def _together(self):
+        def command():
+            self._name = self._random.choice(list(self._profiles))
+            self._person = self._random.choice(ENCLAVES[self._name][0])
+            if self._record() and self._random.random() < 0.6:
+                variables = {"enclave_name": self._name, "enclave_members": self._some_member()}
+                return self._person, self._random.choice(("enclave_reboot", "enclave_release")), variables
+            return self._person, "enclave_create", settings(self._name, 2, self._profiles[self._name])
+
+        return _step("together", command(), command(), order=self._random.randrange(100))
+
+    def _fetch_keys(self):
+        others = [one for one in ENCLAVES[self._name][0] if one != self._person and self._record(one)]
+        return others and _step("fetch_keys", self._person, others[0], self._name)
+
+    def _loosen_key(self):
+        return _step("loosen_key", self._person, self._name)
+
+    def _intrude(self):
+        nodes = [one.server.name for one in self._site.site.systems() if one.member["watch"]]
+        return nodes and _step("intrude", self._random.choice(nodes))
+
+    def _member_trouble(self):
+        nodes = [one.server.name for one in self._site.site.systems()]
+        return nodes and _step(self._random.choice(("hang", "slow_down", "power_failure")), self._random.choice(nodes))
+
+    def _fail(self):
+        return _step("fail", self._part())
+
+    def _kill(self):
+        return _step("kill", self._random.choice(("service", f"warden {self._random.choice(self._projects)}")))
+
+    def _wait(self):
+        return _step("wait", self._random.choice((20, 60)))
+
+    def _rebuild_gateway(self):
+        return _step("rebuild_gateway", self._person)
+
+    def _back_up(self):
+        return _step("back_up_service")
+
+    def _restore_service(self):
+        return _step("restore_service") if self._site.backup.exists() else self._back_up()
+
+    def _provider(self):
+        busy = [name for name, server in self._site.site.servers.items() if server.is_on]
+        if busy and self._random.random() < 0.4:
+            return _step("run", "provider", "node_reclaim", node_reclaim_nodes=[self._random.choice(busy)])
+        return _step("run", "provider", "node_recover", fault=self._fault())
+
+    def _end_leases(self):
+        return _step("end_leases")
+
+
+def explore(seed, length):
+    """Run the history of a seed. Return its steps, and the breaches that it led to."""
+    with simulation() as site:
+        chooser, steps = Chooser(seed, site), []
+        for _ in range(length):
+            steps.append(chooser.next())
+            steps[-1].take(site)
+        steps.append(Step("converge"))
+        site.converge()
+        return steps, site.breaches
+
+
+def replay(steps, show=None):
+    """Return the breaches. `show` is given each step, and what its playbooks printed."""
+    with simulation() as site:
+        for step in steps:
+            result = step.take(site)
+            if show:
+                show(step, [run for run in (result if isinstance(result, list) else [result]) if run])
+        return site.breaches

@@ -1,0 +1,95 @@
+"""The simulated site's racks, projects, people and image."""
+
+import gzip
+import hashlib
+from typing import NamedTuple
+
+from ansible_collections.bolted.metal.plugins.module_utils import files
+from isolation.config import Site
+
+from .fakes.node import FIRMWARE
+from .fakes.system import FILES, RELEASE
+
+SITE = "sim"
+SERVICE_ADDRESS = "isolation.test"
+CORE, EDGE = SWITCHES = ("sw1", "sw2")  # the gateways are on the first
+UPLINK = "uplink"
+NODES = {f"n{number}": CORE if number <= 4 else EDGE for number in range(1, 8)}
+PROJECTS = ("provider", "physics", "clinic")
+OWN_GATEWAY = "clinic"  # the project that can have sealed enclaves
+PEOPLE = {"provider": "provider", "ann": "physics", "bob": "physics", "cat": "clinic"}
+LEASE_SECONDS = 30 * 86400
+BOOT_TIMEOUT = 60
+PUBLIC_POOL = "bolted-public"
+
+
+def mac(node):
+    return f"52:54:00:00:00:{int(node[1:]):02x}"
+
+
+def pool(project):
+    return f"bolted-{project}"
+
+
+def token(holder):
+    return f"token-of-{holder}"
+
+
+def _digest(holder):
+    return hashlib.sha256(token(holder).encode()).hexdigest()
+
+
+DESCRIPTION = Site.model_validate({
+    "format": 1,
+    "vlans": list(range(100, 124)),
+    "airlock_timeout": 3600,
+    "switches": SWITCHES,
+    "uplinks": [{"port": {"switch": near, "name": UPLINK}, "to": far} for near, far in ((CORE, EDGE), (EDGE, CORE))],
+    "nodes": {
+        name: {
+            "nics": [{"mac": mac(name), "port": {"switch": switch, "name": name}}],
+            "bmc": {"address": name, "username": "admin", "password": "secret"},
+        }
+        for name, switch in NODES.items()
+    },
+    "projects": {
+        name: {
+            "tokens": {_digest(person): person for person, project in PEOPLE.items() if project == name},
+            "hold_token": _digest(f"warden-{name}"),
+            "gateway": {"switch": CORE, "name": name},
+            "provider": name == "provider",
+            "max_rejections": 2,
+            "lease": LEASE_SECONDS if name == "physics" else None,
+        }
+        for name in PROJECTS
+    },
+})  # fmt: skip
+
+EARLY = b"an early userspace"
+MANIFEST = {"format": 1, "linuxboot": FIRMWARE, "files": {"early.cpio.gz": files.describe(EARLY)}, "early": []}
+
+
+class Image(NamedTuple):
+    name: str
+    record: dict
+    boot_files: list
+
+
+def _image():
+    listing = "".join(f"{files.sha256(data)}  {path}\n" for path, data in FILES.items())
+    boot_files = {
+        "kernel": FILES[f"/boot/vmlinuz-{RELEASE}"],
+        "modules": b"modules",
+        "more_modules": b"more modules",
+        "contents": gzip.compress(listing.encode(), mtime=0),
+    }
+    record = {
+        "format": 1, "release": RELEASE, "partition": 1, "root_start": 2048, "root_sectors": 0, "filesystem": "ext4",
+        "lacks": [], "mounts": [], "fstab": {}, "cloud_init": False, "sha256": files.sha256(b"image"), "size": 8 << 20,
+        "verity": {"blocks": 2048, "root_hash": files.sha256(b"tree")},
+        **{key: files.describe(data) for key, data in boot_files.items()},
+    }  # fmt: skip
+    return Image("debian", record, list(boot_files.values()))
+
+
+IMAGE = _image()

@@ -1,0 +1,93 @@
+"""The simulated site's parts, and the cables between them."""
+
+import json
+import random
+import shutil
+import tempfile
+from pathlib import Path
+
+from support.node import honest_boot, value
+
+from . import layout
+from .controller import Controller
+from .fakes import rados
+from .fakes.agent import encode
+from .fakes.bmc import Bmc
+from .fakes.ceph import Cluster
+from .fakes.node import Server
+from .fakes.switch import Switch
+from .gateway_host import GatewayHost
+from .scheduler import Process, Scheduler
+from .service_host import ServiceHost
+from .witness import Witness
+
+BASELINE = {str(pcr): value(honest_boot()[pcr]).hex() for pcr in (0, 1, 2, 3, 7)}
+
+
+class Site:
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="bolted-simulation-", dir="/dev/shm"))
+        self.random = random.Random(0)
+        self.witness = Witness(self)
+        self.scheduler = Scheduler(self.witness.crash)
+        self.world = Process("world")
+        self.webhooks = []  # what the tenants' receiver has been sent
+
+    def build(self):
+        """Deploy and enrol it. The seams must be in place."""
+        edge = self.scheduler.edge
+        self.switches = {name: Switch(name, edge) for name in layout.SWITCHES}
+        for switch in self.switches.values():
+            switch.on_change = self.witness.check_wire
+        self.servers = {
+            name: Server(name, layout.mac(name), self.scheduler, self, self.witness) for name in layout.NODES
+        }
+        self.servers_by_mac = {server.mac: server for server in self.servers.values()}
+        self.bmcs = {name: Bmc(server, edge) for name, server in self.servers.items()}
+        self.ceph = rados.cluster = Cluster(edge)
+        self.ceph.add_pool(layout.PUBLIC_POOL)
+        for project in layout.PROJECTS:
+            self.ceph.add_pool(layout.pool(project))
+            public = [layout.PUBLIC_POOL] if project == "provider" else []
+            self.ceph.add_user(project, writes=[layout.pool(project), *public], reads=[layout.PUBLIC_POOL])
+        self.firmware = self.folder
+        (self.firmware / "firmware.json").write_text(json.dumps(layout.MANIFEST))
+        (self.firmware / "early.cpio.gz").write_bytes(layout.EARLY)
+        self.gateways = {project: GatewayHost(self, project) for project in layout.PROJECTS}
+        self.people = {person: Controller(self, person) for person in layout.PEOPLE}
+        self.service = ServiceHost(self)
+        for name, server in self.servers.items():
+            self.service.enrol(name, {"ek": encode(server.tpm.ek), "baselines": [BASELINE], "candidate": None})
+        self._import_image()
+        self.scheduler.wait(0)
+
+    def _import_image(self):
+        imports, image, token = self.gateways["provider"].warden.storage.imports, layout.IMAGE, "0" * 32
+        imports.import_begin(token, image.name, True, image.record["sha256"], {"image": 8 << 20, "hashes": 1 << 20})
+        for data in image.boot_files:
+            imports.import_file(token, data)
+        imports.import_finish(token, image.record)
+        self.gateways["provider"].warden.storage.work_end(token)
+
+    def close(self):
+        self.scheduler.close()
+        self.service.close()
+        shutil.rmtree(self.folder)
+
+    def vlan_of(self, server):
+        return self.switches[layout.NODES[server.name]].untagged(server.name)
+
+    def gateway_of(self, server):
+        """Return the gateway's port that a server's untagged frames reach, if any."""
+        vlan = self.vlan_of(server)
+        if layout.NODES[server.name] != layout.CORE and not all(
+            vlan in switch.vlans(layout.UPLINK) for switch in self.switches.values()
+        ):
+            return None
+        for project, gateway in self.gateways.items():
+            if vlan in self.switches[layout.CORE].vlans(project):
+                return gateway.port_on(vlan)
+        return None
+
+    def systems(self):
+        return [server.system for server in self.servers.values() if server.system]

@@ -1,0 +1,191 @@
+"""Watches the wire, the disks and the power, and notes each breach of the trust rules."""
+
+import traceback
+from collections import defaultdict
+from itertools import count
+from typing import NamedTuple
+
+from . import layout
+from .disk_ledger import DiskLedger
+
+# How long after the verifier has been shown an intruder the member may still have its disk, and count as trusted.
+CUT_OFF_SECONDS = 15
+
+
+class Breach(NamedTuple):
+    kind: str  # the same words for every breach with the same cause
+    detail: str
+
+
+class Declaration(NamedTuple):
+    """The last revision of an enclave's record that a gateway has taken."""
+
+    revision: str
+    controller: object
+    order: int
+    fingerprint: str
+
+    def is_held(self, name):
+        return self.controller.fingerprint(name) == self.fingerprint
+
+
+class Witness:
+    def __init__(self, site):
+        self._site = site
+        self.breaches = []
+        self.disks = DiskLedger(site, self.note)
+        self.declarations, self._order = {}, count()  # by the enclave's fingerprint
+        self.forked = set()  # the enclaves that an old copy of the keys has been used on
+        self.profiles = defaultdict(set)  # that each project has asked for, by the enclave's name
+        self.in_use = {}  # the systems that a tenant has been told it can use, each with its enclave's name
+        self.may_lose_power = set()  # systems that were abandoned, or that the provider has taken back
+        self.shown = {}  # when the verifier was first shown each intrusion, with the system that it is on
+
+    def note(self, kind, detail):
+        if (breach := Breach(kind, detail)) not in self.breaches:
+            self.breaches.append(breach)
+
+    def crash(self, process, error):
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        kind = f"{type(error).__name__} in {place.name} of {place.filename.rpartition('/')[2]}"
+        self.note(kind, f"{process.name} crashed:\n{''.join(traceback.format_exception(error))}")
+
+    def enclave_is_declared(self, request, gateway):
+        fingerprint, revision = request["enclave"]["key"][:8], request["enclave"]["revision"]
+        if gateway["revisions"].get(request["name"]) == revision:
+            last = self.declarations.get(fingerprint)
+            if last and last.revision not in request["follows"]:
+                self.forked.add(fingerprint)
+            controller = self._site.scheduler.origin.host
+            self.declarations[fingerprint] = Declaration(revision, controller, next(self._order), fingerprint)
+
+    # Trust rules 3 and 4: no key before the gate.
+
+    def agent_hears(self, server, what):
+        if what not in ("payload", "key half"):
+            return
+        neighbours = self._neighbours(server)
+        if neighbours:
+            self.note("a key is sent to a node that is not alone", f"{server.name} is with {neighbours[0].name}")
+        if server.claim["mode"] == "open":
+            return
+        # The controller has its own quote first. Only after that is there a quote for the verifier.
+        gate = ["activate", "quote", "quote"] if what == "key half" else ["activate", "quote", "quote", "key half"]
+        heard = iter(server.heard)
+        if server.booted_tampered or not all(step in heard for step in gate):
+            self.note("a key is sent before the gate", f"{server.name} got a {what} after {server.heard}")
+
+    # Trust rules 2 and 12: no VLAN is shared.
+
+    def _neighbours(self, server):
+        site, vlan = self._site, self._site.vlan_of(server)
+        return [one for one in site.servers.values() if one is not server and vlan and site.vlan_of(one) == vlan]
+
+    def check_wire(self):
+        site = self._site
+        trunks = {project: site.switches[layout.CORE].vlans(project) for project in layout.PROJECTS}
+        if len(set().union(*trunks.values())) < sum(map(len, trunks.values())):
+            self.note("two gateways share a VLAN", str(trunks))
+        live = defaultdict(list)
+        for server in site.servers.values():
+            if server.is_on and (vlan := site.vlan_of(server)):
+                live[vlan].append(server)
+                if server.project and any(vlan in one for key, one in trunks.items() if key != server.project):
+                    self.note("a node shares a VLAN with another project's gateway", f"{server.name}, VLAN {vlan}")
+        for vlan, servers in live.items():
+            owners = {
+                server.claim["key"] if server.agent and server.agent.member else server.name for server in servers
+            }
+            if len(owners) > 1:
+                self.note("nodes of different enclaves share a VLAN", f"{[one.name for one in servers]}, VLAN {vlan}")
+
+    def check_free_nodes(self):
+        for (name,) in self._site.service.rows("SELECT name FROM nodes WHERE state = 'free'"):
+            server = self._site.servers[name]
+            if server.memory and server.memory["mode"] != "open":
+                self.note("a node is free with keys in its memory", name)
+                server.memory = None
+
+    # Trust rule 9: a running system keeps its power.
+
+    def power_is_cut(self, server):
+        system = server.system
+        if system not in self.in_use or system in self.may_lose_power or system.hung or system.is_intruded:
+            return
+        origin, gateway = self._site.scheduler.origin, self._site.gateways[server.project]
+        if origin.host is gateway:
+            why = "by the watch, for the gateway's own trouble"
+        elif system.state == "stopping":
+            why = "while it shuts down"
+        elif origin.host in self._site.people.values():
+            why = self._why_no_shutdown(origin.host, system)
+        else:
+            why = "by the isolation service"
+        self.note(f"a healthy member's power is cut {why}", f"{system.name} on {server.name}, by {origin.name}")
+
+    def _why_no_shutdown(self, controller, system):
+        key = controller.folder(self.in_use[system]) / "id_ed25519"
+        if key.exists() and key.stat().st_mode & 0o077:
+            return "since SSH refuses the controller's own key file"
+        if not system.can_reach_disk() or not self._site.ceph.up:
+            return "while it waits for its disk"
+        return "with no shutdown"
+
+    # Trust rule 13: no revocation is forgotten.
+
+    def intrusion_is_shown(self, system, number):
+        self.shown.setdefault(number, (self._site.scheduler.now, system))
+
+    def revoked(self):
+        """The systems that must have been cut off by now."""
+        return [system for when, system in self.shown.values() if self._site.scheduler.now - when > CUT_OFF_SECONDS]
+
+    def check_revocations(self):
+        for system in self.revoked():
+            if system.server.system is system and system.can_reach_disk():
+                full = self._site.gateways[system.server.project].disk_was_full
+                why = " since the gateway's disk was full" if full else ""
+                self.note(f"a revoked member still has its disk{why}", system.name)
+
+    def disk_is_mounted(self, system, record):
+        named = self.disks.mounted(system, record)
+        if record and record.intrusion in self.shown and not named:
+            gateway = self._site.gateways[system.server.project]
+            why = ""
+            if gateway.installations > 1:
+                why = " after its gateway is rebuilt"
+            elif gateway.disk_was_full:
+                why = " after the gateway's disk was full"
+            self.note(f"a revoked member boots from its disk again{why}", system.name)
+        enclave = system.name.rpartition("-")[0]
+        if system.server.claim["mode"] == "open" and "open" not in self.profiles[system.server.project, enclave]:
+            self.note("a member of an attested enclave boots with no gate", system.name)
+
+    def write_is_acknowledged(self, system):
+        self.disks.acknowledged(system)
+
+    def check_status(self, run, status, is_new):
+        """`status` is status.json as a run has left it."""
+        project = layout.PEOPLE[run.person]
+        for entry in status["members"]:
+            if entry["trust"] not in ("trusted", "unattested"):
+                continue
+            server = self._site.servers[entry["node"]]
+            revoked = [one for one in self.revoked() if (one.name, one.server) == (entry["name"], server)]
+            if not is_new:
+                if run.playbook == "enclave_status" and revoked and server.system in (None, *revoked):
+                    self.note("status.json stays trusted for a revoked member when status fails", entry["name"])
+            elif not (server.system and (server.system.name, server.project) == (entry["name"], project)):
+                self.note("status says trusted of a member that is not running", entry["name"])
+            elif server.system in revoked:
+                self.note("status says trusted of a revoked member", entry["name"])
+            elif entry["trust"] == "trusted" and server.claim["mode"] != "attested":
+                self.note("status says trusted of a member that was not attested", entry["name"])
+            else:
+                self.in_use[server.system] = status["name"]
+
+    def check(self):
+        self.check_wire()
+        self.check_free_nodes()
+        self.check_revocations()
+        self.disks.check()
