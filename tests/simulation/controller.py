@@ -61,7 +61,7 @@ class Controller:
         self.disk_is_full = False
         self.written = set()  # the files that it has brought up to date
         self.locks = {}  # each with the run that holds it
-        self.config = None  # as the real code has read it from the bundle, which never changes
+        self.remembered = {}  # by shortcuts.py
         for name, text in _bundle(person).items():
             (self.home / name).parent.mkdir(parents=True, exist_ok=True)
             (self.home / name).write_text(text)
@@ -99,7 +99,7 @@ class Controller:
             return None
 
     def fingerprint(self, enclave):
-        """What sets the enclave whose keys this person has apart from any other of that name, as in its disks' names."""
+        """What tells this person's enclave from any other of that name. Its disks' names end in it."""
         record = self.read(enclave, "enclave.json")
         return record and files.sha256(keys.public_raw(record["signing_key"]))[:8]
 

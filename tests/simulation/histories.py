@@ -54,7 +54,8 @@ class Chooser:
             self._create: 12, self._status: 8, self._reboot: 3, self._release: 3, self._delete: 1, self._abandon: 1,
             self._snapshot: 6, self._restore: 4, self._together: 1, self._fetch_keys: 6, self._loosen_key: 1,
             self._intrude: 5, self._member_trouble: 4, self._fail: 10, self._kill: 4, self._wait: 3,
-            self._rebuild_gateway: 3, self._back_up: 2, self._restore_service: 2, self._provider: 2, self._end_leases: 1,
+            self._rebuild_gateway: 3, self._back_up: 2, self._restore_service: 2, self._provider: 2,
+            self._end_leases: 1,
         }  # fmt: skip
         self._weights = {kind: weight * chance.choice((0, 1, 1, 2)) for kind, weight in usual.items()}
         self._weights[self._create] = usual[self._create]

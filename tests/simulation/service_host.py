@@ -13,10 +13,12 @@ from .scheduler import Process
 
 RESTART_SECONDS = 2
 ROUND_SECONDS = 30
+# Most requests are these. Their answers are kept until the database changes or a switch is run, to save time.
+LISTINGS = ("/v1/nodes", "/v1/caller")
 
 
 class Part:
-    """A part of whichever service is answering. Building the application takes longer than a history, so all share one."""
+    """A part of whichever service is answering. The application takes long to build, so all services share one."""
 
     service = None
 
@@ -95,11 +97,11 @@ class ServiceHost:
 
     def _serve(self):
         """As the service's `main` does."""
-        site = self._site
+        site, self._listings = self._site, {}
         self.service = service = Service(
             layout.DESCRIPTION,
             self.store,
-            lambda switch, wanted, change: site.switches[switch].run(wanted, change),
+            self._run_switch,
             lambda bmc: site.bmcs[bmc.address],
         )
         self._listening = self.process
@@ -108,13 +110,22 @@ class ServiceHost:
             service.fabric.sync(layout.SWITCHES)
             self._scheduler.sleep(ROUND_SECONDS)
 
+    def _run_switch(self, switch, wanted, change):
+        self._listings.clear()
+        return self._site.switches[switch].run(wanted, change)
+
     def is_listening(self):
         return self._listening.alive
 
     def ask(self, method, target, body, token):
         def answer():
             Part.service = self.service
-            return _exchange(method, target, body, token)
+            if method != "GET" or target not in LISTINGS:
+                return _exchange(method, target, body, token)
+            key = target, token, self.store._db.total_changes
+            if key not in self._listings:
+                self._listings[key] = _exchange(method, target, body, token)
+            return self._listings[key]
 
         what = f"service {method} {target.partition('?')[0].removeprefix('/v1/')}"
         if body and target.endswith("/moves"):

@@ -1,4 +1,4 @@
-"""What can happen in a simulated site. Each public method is one step of a history, after which the rules are checked."""
+"""What can happen in a simulated site. The rules are checked after each step."""
 
 import random
 from contextlib import contextmanager
