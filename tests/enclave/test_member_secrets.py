@@ -67,7 +67,9 @@ def test_only_admitted_members_get_the_new_secrets_and_they_lose_the_old(tmp_pat
 
     assert member_secrets.INSTALL.count("cd /run/bolted;") == 1
     monkeypatch.setattr(access, "run", run)
-    member_secrets.update(SimpleNamespace(site=SimpleNamespace(say=print), enclave=enclave, declare=revoked.disconnect))
+    member_secrets.update(
+        SimpleNamespace(site=SimpleNamespace(say=print), enclave=enclave, declare_and_hold_cut_offs=revoked.disconnect)
+    )
     assert sorted(asked) == ["e-1", "e-2"]
     assert {str(one.relative_to(tmp_path)): one.read_text() for one in tmp_path.rglob("*") if one.is_file()} == {
         "secrets/new": "value",

@@ -22,8 +22,8 @@ def session(controller, monkeypatch):
     site, enclave = controller.site, controller.enclave
     site.lenders, site.service.reaches = {}, bool
     site.service.move = lambda moves: BatchResult(dict.fromkeys(moves, FREE), {})
-    for kind in (Session, Airlocks):
-        monkeypatch.setattr(kind, "declare", lambda self: None)
+    monkeypatch.setattr(Session, "declare_and_hold_cut_offs", lambda self: None)
+    monkeypatch.setattr(Airlocks, "declare", lambda self: None)
     enclave.members["research-1"].node, enclave.run.leaving = "node1", ["research-1"]
     return Session(site, enclave)
 
@@ -71,6 +71,6 @@ def test_a_node_has_no_release_until_it_is_handed_back(controller, session):
 
 
 def test_a_revocation(controller):
-    revocations.absorb(controller.site, controller.enclave, {"1": controller.condemn()})
+    revocations.record_cut_offs(controller.site, controller.enclave, {"1": controller.condemn()})
     assert controller.enclave.members["research-1"].revoked["evidence"] == str(controller.only("revocation"))
     assert "/tmp/miner" in " ".join(controller.check(controller.only("revocation")).proved)

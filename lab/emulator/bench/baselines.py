@@ -71,7 +71,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
         _power(node, on=False)
         member.exported = member.has_disk = False
         member.identity, private_keys = certificates.new_admission()
-        session.declare()
+        session.declare_and_hold_cut_offs()
         site.warden.disk_delete(disk=member.disk)
         disks.prepare(site, enclave, [member])
         view, caller = site.service.nodes()[node], site.service.caller()
@@ -83,7 +83,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
             site.warden.credentials(name=enclave.name),
         )
         member.exported = True
-        session.declare()
+        session.declare_and_hold_cut_offs()
         visit, agent = Visit(node, "open"), Agent(site.gateway, member.address)
         with _by_hand(trial, str(enclave.subnet[1])) as folder:
             claim = session.airlocks.claim(visit).decode()

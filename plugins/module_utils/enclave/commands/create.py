@@ -46,7 +46,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     shares.propose(site, enclave, extras.delete_shares)
     _check(site, enclave, wanted, fresh)
     session = Session(site, enclave)
-    cut = revocations.absorb(site, enclave, site.warden.cut_offs(name=spec.name)) if old else False
+    cut = revocations.record_cut_offs(site, enclave, site.warden.cut_offs(name=spec.name)) if old else False
     replacing = replacement.choices(site, enclave, extras.replace)
     allowed = allowlist.prepare(site, enclave) if spec.watch else None
 
@@ -80,7 +80,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
         revoked = [enclave.members[name] for name in {*spec.wanted()} - {*replacing} if enclave.members[name].revoked]
         if problems := [shortage] * bool(shortage) + [revocations.refusal(member) for member in revoked]:
             raise BoltedError("\n".join(problems))
-        return session.declare()
+        return session.declare_and_hold_cut_offs()
 
     if allowed:
         files.write(enclave.folder / allowlist.FILE, allowed)
@@ -94,7 +94,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     changed |= _hold_the_fallen(session, fallen) | shares.arrange(session)
     for name in replacing.keys() - later.keys():
         replacement.replace(site, enclave, enclave.members[name], replacing[name])
-        changed |= session.declare()
+        changed |= session.declare_and_hold_cut_offs()
     if enclave.untold:
         access.write_crl(site, enclave)
     enclave.refused = []

@@ -33,5 +33,5 @@ def start(site: Site, name: str) -> tuple[Session, bool]:
     changed = session.settle()
     if session.enclave.loans and not check_mode.active:
         loans.arrange(session, [lender for lender, loan in session.enclave.loans.items() if loan.terms])
-        changed |= session.declare()
+        changed |= session.declare_and_hold_cut_offs()
     return session, changed

@@ -11,7 +11,7 @@ def plan(site: Site, name: str, members: list[str], rolling: bool) -> list[list[
     """Return the members to reboot, in the groups that go together."""
     session, _ = existing.start(site, name)
     if session.enclave.spec.watch:
-        session.declare()
+        session.declare_and_hold_cut_offs()
     for member in session.enclave.placed():
         if member.name in (members or [member.name]):
             if member.revoked:

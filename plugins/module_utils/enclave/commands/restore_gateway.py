@@ -64,6 +64,6 @@ def restore(site: Site, playbook: int) -> list[str]:
         if site.config.name in (enclave.spec.site, *enclave.loans):
             with lock.held(name, playbook), reach(enclave, site.say) as sites:
                 session, changed = existing.start(sites, name)
-                if session.declare() or changed:
+                if session.declare_and_hold_cut_offs() or changed:
                     restored.append(name)
     return restored

@@ -42,7 +42,7 @@ def _take(session: Session, members: list[Member], name: str, folders: Collectio
     for member in session.enclave.placed() if folders else ():
         if member.admitted and not access.run(session.site, session.enclave, member, "sync"):
             raise BoltedError(f"{member.name} did not write out what it has for the shares, so no snapshot was taken")
-    session.declare()
+    session.declare_and_hold_cut_offs()
     with ExitStack() as thawing:  # All are frozen before the first is taken, so they show one moment.
         for member in running:
             thawing.enter_context(freezing.frozen(session, member))
@@ -58,7 +58,7 @@ def _delete(session: Session, members: list[Member], name: str, folders: Collect
     for member in members:
         session.site.warden.snapshot_delete(disk=member.disk, name=name)
         member.snapshots.pop(name, None)
-    session.declare()
+    session.declare_and_hold_cut_offs()
 
 
 def _restore(session: Session, members: list[Member], name: str, folders: Collection[str] = ()) -> None:
@@ -68,7 +68,7 @@ def _restore(session: Session, members: list[Member], name: str, folders: Collec
     for member in members:
         session.site.warden.snapshot_restore(disk=member.disk, name=name)
         member.recall(name)
-        session.declare()
+        session.declare_and_hold_cut_offs()
 
 
 def _copy(session: Session, members: list[Member], action: str, given: Mapping[str, Any]) -> None:
@@ -102,7 +102,7 @@ def perform(session: Session, given: Mapping[str, Any]) -> dict[str, Any]:
     site, enclave, action = session.site, session.enclave, _action(given)
     if enclave.spec.ephemeral and (given.get("members") or not given.get("snapshot_shares")):
         raise BoltedError(f"{enclave.name} is ephemeral, so nothing could open a snapshot of its disks")
-    session.declare()
+    session.declare_and_hold_cut_offs()
     kept = [name for name, member in enclave.members.items() if member.has_disk]
     names = [
         values.choice(one, "enclave_members' member", kept) for one in values.names(given.get("members"), "a member")

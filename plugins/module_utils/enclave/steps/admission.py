@@ -61,7 +61,7 @@ def take(session: Session) -> None:
     enclave.visits.update({visit.node: visit for visit in visits})
     enclave.run.tried += [visit.node for visit in visits]
     enclave.run.attempts += 1
-    session.declare()  # of two controllers with one copy of the record, only the first gets past this
+    session.declare_and_hold_cut_offs()  # of two controllers with one copy of the record, only the first gets past this
     session.turn_away(session.airlocks.enter({visit.node: "isolate" if visit.member else "take" for visit in visits}))
     for visit in session.airlocks.at(Stage.ISOLATED):
         session.site.say(f"{visit.node}: alone in an airlock, VLAN {visit.vlan}")
@@ -118,7 +118,7 @@ def deliver(session: Session) -> None:
         member.chap = {"user": f"{member.name}.{secrets.token_hex(4)}", "secret": secrets.token_hex(16)}
         member.has_held = sorted({*member.has_held, *enclave.secrets})
         member.identity, private_keys[visit.node] = certificates.new_admission()
-    session.declare()
+    session.declare_and_hold_cut_offs()
     session.give_up(enclave.stranded.keys() & enclave.run.dead)
     airlocks.declare()
     credentials = site.warden.credentials(name=enclave.name)
@@ -191,7 +191,7 @@ def join(session: Session) -> None:
 
     session.turn_away(airlocks.advance(Stage.STAGED, prove_again))
     airlocks.declare()
-    session.declare()
+    session.declare_and_hold_cut_offs()
 
 
 def launch(session: Session) -> None:

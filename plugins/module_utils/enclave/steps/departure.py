@@ -50,7 +50,7 @@ def _still_on(session: Session, members: list[Member]) -> list[Member]:
 def shut_down(session: Session) -> None:
     """Let each system shut down, so that its disk is whole, before its port and power are cut."""
     site, enclave, members = session.site, session.enclave, _leaving(session)
-    session.declare()  # a rebuilt gateway must serve the disks for this
+    session.declare_and_hold_cut_offs()  # a rebuilt gateway must serve the disks for this
     powered = site.service.powered(enclave.name)
 
     def ask(member: Member) -> bool:
@@ -84,7 +84,7 @@ def stop(session: Session) -> None:
     while enclave.run.replacing:
         name, disk = enclave.run.replacing.popitem()
         replacement.replace(session.site, enclave, enclave.members[name], disk)
-        session.declare()
+        session.declare_and_hold_cut_offs()
     loans.strand(session)
     for node in sorted({*enclave.run.left, *enclave.stranded}):
         if not service.reaches(node):
@@ -129,7 +129,7 @@ def _hand_back(session: Session, moves: dict[str, dict[str, str]], refusals: Ref
             enclave.stranded.pop(node, None)
         if node in members:
             members[node].node, members[node].reason = node if problem else None, problem
-    session.declare()
+    session.declare_and_hold_cut_offs()
 
 
 def close(session: Session) -> None:
@@ -138,7 +138,7 @@ def close(session: Session) -> None:
     if not (enclave.keyed() or enclave.visits):
         loans.end(session, [])
         enclave.vlan = None
-        session.declare()
+        session.declare_and_hold_cut_offs()
         networks.close(session.site.service, enclave.name)
 
 

@@ -53,7 +53,7 @@ def strand(session: Session) -> None:
             for member in members:
                 enclave.stranded[str(member.node)], member.node, member.reason = member.name, None, ""
             enclave.loans[name].terms = None
-            session.declare()
+            session.declare_and_hold_cut_offs()
 
 
 def end(session: Session, wanted: list[str]) -> None:
@@ -61,9 +61,9 @@ def end(session: Session, wanted: list[str]) -> None:
     site, enclave = session.site, session.enclave
     for name in sorted(enclave.loans.keys() - {*wanted} - _occupied(enclave)):
         enclave.loans[name].terms = None
-        session.declare()
+        session.declare_and_hold_cut_offs()
         if name not in site.service.down:
             site.lenders[name].warden.end_lending(name=enclave.name)
             networks.close(site.service.sites[name], enclave.name)
             del enclave.loans[name]
-            session.declare()
+            session.declare_and_hold_cut_offs()

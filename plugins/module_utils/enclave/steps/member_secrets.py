@@ -93,7 +93,7 @@ def update(session: Session) -> None:
     site, enclave, members, archive = session.site, session.enclave, behind(session.enclave), _archive(session.enclave)
     for member in members:
         member.has_held = sorted({*member.has_held, *enclave.secrets})
-    session.declare()  # which may bring word that one of them is revoked
+    session.declare_and_hold_cut_offs()  # which may bring word that one of them is revoked
     members, script = behind(enclave), INSTALL
     if enclave.spec.borrow:
         script += "\n" + LOWER_MTU.format(site_link.MTU - IPSEC_OVERHEAD * enclave.spec.ipsec)

@@ -1,6 +1,6 @@
 """An enclave with its site, and the acts that several steps share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 
 from ... import check_mode
@@ -9,6 +9,7 @@ from ...airlock.tenant_trust import Consent
 from ...airlock.visit import Refusals, Stage, Visit
 from ...client.federation import lender, local
 from ...client.site import Say, Site, connect
+from ...client.warden.answers import Declared
 from ...errors import printable
 from ...evidence.outcome import Outcome
 from ..member import evidence_bundles
@@ -33,30 +34,43 @@ class Session:
         self.airlocks.loans, lenders = enclave.loans, [one.config for one in site.lenders.values()]
         self.consent = Consent(site.config, lenders) if enclave.spec.profile == "sealed" else None
 
-    def declare(self) -> bool:
-        """Store the enclave, then have the gateway match it."""
-        enclave, declaration = self.enclave, self.enclave.declaration()
-        if check_mode.active:
-            return self.site.warden.describe()["revisions"].get(enclave.name) != declaration["revision"]
-        enclave.declared = list(dict.fromkeys([*enclave.declared, declaration["revision"]]))
+    def store_and_declare(self) -> Declared:
+        """Store the enclave, and then have the gateway match it. This moves no node."""
+        enclave, warden = self.enclave, self.site.warden
+        declared = enclave.declaration()
+        enclave.declared = list(dict.fromkeys([*enclave.declared, declared["revision"]]))
         enclave.save()
-        answer = self.site.warden.set_enclave(name=enclave.name, enclave=declaration, follows=enclave.declared)
-        enclave.declared = [declaration["revision"]]
+        answer = warden.set_enclave(enclave.name, declared, follows=enclave.declared)
+        enclave.declared = [declared["revision"]]
         enclave.save()
         if answer["lacks_allowlist"] and (enclave.folder / allowlist.FILE).exists():
-            self.site.warden.set_allowlist((enclave.folder / allowlist.FILE).read_bytes())
-        # So no member is ever given keys by a controller that has not heard of its revocation.
-        if revocations.absorb(self.site, enclave, answer["cut_offs"]):
-            cut = [one for one in enclave.placed() if one.cut_off in answer["cut_offs"]]
-            self.hold([one for one in cut if one.node not in enclave.visits], None)
-            return True
-        return answer["changed"]
+            warden.set_allowlist((enclave.folder / allowlist.FILE).read_bytes())
+        return answer
+
+    def declare_and_hold_cut_offs(self) -> bool:
+        """Store and declare the enclave, record the cut-offs that the gateway reports, and cut those nodes' power.
+
+        So no member is ever given keys by a controller that has not heard of its revocation.
+        Return whether anything changed, or in check mode whether it would.
+        """
+        if check_mode.active:
+            return self.site.warden.describe()["revisions"].get(self.enclave.name) != self.enclave.revision
+        answer = self.store_and_declare()
+        if not revocations.record_cut_offs(self.site, self.enclave, answer["cut_offs"]):
+            return answer["changed"]
+        self._hold_cut_offs(answer["cut_offs"].keys())
+        return True
+
+    def _hold_cut_offs(self, serials: Collection[str]) -> None:
+        """Hold the nodes of these admissions. A node that is in an airlock is left to its visit."""
+        members = [member for member in self.enclave.placed() if member.cut_off in serials]
+        self.hold([member for member in members if member.node not in self.enclave.visits], None)
 
     def member(self, visit: Visit) -> Member:
         return self.enclave.members[str(visit.member)]
 
     def hold(self, members: Iterable[Member], reason: str | None = "") -> None:
-        """Shut members' ports, cut their power, and close their disks."""
+        """Shut members' ports, cut their power, and close their disks. With no `reason`, each keeps its own."""
         chosen = {str(member.node): member for member in members}
         for member in chosen.values():
             member.disconnect(member.reason if reason is None else reason)
@@ -64,7 +78,7 @@ class Session:
         errors = self.site.service.move({node: {"move": "hold"} for node in chosen}).errors
         for node, error in errors.items():
             chosen[node].reason = f"{node} is not confirmed as cut off: {error}"
-        self.declare()
+        self.declare_and_hold_cut_offs()
 
     def turn_away(self, refusals: Refusals) -> None:
         """Remove refused nodes from their airlocks. One that may hold keys is never simply freed."""
@@ -101,7 +115,7 @@ class Session:
                     self.enclave.run.dead.append(node)
             elif view.mine:  # The service would not take it back, so the next run must try again.
                 self.enclave.visits[node] = Visit(node, visits[node].mode)
-        self.declare()
+        self.declare_and_hold_cut_offs()
         self.airlocks.declare()
 
     def give_up(self, nodes: Iterable[str]) -> None:
@@ -124,7 +138,7 @@ class Session:
         keyed = enclave.keyed().keys()
         if keyed <= mine and not enclave.visits:
             if enclave.declared and enclave.declared != [enclave.revision]:
-                self.declare()
+                self.declare_and_hold_cut_offs()
             return False
         if check_mode.skips(f"clear up after an interrupted run, or a node that is no longer {enclave.name}'s"):
             return True
@@ -142,6 +156,6 @@ class Session:
         stuck = (mine & enclave.visits.keys()) - keyed  # the service would not take them back
         enclave.visits.clear()
         enclave.visits.update({node: Visit(node, "inspect") for node in stuck})
-        self.declare()
+        self.declare_and_hold_cut_offs()
         self.airlocks.declare()
         return True

@@ -76,14 +76,14 @@ def arrange(session: Session) -> bool:
         site.warden.share_ensure(enclave.share_folder, name, size=quota, new=not share.made, for_guests=guests)
         share.served = True
     _withdraw(session)
-    changed = session.declare()
+    changed = session.declare_and_hold_cut_offs()
     if wanted:
         _await_filer(site, enclave)
     if due:
         for name, share in due.items():
             share.made = share.size
             site.say(f"share {name}: {share.size >> 20}M over {share.protocol}{', encrypted' * bool(share.key)}")
-        session.declare()
+        session.declare_and_hold_cut_offs()
         _await_filer(site, enclave)
     return changed or bool(due)
 
@@ -92,7 +92,7 @@ def mount(session: Session) -> None:
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(partial(mounts.update, session.site, session.enclave), mounts.behind(session.enclave)))
     _withdraw(session)
-    session.declare()
+    session.declare_and_hold_cut_offs()
 
 
 def delete(session: Session, names: Iterable[str]) -> None:
@@ -106,7 +106,7 @@ def delete(session: Session, names: Iterable[str]) -> None:
             site.warden.shares_end(folder=enclave.share_folder)
         del enclave.shares[name]
         enclave.spec.shares = [entry for entry in enclave.spec.shares if entry["name"] != name]
-        session.declare()
+        session.declare_and_hold_cut_offs()
         site.say(f"{enclave.name}: deleted share {name}, with its snapshots")
 
 

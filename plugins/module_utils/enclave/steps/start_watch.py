@@ -25,7 +25,7 @@ def expect(session: Session, launches: Mapping[str, bytes]) -> None:
             "ak": visit.ak, "pcrs": {str(pcr): value for pcr, value in pcrs.items()}, "resets": visit.resets,
             "also": programs,
         }  # fmt: skip
-    session.declare()
+    session.declare_and_hold_cut_offs()
 
 
 def check_not_cut_off(session: Session, member: Member) -> None:

@@ -23,8 +23,8 @@ def describe(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> dict[str
     }  # fmt: skip
 
 
-def absorb(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]) -> bool:
-    """Return whether any was news."""
+def record_cut_offs(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]) -> bool:
+    """Put the cut-offs in the record, and return whether any was new. Nothing is stored, and no node is moved."""
     news = {serial: cut for serial, cut in cut_offs.items() if enclave.members[cut["member"]].cut_off != serial}
     for serial, cut in news.items():
         member = enclave.members[cut["member"]]
