@@ -9,7 +9,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..module_utils import files, values
 from ..module_utils.client.home import home
-from ..module_utils.enclave.state import record
+from ..module_utils.enclave.state.enclave import enclave_folder
 from ..module_utils.enclave.steps import status
 from ..module_utils.errors import BoltedError
 
@@ -63,7 +63,7 @@ class InventoryModule(BaseInventoryPlugin):
             group = self.inventory.add_group(f"enclave_{name}")
         else:
             group = self.inventory.add_group(name.replace("-", "_"))
-        for member in files.read_document(record.folder(name) / "status.json")["members"]:
+        for member in files.read_document(enclave_folder(name) / "status.json")["members"]:
             if member["trust"] in status.ADMITTED and member["state"] == "allocated":
                 own = f"{group}_{member['group'].replace('-', '_')}" if member["group"] else group
                 for parent in map(self.inventory.add_group, (group, own, member["trust"])):
@@ -71,7 +71,7 @@ class InventoryModule(BaseInventoryPlugin):
                 variables = {
                     "ansible_user": "root",
                     "ansible_host_key_checking": True,
-                    "ansible_ssh_common_args": shlex.join(["-F", str(record.folder(name) / "ssh_config")]),
+                    "ansible_ssh_common_args": shlex.join(["-F", str(enclave_folder(name) / "ssh_config")]),
                     "bolted_enclave": name,
                     **{f"bolted_{key}": member[key] for key in ("group", "site", "node", "address", "trust")},
                 }

@@ -11,7 +11,7 @@ from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.client.agent import Agent, NoAnswer
 from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import allowlist
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from support.packages import CONTROL, POSTINST, deb, digests, oci, tar
@@ -97,10 +97,11 @@ def test_a_dry_run_names_who_would_fail_and_who_did_not_answer(monkeypatch):
     monkeypatch.setattr(Agent, "ask", ask)
     here, enclave = site(), watched()
     for member in list(enclave.members.values())[:3]:
-        member.node, member.admitted, member.launch = "node", True, {"also": [files.sha256(b"early")]}
+        member.node, member.observed.admitted = "node", True
+        member.expect_boot({"also": [files.sha256(b"early")]})
     with pytest.raises(BoltedError, match="what e-3 has run is not known, since it is silent"):
         allowlist.would_fail(here, enclave, allowlist.compute(here, enclave))
-    enclave.members["e-3"].admitted = False
+    enclave.members["e-3"].observed.admitted = False
     assert allowlist.explain(allowlist.would_fail(here, enclave, allowlist.compute(here, enclave))) == [
         f"e-2 would be revoked: /tmp/?[2J (sha256 {files.sha256(b'spy')}) is not allowed"
     ]

@@ -4,7 +4,8 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.changes import check_change
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave, Volume
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 
 ASKED = {"name": "research", "image": "debian", "nodes": 1, "site": "lab"}

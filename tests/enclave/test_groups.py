@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import Node
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.placement import Pool
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 
 FREE = Node("free", False, None, "", None, "done", "", None, "", ["m"], False, False, {}, {}, "ek", [{}], None)

@@ -8,6 +8,8 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import keystore, record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.plugin_utils.vault import PlaybookVault
 
@@ -34,10 +36,10 @@ def path(tmp_path, give):
 def test_an_enclave_with_a_vault_leaves_no_key_in_the_clear(tmp_path, monkeypatch, give):
     monkeypatch.setenv("BOLTED_HOME", str(tmp_path))
     give("right")
-    enclave = record.Enclave(Spec("e", "debian", 1, subnet="10.1.0.0/24", vault=True))
+    enclave = Enclave(Spec("e", "debian", 1, subnet="10.1.0.0/24", vault=True))
     enclave.add_members()
-    enclave.members["e-1"].volume = record.Volume(1 << 40, "the disk's key")
-    assert [enclave.save(), enclave.save()] == [True, False]
+    enclave.members["e-1"].volume = Volume(1 << 40, "the disk's key")
+    assert [record.save(enclave), record.save(enclave)] == [True, False]
     (stored,) = enclave.folder.iterdir()
     assert b"the disk's key" in VaultLib(secrets("right")).decrypt(stored.read_bytes())
     assert stored.stat().st_mode & 0o777 == 0o600

@@ -18,7 +18,9 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import certificates
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Visit
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks, spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import declaration, record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import member_secrets, payload
 from ansible_collections.bolted.metal.plugins.module_utils.image import disk
 from support.disks import blank, put, system
@@ -77,7 +79,7 @@ def written(enclave, member, private_keys, credentials, bonded=False):
 
 def of_a_new_member(variables, image, extras=False):
     """Bring a member as far as admission does before it builds the payload."""
-    enclave = record.Enclave(spec.parse({"name": "research", "nodes": 1, "subnet": "10.20.0.0/24"} | variables))
+    enclave = Enclave(spec.parse({"name": "research", "nodes": 1, "subnet": "10.20.0.0/24"} | variables))
     if extras:
         enclave.secrets = member_secrets.parse_secrets({"motto": "no secret"})
         enclave.user_data = "#!/bin/sh\ntrue\n"
@@ -88,8 +90,8 @@ def of_a_new_member(variables, image, extras=False):
     if not enclave.spec.launch:
         member.boot, member.size = image, 1 << 30
     if enclave.spec.encrypt_disk:
-        member.volume = record.Volume(256 << 30, None if enclave.spec.ephemeral else "00" * 96)
-    credentials = Bulletins().credentials(enclave.name, model.Enclave.model_validate(enclave.declaration()))
+        member.volume = Volume(256 << 30, None if enclave.spec.ephemeral else "00" * 96)
+    credentials = Bulletins().credentials(enclave.name, model.Enclave.model_validate(declaration.of_enclave(enclave)))
     return written(enclave, member, private_keys, credentials, bonded=extras)
 
 

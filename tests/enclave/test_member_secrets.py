@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import member_secrets
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 
@@ -54,7 +54,7 @@ def test_only_admitted_members_get_the_new_secrets_and_they_lose_the_old(tmp_pat
     enclave.add_members()
     running, silent, revoked, entering = enclave.members.values()
     for member in enclave.members.values():
-        member.node, member.admitted = "node", member is not entering
+        member.node, member.observed.admitted = "node", member is not entering
     for name in ("secrets/old", "authorized_keys/root"):
         files.write(tmp_path / name, "old")
     asked = []
@@ -76,5 +76,9 @@ def test_only_admitted_members_get_the_new_secrets_and_they_lose_the_old(tmp_pat
         "authorized_keys/root": keys.public_ssh(enclave.login_key) + "\n",
     }
     assert (tmp_path / "secrets/new").stat().st_mode & 0o777 == 0o400
-    assert (running.has_held, entering.has_held, member_secrets.behind(enclave)) == (["new"], [], [silent])
+    assert (running.observed.secrets_held, entering.observed.secrets_held, member_secrets.behind(enclave)) == (
+        ["new"],
+        [],
+        [silent],
+    )
     assert [problem.partition(",")[0] for problem in enclave.run.problems] == ["e-2 does not answer"]

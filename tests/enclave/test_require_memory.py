@@ -11,7 +11,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks impo
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage, Visit
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import placement, spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.changes import check_change
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import admission, payload
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.outcome import Outcome

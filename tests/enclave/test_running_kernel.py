@@ -8,7 +8,8 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave, Member
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Member
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import running_kernel
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from support import disks
@@ -59,17 +60,17 @@ def test_a_path_stays_a_path(tree, tmp_path):
 
 def test_a_new_kernel_is_stored_once_and_a_snapshot_brings_the_old_one_back(tree, setting):
     site, _, member = setting
-    member.remember("before")
+    member.note_snapshot("before")
     running_kernel.update(*setting, tree)
-    member.remember("after")
+    member.note_snapshot("after")
     running_kernel.update(*setting, tree)
     assert [files.describe(one) for one in site.stored] == [
         member.boot[key] for key in ("kernel", "modules", "more_modules")
     ]
     assert site.stored[0] == SYSTEM[f"/boot/vmlinuz-{disks.RELEASE}"]
-    member.recall("before")
+    member.use_kernel_of("before")
     assert OLD.items() <= member.boot.items()
-    member.recall("after")
+    member.use_kernel_of("after")
     assert member.boot["release"] == disks.RELEASE
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import mounts
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import declaration
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import shares
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 
@@ -20,7 +21,7 @@ def parse(value, **more):
 def made(used=0, **more):
     enclave, site = Enclave(parse(DATA, **more)), SimpleNamespace(warden=SimpleNamespace(share_use=lambda *_: used))
     shares.propose(site, enclave, [])
-    enclave.shares["data"].made = 1 << 30
+    enclave.shares["data"].made_size = 1 << 30
 
     def change(deleting=(), settings=more, **entry):
         enclave.spec = parse(DATA | entry, **settings)
@@ -84,8 +85,8 @@ def test_what_cannot_change():
 def test_each_encrypted_share_has_its_own_key_and_only_a_new_one_may_be_formatted():
     found = made(encrypt_disk=True)(name="more")
     assert found["data"].key != found["more"].key and found["data"].number != found["more"].number
-    assert [one.declaration()["encryption"]["new"] for one in found.values()] == [False, True]
-    assert made()()["data"].declaration()["encryption"] is None
+    assert [declaration.of_share(one)["encryption"]["new"] for one in found.values()] == [False, True]
+    assert declaration.of_share(made()()["data"])["encryption"] is None
 
 
 def test_a_unit_is_named_as_systemd_names_its_path():

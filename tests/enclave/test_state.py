@@ -16,6 +16,8 @@ from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import 
 from ansible_collections.bolted.metal.plugins.module_utils.client import keylime
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import lock, record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.run import Run
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
 from support import CHECKOUT
@@ -29,9 +31,11 @@ def _home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def stored():
-    enclave = record.Enclave(Spec("research", "debian", 2, subnet="10.1.0.0/24"), visits={"n": Visit("n", "attested")})
+    enclave = Enclave(
+        Spec("research", "debian", 2, subnet="10.1.0.0/24"), run=Run(visits={"n": Visit("n", "attested")})
+    )
     enclave.add_members()
-    enclave.save()
+    record.save(enclave)
     return enclave
 
 

@@ -15,7 +15,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import 
 from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import evidence_bundles
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.record import Enclave
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, encoding
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.references import References
 from ansible_collections.bolted.metal.plugins.module_utils.judge import explain, runtime
@@ -55,7 +55,7 @@ class Controller:
         )
         self.enclave = Enclave(Spec("research", "debian", 1, subnet="10.20.0.0/24"))
         self.enclave.add_members()
-        self.airlocks = Airlocks(self.site, "research", self.enclave.signing_key, self.enclave.visits)
+        self.airlocks = Airlocks(self.site, "research", self.enclave.signing_key, self.enclave.run.visits)
         self.folder, self.reference = self.enclave.folder / "evidence", folder / "baselines.json"
         self.signer = keys.public_ssh(self.enclave.signing_key)
         self.supply()
@@ -67,7 +67,7 @@ class Controller:
 
     def prepare(self, mode="attested", boot=None, visit=None, **changes):
         """Have a node wait in its airlock, with its answer to the gate."""
-        self.visit = self.enclave.visits["node1"] = visit or Visit("node1", mode, "research-1")
+        self.visit = self.enclave.run.visits["node1"] = visit or Visit("node1", mode, "research-1")
         self.visit.stage = Stage.ANSWERING
         self.node = Node(honest_boot() | {15: [handoff(b"claim", self.airlocks.claim(self.visit))]} | (boot or {}))
         self.evidence = self.node.evidence(**{"secret": self.secret, "activated": self.secret} | changes)

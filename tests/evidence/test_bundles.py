@@ -60,7 +60,7 @@ def test_a_node_with_a_bad_log_still_leaves_a_bundle_that_can_be_read(controller
 
 def test_a_silent_node_is_not_given_the_evidence_of_an_earlier_boot(controller):
     controller.admission()
-    controller.enclave.visits["node1"] = Visit("node1", "attested")
+    controller.enclave.run.visits["node1"] = Visit("node1", "attested")
     evidence_bundles.refused(controller.site, controller.enclave, {"node1": Refusal(Outcome.SILENT, "no word")})
     found = controller.check(controller.only("refusal"))
     assert "gave no evidence" in verified(found)[1] and found.bundle.attestation is None

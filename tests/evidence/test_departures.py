@@ -36,6 +36,7 @@ def test_a_launch(controller, session, monkeypatch):
     admission.judge(session)
     assert list(controller.folder.glob("*.json")) == []
     controller.visit.stage = Stage.JOINED
+    session.member(controller.visit).export_disk()
     admission.launch(session)
     assert controller.check(controller.only("admission")).problem == ""
 
@@ -72,5 +73,7 @@ def test_a_node_has_no_release_until_it_is_handed_back(controller, session):
 
 def test_a_revocation(controller):
     revocations.record_cut_offs(controller.site, controller.enclave, {"1": controller.condemn()})
-    assert controller.enclave.members["research-1"].revoked["evidence"] == str(controller.only("revocation"))
+    assert controller.enclave.members["research-1"].observed.revocation["evidence"] == str(
+        controller.only("revocation")
+    )
     assert "/tmp/miner" in " ".join(controller.check(controller.only("revocation")).proved)

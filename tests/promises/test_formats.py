@@ -19,7 +19,8 @@ from ansible_collections.bolted.metal.plugins.module_utils.airlock import tenant
 from ansible_collections.bolted.metal.plugins.module_utils.client.home import site_config
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import disks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import declaration, record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import enclave_folder
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import references, report
 from ansible_collections.bolted.metal.plugins.module_utils.judge.runtime import Allowlist
@@ -44,11 +45,11 @@ def lost(old, new, path=""):
 
 
 def test_an_enclaves_record_is_saved_again_with_nothing_lost():
-    path = record.folder("ward") / "enclave.json"
+    path = enclave_folder("ward") / "enclave.json"
     old = json.loads(path.read_text())
     enclave = record.load("ward")
     path.unlink()
-    enclave.save()
+    record.save(enclave)
     assert lost(old, json.loads(path.read_text())) == []
     assert disks.stack(enclave.spec, enclave.members["ward-1"])["key"] == old["members"]["ward-1"]["volume"]["key"]
 
@@ -63,7 +64,7 @@ def test_a_gateways_state_is_saved_again_with_nothing_lost(sample, name):
 
 def test_the_record_still_declares_what_its_gateway_has(sample):
     state = State.model_validate_json((sample / "gateway/state.json").read_text())
-    assert Enclave.model_validate(record.load("ward").declaration()) == state.enclaves["ward"]
+    assert Enclave.model_validate(declaration.of_enclave(record.load("ward"))) == state.enclaves["ward"]
 
 
 def test_a_tenants_own_records(sample):
@@ -72,7 +73,7 @@ def test_a_tenants_own_records(sample):
     assert tenant_trust.firmware(site) == files.read_document(sample / "firmware.json")
     assert tenant_trust.image(site, "debian")["sha256"] == record.load("ward").members["ward-1"].boot["sha256"]
     assert sorted(tenant_trust.Consent(site).nodes) == ["light1", "node1"]
-    assert len(Allowlist.parse(files.read_document(record.folder("ward") / "allowlist.json")).digests) == 20
+    assert len(Allowlist.parse(files.read_document(enclave_folder("ward") / "allowlist.json")).digests) == 20
 
 
 def test_an_image_in_ceph_makes_a_disk_unless_a_later_release_imported_it(sample):
@@ -90,11 +91,11 @@ def test_a_status_gives_an_inventory_and_a_page():
     plugin.inventory = InventoryData()
     plugin._add("ward")
     assert plugin.inventory.get_groups_dict()["trusted"] == ["ward-1"]
-    assert "ward-1" in pages.status(files.read_document(record.folder("ward") / "status.json"))
+    assert "ward-1" in pages.status(files.read_document(enclave_folder("ward") / "status.json"))
 
 
 def test_evidence_verifies(sample):
-    folder = record.folder("ward") / "evidence"
+    folder = enclave_folder("ward") / "evidence"
     trusted = references.References.read(
         str(sample / "home/own/lab/accepted.json"), str(sample / "firmware.json"), str(folder / "signers.pub")
     )

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.client import site
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import enclave, record
 from ansible_collections.bolted.metal.plugins.module_utils.judge import tpm
 from warden import authority
 
@@ -18,7 +18,7 @@ PURE = (
     (tpm, "attestation_key"),
 )
 # These depend only on a controller's home and its bundle, which never change.
-FIXED_BY_HOME = ((site, "site_config"), (record, "folder"))
+FIXED_BY_HOME = ((site, "site_config"), (enclave, "enclave_folder"), (record, "enclave_folder"))
 
 
 def _once_for_each_controller(host, function):

@@ -16,7 +16,7 @@ SUBNET = IPv4Network("100.127.0.0/24")
 OWN = changes.Reserved([], 22)
 KEYS = Loan.new()
 TERMS = {
-    "keys": KEYS.near, "address": "192.0.2.1", "port": 4600, "vlan": 200,
+    "keys": KEYS.home_keys, "address": "192.0.2.1", "port": 4600, "vlan": 200,
     "service_url": "https://east", "service_ca": "", "hold_token": "t",
 }  # fmt: skip
 
@@ -31,7 +31,7 @@ def airlock(vlan, number, lender=None):
 
 
 def lending(*vlans, key="a" * 64):
-    return Lending(key=key, keys=KEYS.far, vlans=vlans)
+    return Lending(key=key, keys=KEYS.lender_keys, vlans=vlans)
 
 
 def test_a_lenders_vlan_id_means_nothing_at_home():

@@ -22,6 +22,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.client.site import Si
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access, disks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import payload
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.session import Session
 from ansible_collections.bolted.metal.plugins.module_utils.image import sparse
@@ -50,7 +51,7 @@ def _by_hand(trial: Trial, gateway: str) -> Iterator[str]:
         trial.on_gateway(f"mv {FIRMWARE}.ours {FIRMWARE}; systemctl start bolted-warden")
 
 
-def _await_ssh(site: Site, enclave: record.Enclave) -> None:
+def _await_ssh(site: Site, enclave: Enclave) -> None:
     if not access.await_ssh(site, enclave, enclave.placed()[0], lambda: None):
         raise LabError(f"the baseline did not boot: see {LOGS}")
 

@@ -17,9 +17,9 @@ MTU = 1400
 
 @dataclass
 class Loan:
-    near: LinkKeys = field(repr=False)  # the keys of the enclave's own gateway
-    far: LinkKeys = field(repr=False)
-    terms: LoanTerms | None = field(default=None, repr=False)  # for the near end; without them there is no line
+    home_keys: LinkKeys = field(repr=False)  # for the enclave's own gateway
+    lender_keys: LinkKeys = field(repr=False)
+    terms: LoanTerms | None = field(default=None, repr=False)  # for the home end; without them there is no line
 
     @classmethod
     def new(cls) -> "Loan":
@@ -29,14 +29,14 @@ class Loan:
             x509.load_pem_x509_certificate(end["certificate"].encode()).fingerprint(hashes.SHA256()).hex()
             for end in ends
         ]
-        near, far = (
+        home_keys, lender_keys = (
             LinkKeys(key=end["key"], certificate=end["certificate"], peer=peer, mask=mask)
             for end, peer in zip(ends, reversed(digests), strict=True)
         )
-        return cls(near, far)
+        return cls(home_keys, lender_keys)
 
 
 def carry(site: Site, lender: str, enclave: str, fingerprint: str, loan: Loan, vlans: Iterable[int]) -> int:
     """Have the lender's gateway put exactly these VLANs on the line. Return the port where it listens."""
-    lending = Lending(key=fingerprint, keys=loan.far, vlans=sorted(vlans))
+    lending = Lending(key=fingerprint, keys=loan.lender_keys, vlans=sorted(vlans))
     return site.lenders[lender].warden.set_lending(enclave, lending)

@@ -16,7 +16,8 @@ from ...client.site import Say, Site
 from ...errors import BoltedError, not_none, printable
 from ..member import access
 from ..state import record
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from ..steps.session import reach
 
 TOOLS = {"disk": "fio", "network": "iperf3", "files": "split"}

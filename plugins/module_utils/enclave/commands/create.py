@@ -14,9 +14,11 @@ from ...errors import BoltedError, counted
 from ..member import access, disks
 from ..request import custom_kernel, networks, placement
 from ..request.spec import Spec
-from ..state import record
+from ..state import declaration, record
 from ..state.changes import check_change
-from ..state.record import Enclave, Member, Run
+from ..state.enclave import Enclave
+from ..state.member import Member
+from ..state.run import Run
 from ..steps import loans, replacement, shares
 from ..steps.session import Session
 from ..watch import allowlist, revocations
@@ -84,7 +86,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
 
     if allowed:
         files.write(enclave.folder / allowlist.FILE, allowed)
-    enclave.save()
+    record.save(enclave)
     if spec.vault:
         (enclave.folder / "id_ed25519").unlink(missing_ok=True)
     last_create.write(enclave)
@@ -95,22 +97,23 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     for name in replacing.keys() - later.keys():
         replacement.replace(site, enclave, enclave.members[name], replacing[name])
         changed |= session.declare_and_hold_cut_offs()
-    if enclave.untold:
+    if enclave.observed.unreported_revocations:
         access.write_crl(site, enclave)
-    enclave.refused = []
+    enclave.observed.refused = []
     barred = [enclave.members[name] for name in spec.wanted() if enclave.members[name].revoked]
-    enclave.run = Run(
+    run = Run(
         entering=[one.name for one in wanted if not one.revoked and (one.name in moving or not one.admitted)],
         leaving=leaving,
         replacing=later,
-        deleting=deleting,
-        down=site.service.down,
-        telling=[one["id"] for one in enclave.untold],
+        deleting_shares=deleting,
+        sites_down=site.service.down,
+        reporting=[one["id"] for one in enclave.observed.unreported_revocations],
         problems=[shortage] * bool(shortage) + [revocations.refusal(member) for member in barred],
     )
-    if enclave.run.entering:
-        enclave.forget_expired()
-    enclave.save()
+    enclave.begin_run(run)
+    if run.entering:
+        enclave.forget_expired_serials()
+    record.save(enclave)
     return changed
 
 
@@ -159,7 +162,9 @@ def _check(site: Site, enclave: Enclave, wanted: list[Member], fresh: Collection
         raise BoltedError(
             "your policy is wrong: linuxboot in enclave_policy is not the firmware that the gateway serves"
         )
-    site.warden.check_enclave(name=spec.name, enclave=enclave.declaration(), follows=enclave.declared)
+    site.warden.check_enclave(
+        name=spec.name, enclave=declaration.of_enclave(enclave), follows=enclave.observed.gateway_revisions
+    )
 
 
 def _must_move(enclave: Enclave, member: Member, has_fallen: bool) -> bool:
@@ -203,7 +208,7 @@ def _hold_the_fallen(session: Session, names: Collection[str]) -> bool:
     cut = [
         member
         for member in placed
-        if member.cut_off and not member.admitted and nodes[str(member.node)].state == "allocated"
+        if member.observed.last_cut_off and not member.admitted and nodes[str(member.node)].state == "allocated"
     ]
     for members, reason in ((fallen, "it lost power"), (cut, None)):
         if members:

@@ -11,6 +11,8 @@ from ...errors import BoltedError
 from ..member import mounts
 from ..request import spec, user_data
 from ..state import lock, record
+from ..state.enclave import enclave_folder
+from ..state.run import Run
 from ..steps import departure, member_secrets
 from ..steps.session import reach
 from ..watch import allowlist
@@ -42,14 +44,14 @@ def begin(intent: str, settings: Mapping[str, Any], playbook: int, say: Say) -> 
         lock.release(name, playbook)
         raise
     enclave = None if check_mode.active else record.find(name)  # so that the plan has no steps in check mode
-    run = enclave.run if enclave else record.Run()
+    run = enclave.run if enclave else Run()
     profile = enclave.spec.profile if enclave else ""
     behind = member_secrets.behind(enclave) if enclave else []
     stranded = len(enclave.stranded) if enclave else 0
     counts = {"entering": len(run.entering), "leaving": len(run.leaving) + stranded, "behind": len(behind)}
-    counts["mounting"] = len(mounts.behind(enclave)) + len(run.deleting) if enclave else 0
-    result["untold"] = enclave.untold if enclave else []
-    return {"name": name, "folder": str(record.folder(name)), "profile": profile, **counts, **result}
+    counts["mounting"] = len(mounts.behind(enclave)) + len(run.deleting_shares) if enclave else 0
+    result["untold"] = enclave.observed.unreported_revocations if enclave else []
+    return {"name": name, "folder": str(enclave_folder(name)), "profile": profile, **counts, **result}
 
 
 def _connect(name: str, given: Mapping[str, Any], borrow: list[str], say: Say) -> AbstractContextManager[Site]:
@@ -88,11 +90,11 @@ def _release(name: str, given: Mapping[str, Any], say: Say) -> Result:
                 raise BoltedError("enclave_abandon gives up nodes and keeps disks: leave out enclave_delete_disks")
             if check_mode.skips(f"give up the nodes of {name} unscrubbed, and keep its disks"):
                 return {"changed": True, "delete_disks": False}
-            (record.folder(name) / last_create.FILE).unlink(missing_ok=True)
+            (enclave_folder(name) / last_create.FILE).unlink(missing_ok=True)
             changed = departure.abandon(site, name)
             if not record.find(name):
                 return {"changed": changed, "delete_disks": False}
-        elif not record.find(name) and (record.folder(name) / "status.json").exists():
+        elif not record.find(name) and (enclave_folder(name) / "status.json").exists():
             existing.check_keys(site, name, None)
             return {"changed": False, "delete_disks": False}  # deleted already
         return {"changed": release.plan(site, name, members, delete), "delete_disks": delete}

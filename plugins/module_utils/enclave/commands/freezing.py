@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from ...errors import BoltedError, not_none
 from ..member import access
-from ..state.record import Member
+from ..state.member import Member
 from ..steps.session import Session
 
 SECONDS = 120

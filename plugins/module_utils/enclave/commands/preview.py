@@ -1,12 +1,13 @@
 """What a run on an enclave is about to do, for --check and --diff."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 
 from ... import check_mode
 from ...errors import counted
 from ..member import mounts
-from ..state.record import Enclave, Member
+from ..state import stored_form
+from ..state.enclave import Enclave
+from ..state.member import Member
 from ..steps import member_secrets
 
 
@@ -14,7 +15,7 @@ def _settings(enclave: Enclave | None) -> dict[str, object]:
     """Secrets go by their names alone, and user data and a webhook's URL, which may hold some, by their presence."""
     if not enclave:
         return {}
-    shown = asdict(enclave.spec) | {"secrets": list(enclave.secrets)}
+    shown = stored_form.of_spec(enclave.spec) | {"secrets": list(enclave.secrets)}
     shown |= {"user_data": bool(enclave.user_data), "webhook": bool(enclave.spec.webhook)}
     return {f"enclave_{key}": value for key, value in shown.items() if value}
 
@@ -38,8 +39,8 @@ def create(
     if not old or (old.spec, old.user_data, old.watch) != (enclave.spec, enclave.user_data, enclave.watch):
         check_mode.skips(f"{'record new settings for' if old else 'make the enclave'} {enclave.name}")
     for name, share in enclave.shares.items():
-        if share.made != share.size:
-            check_mode.skips(f"{'resize' if share.made else 'make'} share {name}, to hold {share.size >> 20}M")
+        if share.made_size != share.size:
+            check_mode.skips(f"{'resize' if share.made_size else 'make'} share {name}, to hold {share.size >> 20}M")
     _leave(enclave, (enclave.members[name] for name in leaving))
     for name, disk in replacing.items():
         check_mode.skips(f"give {name} new keys, and the disk '{disk}'")
@@ -59,5 +60,5 @@ def release(enclave: Enclave, leaving: list[Member], delete: bool) -> None:
     if enclave.vlan and len(leaving) == len(enclave.placed()):
         check_mode.skips(f"give up the networks of {enclave.name}")
     if delete:
-        disks = sum(member.has_disk + len(member.set_aside) for member in enclave.members.values())
+        disks = sum(member.has_disk + len(member.earlier_disks) for member in enclave.members.values())
         check_mode.skips(f"delete {counted(disks, 'disk')}, {counted(len(enclave.shares), 'share')} and all its keys")

@@ -3,6 +3,7 @@
 from ... import check_mode, values
 from ...client.site import Site
 from ...errors import BoltedError
+from ..state import record
 from ..watch import revocations
 from . import existing
 
@@ -25,5 +26,5 @@ def plan(site: Site, name: str, members: list[str], rolling: bool) -> list[list[
     chosen = [values.choice(member, "enclave_members' member", placed) for member in members] or placed
     if check_mode.skips(f"shut down {', '.join(chosen)}, and admit {'each in turn' if rolling else 'them'} again"):
         return []
-    session.enclave.save()
+    record.save(session.enclave)
     return [[member] for member in chosen] if rolling else [chosen]

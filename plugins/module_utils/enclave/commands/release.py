@@ -2,6 +2,7 @@
 
 from ... import check_mode, values
 from ...client.site import Site
+from ..state import record
 from . import existing, last_create, preview
 
 
@@ -20,5 +21,5 @@ def plan(site: Site, name: str, members: list[str], delete: bool) -> bool:
     elif (enclave.folder / last_create.FILE).exists():
         last_create.write(enclave)
     enclave.run.leaving = [member.name for member in leaving]
-    enclave.save()
+    record.save(enclave)
     return changed

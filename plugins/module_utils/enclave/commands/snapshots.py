@@ -9,7 +9,7 @@ from typing import Any
 from ... import check_mode, text, values
 from ...errors import BoltedError
 from ..member import access, snapshot_export
-from ..state.record import Member
+from ..state.member import Member
 from ..steps import replacement, running_kernel, shares
 from ..steps.session import Session
 from ..watch import revocations
@@ -38,7 +38,7 @@ def _take(session: Session, members: list[Member], name: str, folders: Collectio
     for member in running:
         running_kernel.record(session.site, session.enclave, member)
     for member in members:
-        member.remember(name)
+        member.note_snapshot(name)
     for member in session.enclave.placed() if folders else ():
         if member.admitted and not access.run(session.site, session.enclave, member, "sync"):
             raise BoltedError(f"{member.name} did not write out what it has for the shares, so no snapshot was taken")
@@ -57,7 +57,7 @@ def _delete(session: Session, members: list[Member], name: str, folders: Collect
         session.site.warden.share_snapshot(session.enclave.share_folder, folder, name, present=False)
     for member in members:
         session.site.warden.snapshot_delete(disk=member.disk, name=name)
-        member.snapshots.pop(name, None)
+        member.forget_snapshot(name)
     session.declare_and_hold_cut_offs()
 
 
@@ -67,7 +67,7 @@ def _restore(session: Session, members: list[Member], name: str, folders: Collec
         shares.await_job(partial(session.site.warden.share_restore, session.enclave.share_folder, folder, name))
     for member in members:
         session.site.warden.snapshot_restore(disk=member.disk, name=name)
-        member.recall(name)
+        member.use_kernel_of(name)
         session.declare_and_hold_cut_offs()
 
 
@@ -107,7 +107,7 @@ def perform(session: Session, given: Mapping[str, Any]) -> dict[str, Any]:
     names = [
         values.choice(one, "enclave_members' member", kept) for one in values.names(given.get("members"), "a member")
     ]
-    made = [name for name, share in enclave.shares.items() if share.made]
+    made = [name for name, share in enclave.shares.items() if share.made_size]
     what = "a share in enclave_snapshot_shares"
     named = [values.choice(one, what, made) for one in values.names(given.get("snapshot_shares"), what)]
     members = [enclave.members[name] for name in (names if names or named else kept)]

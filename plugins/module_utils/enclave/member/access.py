@@ -17,7 +17,8 @@ from ...errors import printable
 from ...evidence.outcome import Outcome
 from ...judge.reader import BadEvidence
 from ...text import Waiting
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 
 # Between looks for a boot that has failed. Each takes the time of a member that is busy booting.
 LOOK_SECONDS = 5

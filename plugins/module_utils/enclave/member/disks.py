@@ -15,7 +15,8 @@ from ...errors import BoltedError, not_none
 from ...image import drivers
 from ..request.groups import Group
 from ..request.spec import Spec
-from ..state.record import Enclave, Member, Volume
+from ..state.enclave import Enclave
+from ..state.member import Member, Volume
 from . import notices
 
 KEY_BYTES = 96  # AES-256-XTS, then HMAC-SHA256
@@ -84,7 +85,7 @@ def prepare(site: Site, enclave: Enclave, members: list[Member]) -> None:
             group = enclave.group(member)
             if group.name not in records:
                 records[group.name] = image(site, enclave.spec, group)
-            member.boot, member.image = deepcopy(records[group.name]), group.image
+            member.choose_image(group.image, deepcopy(records[group.name]))
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(partial(_ensure, site, enclave), members))
 
@@ -95,13 +96,13 @@ def _ensure(site: Site, enclave: Enclave, member: Member) -> None:
     if spec.encrypt_disk:
         if not member.has_disk:
             key = None if spec.ephemeral else secrets.token_hex(KEY_BYTES)
-            member.volume = Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key)
+            member.choose_volume(Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key))
         empty = spec.ephemeral or not member.has_disk
         site.warden.volume_ensure(disk=member.disk, image=member.image, size=not_none(member.volume).size, empty=empty)
     else:
         source = None if member.has_disk else member.image
         site.warden.disk_ensure(disk=member.disk, image=source, size=group.disk_bytes)
-    member.has_disk, member.size = True, group.disk_bytes
+    member.note_disk(group.disk_bytes)
 
 
 def stack(spec: Spec, member: Member) -> dict[str, Any] | None:

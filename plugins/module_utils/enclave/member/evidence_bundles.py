@@ -11,7 +11,7 @@ from ...client.warden.answers import CutOff
 from ...errors import printable
 from ...evidence import store
 from ...evidence.parts import Bundle, Watch
-from ..state.record import Enclave
+from ..state.enclave import Enclave
 
 MAX_REASON = 1500
 
@@ -37,8 +37,8 @@ def admitted(site: Site, enclave: Enclave, visit: Visit) -> None:
 def refused(site: Site, enclave: Enclave, refusals: Refusals) -> None:
     """While the nodes still have their visits."""
     for node, refusal in refusals.items():
-        _visited(site, enclave, "refusal", enclave.visits[node], refusal)
-        if not enclave.visits[node].member:  # or its revocation may still be on the way
+        _visited(site, enclave, "refusal", enclave.run.visits[node], refusal)
+        if not enclave.run.visits[node].member:  # or its revocation may still be on the way
             store.forget(enclave.folder, node)
 
 

@@ -5,7 +5,8 @@ import shlex
 
 from ... import files
 from ...client.site import Site
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from . import access
 
 FOLDER = "/run/systemd/system.control"  # as in the early userspace
@@ -41,7 +42,11 @@ def digest(enclave: Enclave, member: Member) -> str:
 
 
 def behind(enclave: Enclave) -> list[Member]:
-    return [member for member in enclave.placed() if member.admitted and member.mounts != digest(enclave, member)]
+    return [
+        member
+        for member in enclave.placed()
+        if member.admitted and member.observed.mounts_digest != digest(enclave, member)
+    ]
 
 
 def _script(wanted: dict[str, str]) -> str:
@@ -62,10 +67,10 @@ def _script(wanted: dict[str, str]) -> str:
 
 def update(site: Site, enclave: Enclave, member: Member) -> None:
     """A member whose shares fail stays a member, and the next create tries again."""
-    if member.mounts == digest(enclave, member):
+    if member.observed.mounts_digest == digest(enclave, member):
         return
     if access.run(site, enclave, member, "sh", _script(units(enclave, member)).encode(), SECONDS):
-        member.mounts = digest(enclave, member)
+        member.note_mounts_digest(digest(enclave, member))
         site.say(f"{member.name}: has {', '.join(one['path'] for one in enclave.spec.shares) or 'no share'} mounted")
     else:
         enclave.run.problems.append(

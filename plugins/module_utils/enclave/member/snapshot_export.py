@@ -13,7 +13,7 @@ from ...errors import BoltedError, not_none
 from ...image import derive, scratch
 from ...image.sparse import CHUNK
 from ...store import images, transfer
-from ..state.record import Member
+from ..state.member import Member
 
 
 def _read(site: Site, disk: str, snapshot: str | None, offset: int, length: int) -> bytes:

@@ -5,7 +5,8 @@ from collections.abc import Collection
 from ...errors import BoltedError
 from ..request.groups import Group
 from ..request.spec import PROFILES, Spec
-from .record import Enclave, Member
+from .enclave import Enclave
+from .member import Member
 
 FIXED_BY_DISKS = ("encrypt_disk", "ephemeral")
 FIXED_WHILE_RUNNING = ("ipsec", "ipsec_padding", "scratch", "watch", "require_memory_encryption")

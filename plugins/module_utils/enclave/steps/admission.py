@@ -17,7 +17,7 @@ from ...evidence.outcome import Outcome
 from ...judge.reader import BadEvidence
 from ..member import access, disks, evidence_bundles, mounts
 from ..request import custom_kernel, encrypted_memory, networks, placement
-from ..state.record import Member
+from ..state.member import Member
 from ..watch import revocations
 from . import member_secrets, payload, start_watch
 from .session import Session
@@ -43,14 +43,14 @@ def next_visits(session: Session) -> list[Visit]:
     own = [
         Visit(one.node, enclave.spec.mode, one.name)
         for one in waiting
-        if one.node and one.node not in run.tried and service.reaches(one.node)
+        if one.node and one.node not in run.tried_nodes and service.reaches(one.node)
     ]
     needs = Counter(member.group for member in waiting if enclave.is_vacant(member))
-    needs -= Counter(one.group for one in enclave.visits.values() if not one.member and one.stage > Stage.WANTED)
+    needs -= Counter(one.group for one in enclave.run.visits.values() if not one.member and one.stage > Stage.WANTED)
     if not needs:
         return own
-    nodes = {name: node for name, node in service.nodes().items() if node.mine or name not in run.tried}
-    pool = placement.Pool(enclave.spec, nodes, session.consent, placement.quotas(service), run.left)
+    nodes = {name: node for name, node in service.nodes().items() if node.mine or name not in run.tried_nodes}
+    pool = placement.Pool(enclave.spec, nodes, session.consent, placement.quotas(service), run.vacated_nodes)
     return own + [Visit(node, enclave.spec.mode, group=group) for node, group in pool.assign(needs).items()]
 
 
@@ -58,8 +58,8 @@ def take(session: Session) -> None:
     enclave, visits = session.enclave, next_visits(session)
     if not visits:
         return
-    enclave.visits.update({visit.node: visit for visit in visits})
-    enclave.run.tried += [visit.node for visit in visits]
+    enclave.run.visits.update({visit.node: visit for visit in visits})
+    enclave.run.tried_nodes += [visit.node for visit in visits]
     enclave.run.attempts += 1
     session.declare_and_hold_cut_offs()  # of two controllers with one copy of the record, only the first gets past this
     session.turn_away(session.airlocks.enter({visit.node: "isolate" if visit.member else "take" for visit in visits}))
@@ -111,15 +111,14 @@ def deliver(session: Session) -> None:
     for visit, member in zip(visits, members, strict=True):
         if member.node and member.node != visit.node:
             enclave.stranded[member.node] = member.name
-        member.disconnect()
         boot_files[visit.node] = own_files or payload.boot_files(enclave, member, early)
         visit.member, visit.files = member.name, [file["sha256"] for file in boot_files[visit.node]]
-        member.node, member.mac, member.handouts = visit.node, visit.mac, member_secrets.digest(enclave)
-        member.chap = {"user": f"{member.name}.{secrets.token_hex(4)}", "secret": secrets.token_hex(16)}
-        member.has_held = sorted({*member.has_held, *enclave.secrets})
-        member.identity, private_keys[visit.node] = certificates.new_admission()
+        identity, private_keys[visit.node] = certificates.new_admission()
+        member.give_keys(visit.node, visit.mac, identity)
+        member.note_secrets_sent(enclave.secrets)
+        member.note_secrets_digest(member_secrets.digest(enclave))
     session.declare_and_hold_cut_offs()
-    session.give_up(enclave.stranded.keys() & enclave.run.dead)
+    session.give_up(enclave.stranded.keys() & enclave.run.dead_nodes)
     airlocks.declare()
     credentials = site.warden.credentials(name=enclave.name)
 
@@ -186,7 +185,8 @@ def join(session: Session) -> None:
     def prove_again(visit: Visit) -> None:
         visit.address = session.member(visit).address
         _prove_key(airlocks.agent(visit), visit, LINK_SECONDS)
-        session.member(visit).exported = not enclave.spec.launch
+        if not enclave.spec.launch:
+            session.member(visit).export_disk()
         session.site.say(f"{visit.node}: on the enclave's VLAN as {visit.member}, {visit.address}")
 
     session.turn_away(airlocks.advance(Stage.STAGED, prove_again))
@@ -234,10 +234,8 @@ def launch(session: Session) -> None:
         if visit.node not in refusals:
             evidence_bundles.admitted(site, enclave, visit)
             enclave.note_boot(visit, "admitted")
-            member = session.member(enclave.visits.pop(visit.node))
-            member.admitted, member.reason = True, ""
-            if member.volume:
-                member.volume.formatted = True
+            del enclave.run.visits[visit.node]
+            session.member(visit).admit()
     session.turn_away(refusals)
     access.write_config(site, enclave)
     access.write_crl(site, enclave)

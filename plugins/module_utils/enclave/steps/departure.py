@@ -15,12 +15,13 @@ from ...judge.reader import BadEvidence
 from ...text import Waiting
 from ..member import access, evidence_bundles
 from ..request import networks
-from ..state.record import Member
+from ..state import record
+from ..state.member import Member
 from . import loans, replacement, running_kernel, shares, status
 from .session import Session
 
 SHUTDOWN_SECONDS = 180
-KEYS = ("enclave.json", "allowlist.json", "ca.pem", "crl.pem", "known_hosts", "ssh_config")
+KEYS = (record.FILE, "allowlist.json", "ca.pem", "crl.pem", "known_hosts", "ssh_config")
 
 
 def _leaving(session: Session) -> list[Member]:
@@ -80,13 +81,13 @@ def stop(session: Session) -> None:
     """Shut down the members that give up their nodes."""
     enclave, service = session.enclave, session.site.service
     shut_down(session)
-    enclave.run.left = [str(member.node) for member in _leaving(session)]
+    enclave.run.vacated_nodes = [str(member.node) for member in _leaving(session)]
     while enclave.run.replacing:
         name, disk = enclave.run.replacing.popitem()
         replacement.replace(session.site, enclave, enclave.members[name], disk)
         session.declare_and_hold_cut_offs()
     loans.strand(session)
-    for node in sorted({*enclave.run.left, *enclave.stranded}):
+    for node in sorted({*enclave.run.vacated_nodes, *enclave.stranded}):
         if not service.reaches(node):
             enclave.run.problems.append(f"{node} was not handed back, since {service.why(node)}. Run this again")
 
@@ -94,8 +95,8 @@ def stop(session: Session) -> None:
 def scrub(session: Session) -> None:
     """Boot each node into firmware once more. Its attestation is the proof that its memory was zeroed."""
     enclave, members = session.enclave, _vacated(session)
-    enclave.visits.update({node: Visit(node, "inspect", member) for node, member in members.items()})
-    enclave.save()
+    enclave.run.visits.update({node: Visit(node, "inspect", member) for node, member in members.items()})
+    record.save(enclave)
     refusals = gate.inspect(session.airlocks, dict.fromkeys(members, "isolate"), session.consent, enclave.folder)
     for node, refusal in refusals.items():
         enclave.run.problems.append(
@@ -116,8 +117,9 @@ def free(session: Session) -> None:
 
 
 def _hand_back(session: Session, moves: dict[str, dict[str, str]], refusals: Refusals) -> None:
-    visits = {node: Visit(node, "open", member) for node, member in _vacated(session).items()} | session.enclave.visits
-    enclave, errors = session.enclave, session.airlocks.leave(moves).errors
+    enclave = session.enclave
+    visits = {node: Visit(node, "open", member) for node, member in _vacated(session).items()} | enclave.run.visits
+    errors = session.airlocks.leave(moves).errors
     members = {member.node: member for member in enclave.placed()}
     for node, order in moves.items():
         problem = f"{node} was not handed back: {errors[node]}" if node in errors else ""
@@ -128,14 +130,17 @@ def _hand_back(session: Session, moves: dict[str, dict[str, str]], refusals: Ref
             evidence_bundles.released(session.site, enclave, visits[node], refusals.get(node))
             enclave.stranded.pop(node, None)
         if node in members:
-            members[node].node, members[node].reason = node if problem else None, problem
+            if problem:
+                members[node].note_reason(problem)
+            else:
+                members[node].leave_node()
     session.declare_and_hold_cut_offs()
 
 
 def close(session: Session) -> None:
     """Give up the enclave's VLANs, once no node is left."""
     enclave = session.enclave
-    if not (enclave.keyed() or enclave.visits):
+    if not (enclave.keyed() or enclave.run.visits):
         loans.end(session, [])
         enclave.vlan = None
         session.declare_and_hold_cut_offs()
@@ -151,9 +156,11 @@ def delete(session: Session) -> None:
         raise BoltedError(f"{enclave.name} still has a VLAN at site {lender}, so its disks are kept: run this again")
     shares.delete(session, list(enclave.shares))
     for member in enclave.members.values():
-        had = [member.disk] * member.has_disk + [old["disk"] for old in member.set_aside]
-        member.has_disk, member.volume, member.revoked, member.snapshots = False, None, None, {}
-        enclave.save()
+        had = [old.disk for old in member.earlier_disks]
+        if member.has_disk:
+            had.append(member.disk)
+        member.forget_disk()
+        record.save(enclave)
         for disk in dict.fromkeys([member.disk, *had]):
             snapshots = site.warden.disk_delete(disk=disk)
             if disk in had:

@@ -5,7 +5,8 @@ from ...client.federation import lender
 from ...client.site import Site
 from ...errors import BoltedError, not_none
 from ..request import networks
-from ..state.record import Enclave
+from ..state import record
+from ..state.enclave import Enclave
 from .session import Session
 
 
@@ -20,7 +21,7 @@ def check(site: Site, enclave: Enclave) -> None:
 
 
 def _occupied(enclave: Enclave) -> set[str]:
-    return {lender(node) for node in (*enclave.keyed(), *enclave.visits) if lender(node)}
+    return {lender(node) for node in (*enclave.keyed(), *enclave.run.visits) if lender(node)}
 
 
 def arrange(session: Session, wanted: list[str]) -> None:
@@ -32,7 +33,7 @@ def arrange(session: Session, wanted: list[str]) -> None:
         for node, error in site.service.move(stranded).errors.items():
             raise BoltedError(f"{node} was left running, and cannot be cut off: {error}")
         loan, config = enclave.loans.setdefault(name, site_link.Loan.new()), site.lenders[name].config
-        enclave.save()
+        record.save(enclave)
         vlan = site.service.sites[name].ensure_network(enclave.name)
         loan.terms = {
             "vlan": vlan,
@@ -51,7 +52,8 @@ def strand(session: Session) -> None:
         members = [member for member in enclave.placed() if lender(member.node) == name]
         if members and all(member.name in enclave.run.leaving for member in members):
             for member in members:
-                enclave.stranded[str(member.node)], member.node, member.reason = member.name, None, ""
+                enclave.stranded[str(member.node)] = member.name
+                member.leave_node()
             enclave.loans[name].terms = None
             session.declare_and_hold_cut_offs()
 

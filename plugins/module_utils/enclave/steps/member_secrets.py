@@ -14,7 +14,8 @@ from ...airlock.airlocks import THREADS
 from ...client.agent import encode
 from ...errors import BoltedError
 from ..member import access
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from .session import Session
 
 MAX_SECRETS = 256
@@ -74,7 +75,7 @@ def digest(enclave: Enclave) -> str:
 def behind(enclave: Enclave) -> list[Member]:
     """A system that the tenant launched itself gets them at its next boot."""
     wanted, members = digest(enclave), [] if enclave.spec.launch else enclave.placed()
-    return [member for member in members if member.admitted and member.handouts != wanted]
+    return [member for member in members if member.admitted and member.observed.secrets_digest != wanted]
 
 
 def _archive(enclave: Enclave) -> bytes:
@@ -92,7 +93,7 @@ def _archive(enclave: Enclave) -> bytes:
 def update(session: Session) -> None:
     site, enclave, members, archive = session.site, session.enclave, behind(session.enclave), _archive(session.enclave)
     for member in members:
-        member.has_held = sorted({*member.has_held, *enclave.secrets})
+        member.note_secrets_sent(enclave.secrets)
     session.declare_and_hold_cut_offs()  # which may bring word that one of them is revoked
     members, script = behind(enclave), INSTALL
     if enclave.spec.borrow:
@@ -101,7 +102,7 @@ def update(session: Session) -> None:
         done = list(pool.map(lambda member: access.run(site, enclave, member, script, archive), members))
     for member, updated in zip(members, done, strict=True):
         if updated:
-            member.handouts = digest(enclave)
+            member.note_secrets_digest(digest(enclave))
             site.say(f"{member.name}: has the current SSH keys and secrets")
         else:
             enclave.run.problems.append(

@@ -21,7 +21,8 @@ from ...image import drivers
 from ...judge.reader import BadEvidence
 from ..member import disks, mounts
 from ..request import cmdline, encrypted_memory
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from . import member_secrets
 
 IQN = "iqn.2026-12.metal.bolted:"

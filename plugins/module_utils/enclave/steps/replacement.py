@@ -1,13 +1,12 @@
 """Gives a member new keys, and the disk that its tenant chooses."""
 
-import secrets
 import time
 from collections.abc import Mapping
-from dataclasses import asdict
 
-from ... import keys, values
+from ... import values
 from ...client.site import Site
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from ..watch import revocations
 
 FRESH = "fresh"
@@ -42,17 +41,14 @@ def choices(site: Site, enclave: Enclave, given: object) -> dict[str, str]:
 def replace(site: Site, enclave: Enclave, member: Member, disk: str) -> None:
     """The member must not be running. Nothing is lost: what it had stays in a snapshot."""
     if member.has_disk:
-        kept = member.revoked["snapshot"] if member.revoked else f"{SNAPSHOT}{int(time.time())}"
+        revocation = member.observed.revocation
+        kept = revocation["snapshot"] if revocation else f"{SNAPSHOT}{int(time.time())}"
         site.warden.snapshot_take(disk=member.disk, name=kept)
-        member.remember(kept)
+        member.note_snapshot(kept)
     if disk != FRESH:
         site.warden.snapshot_restore(disk=member.disk, name=disk)
-        member.recall(disk)
+        member.use_kernel_of(disk)
     elif member.has_disk:
-        volume = member.volume and asdict(member.volume)
-        member.set_aside.append({"disk": member.disk, "volume": volume, "snapshots": member.snapshots})
-        member.disk = f"disk.{member.name}.{enclave.fingerprint[:8]}.{len(member.set_aside)}"
-        member.has_disk, member.volume, member.machine_id = False, None, secrets.token_hex(16)
-        member.kernels, member.snapshots = {}, {}
-    member.host_key, member.revoked, member.has_held, member.reason = keys.generate(), None, [], ""
+        member.set_disk_aside(f"disk.{member.name}.{enclave.fingerprint[:8]}.{len(member.earlier_disks) + 1}")
+    member.replace()
     site.say(f"{member.name}: has new keys, and {'a fresh disk' if disk == FRESH else f'its disk as at {disk}'}")

@@ -1,26 +1,26 @@
 """Runs one named step on an enclave whose lock this playbook holds."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from typing import Any
 
 from ...airlock.visit import Stage
 from ...client.site import Say
 from ...errors import BoltedError
-from ..state import lock, record
+from ..state import lock, record, stored_form
+from ..state.run import Run
 from . import admission, departure, loans, member_secrets, shares
 from .session import Session, reach
 
 
 def revocations_told(session: Session) -> None:
-    """One that arrived after the plan has not been told."""
-    enclave = session.enclave
-    enclave.untold = [one for one in enclave.untold if one["id"] not in enclave.run.telling]
+    """Forget the revocations that the tenant's hook was given. One that arrived after the plan stays unreported."""
+    observed, reported = session.enclave.observed, session.enclave.run.reporting
+    observed.unreported_revocations = [one for one in observed.unreported_revocations if one["id"] not in reported]
 
 
 def mount(session: Session) -> None:
     shares.mount(session)
-    shares.delete(session, session.enclave.run.deleting)
+    shares.delete(session, session.enclave.run.deleting_shares)
 
 
 def settle(session: Session) -> None:
@@ -56,25 +56,24 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
     if not lock.held_by(name, playbook):
         raise BoltedError(f"this playbook has not planned a run on {name}: enclave_plan must come first")
     enclave = record.load(name)
-    before = asdict(enclave)
+    before = stored_form.comparable(enclave)
+    admitted_before = {member.name for member in enclave.members.values() if member.admitted}
     if step == "restart":
-        enclave.run = record.Run(entering=members, leaving=members, down=enclave.run.down)
-    with reach(enclave, say, enclave.run.down) as site:
-        enclave.run.down = site.service.down
+        enclave.begin_run(Run(entering=members, leaving=members, sites_down=enclave.run.sites_down))
+    with reach(enclave, say, enclave.run.sites_down) as site:
+        enclave.run.sites_down = site.service.down
         session = Session(site, enclave)
         try:
             STEPS[step](session)
         finally:
-            if (enclave.folder / "enclave.json").exists():  # unless the step deleted it
-                enclave.save()
+            if (enclave.folder / record.FILE).exists():  # unless the step deleted it
+                record.save(enclave)
         more = step == "launch" and bool(session.airlocks.at(Stage.BOOTING) or admission.next_visits(session))
     return {
-        "changed": asdict(enclave) != before or step == "delete",
-        "nodes": list(enclave.visits),
+        "changed": stored_form.comparable(enclave) != before or step == "delete",
+        "nodes": list(enclave.run.visits),
         "cleared": [visit.node for visit in session.airlocks.at(admission.cleared(session))],
-        "admitted": [
-            key for key, member in enclave.members.items() if member.admitted > before["members"][key]["admitted"]
-        ],
+        "admitted": [key for key, member in enclave.members.items() if member.admitted and key not in admitted_before],
         "waiting": [key for key in enclave.run.entering if not enclave.members[key].admitted],
         "more": more,
         "ssh_config": str(enclave.folder / "ssh_config"),

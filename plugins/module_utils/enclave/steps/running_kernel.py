@@ -16,7 +16,8 @@ from ...errors import BoltedError, not_none, printable
 from ...image import kernels
 from ...image.tree import MAX_FILE
 from ..member import access, disks
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from ..watch import allowlist
 
 SECONDS = 600

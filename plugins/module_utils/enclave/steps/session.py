@@ -13,7 +13,9 @@ from ...client.warden.answers import Declared
 from ...errors import printable
 from ...evidence.outcome import Outcome
 from ..member import evidence_bundles
-from ..state.record import Enclave, Member
+from ..state import declaration, record, stored_form
+from ..state.enclave import Enclave
+from ..state.member import Member
 from ..watch import allowlist, revocations
 
 
@@ -30,19 +32,20 @@ def whereabouts(site: Site, node: str) -> dict[str, str]:
 class Session:
     def __init__(self, site: Site, enclave: Enclave) -> None:
         self.site, self.enclave = site, enclave
-        self.airlocks = Airlocks(site, enclave.name, enclave.signing_key, enclave.visits)
+        self.airlocks = Airlocks(site, enclave.name, enclave.signing_key, enclave.run.visits)
         self.airlocks.loans, lenders = enclave.loans, [one.config for one in site.lenders.values()]
         self.consent = Consent(site.config, lenders) if enclave.spec.profile == "sealed" else None
 
     def store_and_declare(self) -> Declared:
         """Store the enclave, and then have the gateway match it. This moves no node."""
-        enclave, warden = self.enclave, self.site.warden
-        declared = enclave.declaration()
-        enclave.declared = list(dict.fromkeys([*enclave.declared, declared["revision"]]))
-        enclave.save()
-        answer = warden.set_enclave(enclave.name, declared, follows=enclave.declared)
-        enclave.declared = [declared["revision"]]
-        enclave.save()
+        enclave, observed, warden = self.enclave, self.enclave.observed, self.site.warden
+        declared = declaration.of_enclave(enclave)
+        if declared["revision"] not in observed.gateway_revisions:
+            observed.gateway_revisions.append(declared["revision"])
+        record.save(enclave)
+        answer = warden.set_enclave(enclave.name, declared, follows=observed.gateway_revisions)
+        observed.gateway_revisions = [declared["revision"]]
+        record.save(enclave)
         if answer["lacks_allowlist"] and (enclave.folder / allowlist.FILE).exists():
             warden.set_allowlist((enclave.folder / allowlist.FILE).read_bytes())
         return answer
@@ -54,7 +57,7 @@ class Session:
         Return whether anything changed, or in check mode whether it would.
         """
         if check_mode.active:
-            return self.site.warden.describe()["revisions"].get(self.enclave.name) != self.enclave.revision
+            return self.site.warden.describe()["revisions"].get(self.enclave.name) != stored_form.revision(self.enclave)
         answer = self.store_and_declare()
         if not revocations.record_cut_offs(self.site, self.enclave, answer["cut_offs"]):
             return answer["changed"]
@@ -63,8 +66,8 @@ class Session:
 
     def _hold_cut_offs(self, serials: Collection[str]) -> None:
         """Hold the nodes of these admissions. A node that is in an airlock is left to its visit."""
-        members = [member for member in self.enclave.placed() if member.cut_off in serials]
-        self.hold([member for member in members if member.node not in self.enclave.visits], None)
+        members = [member for member in self.enclave.placed() if member.observed.last_cut_off in serials]
+        self.hold([member for member in members if member.node not in self.enclave.run.visits], None)
 
     def member(self, visit: Visit) -> Member:
         return self.enclave.members[str(visit.member)]
@@ -73,18 +76,18 @@ class Session:
         """Shut members' ports, cut their power, and close their disks. With no `reason`, each keeps its own."""
         chosen = {str(member.node): member for member in members}
         for member in chosen.values():
-            member.disconnect(member.reason if reason is None else reason)
-        self.enclave.save()
+            member.disconnect(member.observed.reason if reason is None else reason)
+        record.save(self.enclave)
         errors = self.site.service.move({node: {"move": "hold"} for node in chosen}).errors
         for node, error in errors.items():
-            chosen[node].reason = f"{node} is not confirmed as cut off: {error}"
+            chosen[node].note_reason(f"{node} is not confirmed as cut off: {error}")
         self.declare_and_hold_cut_offs()
 
     def turn_away(self, refusals: Refusals) -> None:
         """Remove refused nodes from their airlocks. One that may hold keys is never simply freed."""
         if not refusals:
             return
-        visits = {node: self.enclave.visits[node] for node in refusals}
+        visits = {node: self.enclave.run.visits[node] for node in refusals}
         evidence_bundles.refused(self.site, self.enclave, refusals)
         for node, refusal in refusals.items():
             self.enclave.note_boot(visits[node], refusal.outcome)
@@ -107,14 +110,16 @@ class Session:
             rejected = refusal.outcome is Outcome.FAILED and view.state == "unavailable"
             state = "rejected" if rejected else view.state
             self.site.say(f"{node}: {reason}; it is now {state}")
-            self.enclave.refused.append({**whereabouts(self.site, node), "state": state, "reason": reason})
+            self.enclave.observed.refused.append({**whereabouts(self.site, node), "state": state, "reason": reason})
             if visits[node].member:
-                self.member(visits[node]).disconnect(reason)
-                self.member(visits[node]).node = node if view.mine else None
+                member = self.member(visits[node])
+                member.disconnect(reason)
+                if not view.mine:
+                    member.leave_node(reason)
                 if visits[node].stage < Stage.ANSWERING and (view.state, view.isolation) == ("held", "done"):
-                    self.enclave.run.dead.append(node)
+                    self.enclave.run.dead_nodes.append(node)
             elif view.mine:  # The service would not take it back, so the next run must try again.
-                self.enclave.visits[node] = Visit(node, visits[node].mode)
+                self.enclave.run.visits[node] = Visit(node, visits[node].mode)
         self.declare_and_hold_cut_offs()
         self.airlocks.declare()
 
@@ -130,32 +135,34 @@ class Session:
         """At a site that is down, the enclave is taken to have what it had."""
         service, enclave = self.site.service, self.enclave
         found = {name for name, node in service.nodes().items() if node.mine and node.label == enclave.name}
-        return found | {node for node in (*enclave.keyed(), *enclave.visits) if not service.reaches(node)}
+        return found | {node for node in (*enclave.keyed(), *enclave.run.visits) if not service.reaches(node)}
 
     def settle(self) -> bool:
         """Leave no airlock behind, whether this run's or an interrupted one's. Return whether there was any."""
         enclave, mine = self.enclave, self._nodes()
         keyed = enclave.keyed().keys()
-        if keyed <= mine and not enclave.visits:
-            if enclave.declared and enclave.declared != [enclave.revision]:
+        if keyed <= mine and not enclave.run.visits:
+            revisions = enclave.observed.gateway_revisions
+            if revisions and revisions != [stored_form.revision(enclave)]:
                 self.declare_and_hold_cut_offs()
             return False
         if check_mode.skips(f"clear up after an interrupted run, or a node that is no longer {enclave.name}'s"):
             return True
         # These wait for any move that a killed run left under way, so what is ours is known only afterwards.
-        moves = {node: {"move": "hold" if node in keyed else "release"} for node in mine & enclave.visits.keys()}
+        moves = {node: {"move": "hold" if node in keyed else "release"} for node in mine & enclave.run.visits.keys()}
         self.site.service.move(moves)
         mine = self._nodes()
         for member in enclave.placed():
             if member.node not in mine:
-                member.disconnect(f"{member.node} is no longer this project's")
-                member.node = None
-            elif member.node in enclave.visits:
+                reason = f"{member.node} is no longer this project's"
+                member.disconnect(reason)
+                member.leave_node(reason)
+            elif member.node in enclave.run.visits:
                 member.disconnect("its last run did not finish")
         enclave.stranded = {node: member for node, member in enclave.stranded.items() if node in mine}
-        stuck = (mine & enclave.visits.keys()) - keyed  # the service would not take them back
-        enclave.visits.clear()
-        enclave.visits.update({node: Visit(node, "inspect") for node in stuck})
+        stuck = (mine & enclave.run.visits.keys()) - keyed  # the service would not take them back
+        enclave.run.visits.clear()
+        enclave.run.visits.update({node: Visit(node, "inspect") for node in stuck})
         self.declare_and_hold_cut_offs()
         self.airlocks.declare()
         return True

@@ -11,7 +11,8 @@ from ...airlock.airlocks import THREADS
 from ...client.site import Site
 from ...errors import BoltedError, printable
 from ..member import mounts
-from ..state.record import Enclave, Share
+from ..state.enclave import Enclave
+from ..state.share import Share
 from .session import Session
 
 FILER_SECONDS = 180
@@ -32,17 +33,17 @@ def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
         if name in deleting:
             raise BoltedError(f"share {name} is in enclave_delete_shares: take it out of enclave_shares first")
         if name not in enclave.shares:
-            enclave.last_share += 1
+            enclave.last_share_number += 1
             key = secrets.token_hex(32) if spec.encrypt_disk else None
-            enclave.shares[name] = Share(enclave.last_share, entry["protocol"], size, key)
+            enclave.shares[name] = Share(enclave.last_share_number, entry["protocol"], size, key)
         share, fix = enclave.shares[name], "add a share with another name, and copy the files"
         if share.protocol != entry["protocol"]:
             raise BoltedError(f"share {name} was made for {share.protocol}, and cannot change: {fix}")
         if spec.encrypt_disk and not share.key:
             raise BoltedError(f"share {name} was made without encryption, and this enclave now has it: {fix}")
-        if share.made and size < share.made:
+        if share.made_size and size < share.made_size:
             if share.key:
-                raise BoltedError(f"share {name} is encrypted, and cannot shrink below {share.made >> 20}M: {fix}")
+                raise BoltedError(f"share {name} is encrypted, and cannot shrink below {share.made_size >> 20}M: {fix}")
             if size < (used := site.warden.share_use(enclave.share_folder, name)):
                 raise BoltedError(f"share {name} stores {-(-used >> 20)}M, so it cannot shrink to {size >> 20}M")
         if share.key and size > MAX_ENCRYPTED:
@@ -70,10 +71,10 @@ def arrange(session: Session) -> bool:
     """Have each share that is asked for made, sized and served. Return whether that changed anything."""
     site, enclave = session.site, session.enclave
     wanted = {entry["name"]: enclave.shares[entry["name"]] for entry in enclave.spec.shares}
-    due = {name: share for name, share in wanted.items() if share.made != share.size or not share.served}
+    due = {name: share for name, share in wanted.items() if share.made_size != share.size or not share.served}
     for name, share in due.items():
         quota, guests = 0 if share.key else share.size, share.protocol == "smb" and not share.key
-        site.warden.share_ensure(enclave.share_folder, name, size=quota, new=not share.made, for_guests=guests)
+        site.warden.share_ensure(enclave.share_folder, name, size=quota, new=not share.made_size, for_guests=guests)
         share.served = True
     _withdraw(session)
     changed = session.declare_and_hold_cut_offs()
@@ -81,7 +82,7 @@ def arrange(session: Session) -> bool:
         _await_filer(site, enclave)
     if due:
         for name, share in due.items():
-            share.made = share.size
+            share.made_size = share.size
             site.say(f"share {name}: {share.size >> 20}M over {share.protocol}{', encrypted' * bool(share.key)}")
         session.declare_and_hold_cut_offs()
         _await_filer(site, enclave)

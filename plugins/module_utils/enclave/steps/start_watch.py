@@ -9,7 +9,7 @@ from ...client.agent import NoAnswer
 from ...errors import printable
 from ...evidence.outcome import Outcome
 from ...judge import runtime
-from ..state.record import Member
+from ..state.member import Member
 from .session import Session
 
 QUOTE_SECONDS = 60
@@ -19,17 +19,15 @@ def expect(session: Session, launches: Mapping[str, bytes]) -> None:
     """The verifier is told what each node's launch will leave in its TPM before the node is."""
     programs = Firmware.of(session.site).early_programs
     for node, launch in launches.items():
-        visit = session.enclave.visits[node]
+        visit = session.enclave.run.visits[node]
         pcrs = runtime.launched({int(pcr): value for pcr, value in visit.pcrs.items()}, launch)
-        session.member(visit).launch = {
-            "ak": visit.ak, "pcrs": {str(pcr): value for pcr, value in pcrs.items()}, "resets": visit.resets,
-            "also": programs,
-        }  # fmt: skip
+        by_number = {str(pcr): value for pcr, value in pcrs.items()}
+        session.member(visit).expect_boot({"ak": visit.ak, "pcrs": by_number, "resets": visit.resets, "also": programs})
     session.declare_and_hold_cut_offs()
 
 
 def check_not_cut_off(session: Session, member: Member) -> None:
-    if member.launch and member.identity:
+    if member.observed.expected_boot and member.identity:
         cut = session.site.warden.cut_offs(name=session.enclave.name).get(member.identity["serial"])
         if cut:
             raise Refusal(Outcome.TROUBLE, f"it was cut off as it booted: {printable(cut['reason'], 1000)}")

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from ...client.site import Say, Site
 from ...errors import BoltedError, counted
 from ..member import access, notices
 from ..state import freshness, record
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 from ..watch import watch_status
 from . import shares
 from .session import reach, whereabouts
@@ -43,10 +43,10 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
             return "stale", site.service.why(member.node)
         if state == "unavailable":
             return "unreachable", f"{member.node} is no longer this enclave's (site_log says why): run enclave_create"
-        if member.node in enclave.visits:
+        if member.node in enclave.run.visits:
             return "pending", "a run is taking it through an airlock, or was interrupted"
         if not member.admitted or state != "allocated":
-            return "unreachable", member.reason or f"its node is {state}: run enclave_create"
+            return "unreachable", member.observed.reason or f"its node is {state}: run enclave_create"
         if powered.get(str(member.node)) is False:
             return "unreachable", "its power is off: run enclave_create"
         if doubt := watch.doubts.get(member.name):
@@ -75,10 +75,10 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
         "site": site.config.name,
         "profile": enclave.spec.profile,
         "members": members,
-        "refused": enclave.refused,
+        "refused": enclave.observed.refused,
         "parked": [member.name for member in enclave.members.values() if member.has_disk and not member.node],
         "shares": enclave.spec.shares,
-        "boots": enclave.boots,
+        "boots": enclave.observed.boots,
         "revocations": watch.revocations,
         "warnings": [*site.service.down.values(), *warnings, *notices.storage(site), *watch.warnings],
     }
@@ -116,7 +116,7 @@ def _shortfall(enclave: Enclave) -> list[str]:
     if not all(enclave.members[name].admitted for name in enclave.run.entering):
         admitted = sum(member.admitted for member in enclave.members.values())
         lines += [f"{enclave.name} has {counted(admitted, 'member')} of the {len(enclave.spec.wanted())} asked for."]
-        lines += [f"{one['node']} {one['reason']}. It is now {one['state']}." for one in enclave.refused]
+        lines += [f"{one['node']} {one['reason']}. It is now {one['state']}." for one in enclave.observed.refused]
         lines += ["Run enclave_create again once more nodes are free, or after the cause is put right."]
     return lines
 
@@ -125,14 +125,14 @@ def _current(site: Site, enclave: Enclave) -> Enclave:
     """Status takes no lock, so a run on this controller may have moved the record on since it was read."""
     with suppress(GatewayDown):  # which shows as stale members
         described, later = site.warden.describe(), record.load(enclave.name)
-        freshness.check(described, replace(later, declared=[*enclave.declared, *later.declared]))
+        freshness.check(described, later, also=enclave.observed.gateway_revisions)
         return later
     return enclave
 
 
 def report(name: str, after_run: bool, say: Say, warn: Say, page: Path | None = None) -> dict[str, Any]:
     enclave = record.load(name)
-    with reach(enclave, say, enclave.run.down if after_run else None) as site:
+    with reach(enclave, say, enclave.run.sites_down if after_run else None) as site:
         if not after_run:
             enclave = _current(site, enclave)
         status = refresh(site, enclave)

@@ -18,7 +18,8 @@ from ..member import disks
 from ..request import user_data
 from ..request.spec import Spec
 from ..state import record
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 
 FILE = "allowlist.json"
 READERS = {"files": contents.of_tree, "packages": contents.of_package, "containers": contents.of_container}
@@ -92,9 +93,10 @@ def would_fail(site: Site, enclave: Enclave, allowlist: bytes) -> dict[str, list
                 f"what {member.name} has run is not known, since {error}. Nothing was changed: try again, "
                 "or run enclave_reboot for it"
             ) from None
-        return [printable(one, 500) for one in runtime.findings(lines, 0, parsed, not_none(member.launch)["also"])]
+        early_programs = not_none(member.observed.expected_boot)["also"]
+        return [printable(one, 500) for one in runtime.findings(lines, 0, parsed, early_programs)]
 
-    members = [member for member in enclave.placed() if member.admitted and member.launch]
+    members = [member for member in enclave.placed() if member.admitted and member.observed.expected_boot]
     with ThreadPoolExecutor(THREADS) as pool:
         return {one.name: found for one, found in zip(members, pool.map(ask, members), strict=True) if found}
 

@@ -8,7 +8,8 @@ from ...client.warden.answers import CutOff
 from ...errors import not_none, printable
 from ...text import moment
 from ..member import evidence_bundles
-from ..state.record import Enclave, Member
+from ..state.enclave import Enclave
+from ..state.member import Member
 
 SNAPSHOT = "revoked-"  # and the time
 
@@ -19,26 +20,34 @@ def describe(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> dict[str
     return {
         "id": serial, "member": member.name, "node": cut["node"], "address": member.address, "time": cut["time"],
         "reason": f"at {moment(cut['time'])}, {printable(cut['reason'], 1000)}",
-        "snapshot": f"{SNAPSHOT}{int(cut['time'])}", "evidence": str(path), "rotate": member.has_held,
+        "snapshot": f"{SNAPSHOT}{int(cut['time'])}", "evidence": str(path), "rotate": member.observed.secrets_held,
     }  # fmt: skip
 
 
 def record_cut_offs(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]) -> bool:
     """Put the cut-offs in the record, and return whether any was new. Nothing is stored, and no node is moved."""
-    news = {serial: cut for serial, cut in cut_offs.items() if enclave.members[cut["member"]].cut_off != serial}
+    news = {
+        serial: cut
+        for serial, cut in cut_offs.items()
+        if enclave.members[cut["member"]].observed.last_cut_off != serial
+    }
     for serial, cut in news.items():
         member = enclave.members[cut["member"]]
-        member.cut_off, reason = serial, f"it was cut off at {moment(cut['time'])}: {printable(cut['reason'])}"
+        reason = f"it was cut off at {moment(cut['time'])}: {printable(cut['reason'])}"
+        member.note_cut_off(serial)
         if cut["trust"] == "revoked":
-            member.revoked = describe(site, enclave, serial, cut)
-            enclave.untold += [member.revoked] * bool(enclave.spec.on_revocation)
-        member.disconnect(reason)
+            revocation = describe(site, enclave, serial, cut)
+            member.revoke(revocation, reason)
+            if enclave.spec.on_revocation:
+                enclave.observed.unreported_revocations.append(revocation)
+        else:
+            member.disconnect(reason)
         site.say(f"{member.name}: {cut['trust']}; {reason}")
     return bool(news)
 
 
 def refusal(member: Member) -> str:
     return (
-        f"{member.name} was revoked {not_none(member.revoked)['reason']}. Choose its next disk with "
+        f"{member.name} was revoked {not_none(member.observed.revocation)['reason']}. Choose its next disk with "
         f"-e enclave_replace={member.name} for a fresh one, or enclave_replace={member.name}:SNAPSHOT"
     )

@@ -8,7 +8,7 @@ from ...client.site import Site
 from ...client.warden.answers import WatchReport
 from ...errors import printable
 from ...text import moment
-from ..state.record import Enclave
+from ..state.enclave import Enclave
 from . import revocations
 
 ANSWER_SECONDS = 10
@@ -39,7 +39,8 @@ def _doubt(enclave: Enclave, seen: WatchReport | None) -> tuple[str, str] | None
 
 
 def observe(site: Site, enclave: Enclave) -> WatchStatus:
-    found = WatchStatus(revocations=[member.revoked for member in enclave.members.values() if member.revoked])
+    recorded = [member.observed.revocation for member in enclave.members.values()]
+    found = WatchStatus(revocations=[revocation for revocation in recorded if revocation])
     if enclave.spec.watch and enclave.placed():
         try:
             _ask_gateway(site, enclave, found)
@@ -63,7 +64,7 @@ def _ask_gateway(site: Site, enclave: Enclave, found: WatchStatus) -> None:
     for serial, cut in cut_offs.items():
         if cut["trust"] != "revoked":
             found.cut_off[cut["member"]] = "unreachable", f"{printable(cut['reason'])}: run enclave_create"
-        elif serial != enclave.members[cut["member"]].cut_off:
+        elif serial != enclave.members[cut["member"]].observed.last_cut_off:
             found.revocations.append(revocations.describe(site, enclave, serial, cut))
         found.warnings += [f"{cut['member']}: {PENDING[task]}, and the gateway keeps trying" for task in cut["todo"]]
     if cut_offs or found.revocations:

@@ -1,0 +1,57 @@
+"""An enclave as the warden should keep it. A gateway can be rebuilt from this alone."""
+
+from ...client.warden import arguments
+from ...errors import not_none
+from . import stored_form
+from .enclave import Enclave
+from .member import Member
+from .share import Share
+
+
+def of_enclave(enclave: Enclave) -> arguments.Declaration:
+    spec, members = enclave.spec, enclave.members.values()
+    return {
+        "key": enclave.fingerprint,
+        "revision": stored_form.revision(enclave),
+        "subnet": not_none(spec.subnet),
+        "vlan": enclave.vlan,
+        "authority": {
+            "key": enclave.authority["key"],
+            "certificate": enclave.authority["certificate"],
+            "lifetime": spec.certificate_seconds,
+            "retired": {serial: when for member in members for serial, when in member.retired_serials.items()},
+        },
+        "tunnel": {"key": enclave.tunnel_key, "padding": spec.ipsec_padding} if spec.ipsec else None,
+        "watch": enclave.watch,
+        "webhook": spec.webhook,
+        "acknowledged": [member.observed.last_cut_off for member in members if member.observed.last_cut_off],
+        "egress": spec.egress,
+        "publish": spec.publish,
+        "loans": {site: {"keys": loan.home_keys, **loan.terms} for site, loan in enclave.loans.items() if loan.terms},
+        "shares": {name: of_share(share) for name, share in enclave.shares.items() if share.served},
+        "share_bytes": sum(share.size for share in enclave.shares.values()),
+        "names": list(enclave.members),
+        "members": {member.name: _of_member(member) for member in enclave.placed()},
+    }
+
+
+def of_share(share: Share) -> arguments.Share:
+    encryption: arguments.ShareEncryption | None = None
+    if share.key:
+        encryption = {"key": share.key, "size": share.size, "new": not share.made_size}
+    return {"number": share.number, "protocol": share.protocol, "encryption": encryption}
+
+
+def _of_member(member: Member) -> arguments.Member:
+    export: arguments.Export | None = None
+    if member.exported and member.chap:
+        user, secret = member.chap["user"], member.chap["secret"]
+        export = {"disk": member.disk, "encrypted": bool(member.volume), "user": user, "secret": secret}
+    return {
+        "node": not_none(member.node),
+        "launch": member.observed.expected_boot,
+        "address": member.address,
+        "mac": member.mac,
+        "identity": member.identity,
+        "export": export,
+    }

@@ -1,0 +1,124 @@
+"""All that the controller remembers of an enclave, keys included."""
+
+import time
+from dataclasses import dataclass, field
+from ipaddress import IPv4Network
+from pathlib import Path
+from typing import Any
+
+from ... import certificates, files, keys
+from ...airlock.site_link import Loan
+from ...airlock.visit import Visit
+from ...client.home import home
+from ...client.warden.arguments import Watch
+from ..request.groups import Group
+from ..request.spec import Spec
+from .member import Member
+from .run import Run
+from .share import Share
+
+MORE_BOOTS = 20  # the timeline keeps this many more boots than the enclave has members
+
+
+def enclave_folder(name: str) -> Path:
+    return home() / "enclaves" / name
+
+
+@dataclass
+class Observed:
+    """What has happened to an enclave as a whole. Each member has its own observations."""
+
+    refused: list[dict[str, str]] = field(default_factory=list)  # the nodes that the last create turned away
+    boots: list[dict[str, Any]] = field(default_factory=list)  # the latest, as status.json has them
+    unreported_revocations: list[dict[str, Any]] = field(default_factory=list)  # the tenant's hook has yet to hear
+    gateway_revisions: list[str] = field(default_factory=list)  # the revisions that the gateway may have
+
+
+@dataclass
+class Enclave:
+    """What the tenant wants and the controller chose for it. What was `observed`, and the `run`, are kept apart."""
+
+    spec: Spec
+    signing_key: str = field(default_factory=keys.generate, repr=False)
+    login_key: str = field(default_factory=keys.generate, repr=False)
+    tunnel_key: str = field(default_factory=certificates.new_key, repr=False)  # the gateway's
+    authority: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)  # in base64
+    user_data: str = field(default="", repr=False)
+    watch: Watch | None = None
+    vlan: int | None = None
+    members: dict[str, Member] = field(default_factory=dict)
+    shares: dict[str, Share] = field(default_factory=dict)
+    last_share_number: int = 0
+    loans: dict[str, Loan] = field(default_factory=dict)  # by site
+    # Nodes that could not be handed back when their members moved on, each with the member that it ran.
+    stranded: dict[str, str] = field(default_factory=dict)
+
+    observed: Observed = field(default_factory=Observed)
+    run: Run = field(default_factory=Run)
+
+    def __post_init__(self) -> None:
+        self.authority = self.authority or certificates.new_authority(self.name)
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def folder(self) -> Path:
+        return enclave_folder(self.name)
+
+    @property
+    def subnet(self) -> IPv4Network:
+        return IPv4Network(str(self.spec.subnet))
+
+    @property
+    def fingerprint(self) -> str:
+        return files.sha256(keys.public_raw(self.signing_key))
+
+    @property
+    def share_folder(self) -> str:
+        """The enclave's folder in CephFS, as the warden names it."""
+        return f"{self.name}.{self.fingerprint[:8]}"
+
+    @property
+    def login_file(self) -> Path:
+        return files.memory() / self.fingerprint[:32] if self.spec.vault else self.folder / "id_ed25519"
+
+    def begin_run(self, run: Run) -> None:
+        """Replace the last run's scratch. The new run takes over its visits."""
+        run.visits = self.run.visits
+        self.run = run
+
+    def note_boot(self, visit: Visit, outcome: str) -> None:
+        visit.mark("ended")
+        boot = {"member": visit.member, "node": visit.node, "outcome": str(outcome), "times": visit.times}
+        self.observed.boots = [*self.observed.boots, boot][-MORE_BOOTS - len(self.members) :]
+
+    def forget_expired_serials(self) -> None:
+        oldest = time.time() - 2 * self.spec.certificate_seconds
+        for member in self.members.values():
+            member.forget_serials_retired_by(oldest)
+
+    def add_members(self) -> None:
+        """Add the members that the spec names. The fingerprint in a disk's name keeps a later namesake off it."""
+        for group in self.spec.all_groups():
+            for name in group.members(self.name):
+                if name not in self.members:
+                    number, disk = len(self.members) + 1, f"disk.{name}.{self.fingerprint[:8]}"
+                    self.members[name] = Member(name, str(self.subnet[1 + number]), disk, group.name, number)
+
+    def group(self, member: Member) -> Group:
+        return self.spec.group(member.group)
+
+    def is_vacant(self, member: Member) -> bool:
+        """Say whether the member would take a new node."""
+        return not member.revoked and (not member.node or member.node in self.run.dead_nodes)
+
+    def keyed(self) -> dict[str, str]:
+        """Return the nodes whose memory may hold keys, each with the name of the member whose keys they are."""
+        return {str(member.node): member.name for member in self.placed()} | self.stranded
+
+    def placed(self) -> list[Member]:
+        """Return the members that have a node."""
+        return [member for member in self.members.values() if member.node]

@@ -1,0 +1,226 @@
+"""One member in an enclave's record. Only the methods here change it."""
+
+import secrets
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ... import keys
+from ...certificates import Identity
+from ...client.warden.arguments import ExpectedBoot
+from ...errors import not_none
+from . import member_states
+from .member_states import State, Transition
+
+
+def _new_machine_id() -> str:
+    return secrets.token_hex(16)
+
+
+@dataclass
+class Volume:
+    """An encrypted disk."""
+
+    size: int  # of the sparse volume in Ceph, which never changes
+    key: str | None = field(repr=False)  # None if the node makes one at each boot
+    formatted: bool = False  # once set, no payload lets a node format it
+
+    @property
+    def room(self) -> int:
+        """The largest disk that the volume holds, beside the layers' own records."""
+        return self.size * 7 // 8
+
+    @property
+    def block(self) -> int:
+        """The thin pool's block size in sectors. It is so large that the pool's records always fit in a GiB."""
+        return 128 * -(-self.size // (1 << 40))
+
+
+@dataclass
+class EarlierDisk:
+    """A disk that a member had before it got a fresh one. It is kept until the enclave is deleted."""
+
+    disk: str
+    volume: Volume | None
+    snapshots: dict[str, dict[str, Any]]
+
+
+@dataclass
+class Observed:
+    """What the gate, the watch and the member itself have shown."""
+
+    expected_boot: ExpectedBoot | None = None  # what the verifier holds this admission to
+    admitted: bool = False  # it came through the gate, and answered with its host key
+    reason: str = ""  # why it is not running
+    last_cut_off: str = ""  # the serial of the last admission that the warden cut off
+    revocation: dict[str, Any] | None = None  # as status.json has it, until the tenant chooses the next disk
+    secrets_held: list[str] = field(default_factory=list)  # the name of each secret that it may have seen
+    secrets_digest: str = ""  # of the SSH keys and secrets that it holds
+    mounts_digest: str = ""  # of the shares that it has mounted
+
+
+@dataclass
+class Member:
+    """What the controller has chosen for a member, and apart from that, what it has `observed`."""
+
+    name: str
+    address: str
+    disk: str
+    group: str = ""
+    number: int = 1  # its place on each subnet
+    host_key: str = field(default_factory=keys.generate, repr=False)
+    machine_id: str = field(default_factory=_new_machine_id)
+
+    has_disk: bool = False
+    image: str = ""  # that the disk was made from
+    size: int = 0  # of the disk at its last boot
+    volume: Volume | None = None
+    # Its image's record, as it was believed when the disk was made, with the kernel that was last recorded.
+    boot: dict[str, Any] | None = None
+    kernels: dict[str, dict[str, Any]] = field(default_factory=dict)  # the earlier ones' part of `boot`, by digest
+    snapshots: dict[str, dict[str, Any]] = field(default_factory=dict)  # the kernel's digest and the size, as at each
+    earlier_disks: list[EarlierDisk] = field(default_factory=list)
+
+    node: str | None = None
+    mac: str = ""
+    chap: dict[str, str] | None = field(default=None, repr=False)  # its iSCSI login, which is new at each admission
+    identity: Identity | None = None  # which is new at each admission too
+    retired_serials: dict[str, int] = field(default_factory=dict)  # of earlier identities, with when each ended
+    exported: bool = False  # whether the gateway should serve its disk
+
+    observed: Observed = field(default_factory=Observed)
+
+    @property
+    def admitted(self) -> bool:
+        return self.observed.admitted
+
+    @property
+    def revoked(self) -> bool:
+        return bool(self.observed.revocation)
+
+    @property
+    def state(self) -> State:
+        """The state is not stored. It follows from the fields."""
+        if self.revoked:
+            return State.REVOKED
+        if not self.node:
+            return State.PARKED
+        if self.admitted:
+            return State.ADMITTED
+        if self.exported:
+            return State.EXPORTED
+        return State.KEYED if self.identity else State.HELD
+
+    # The transitions. member_states.py has their table.
+
+    def give_keys(self, node: str, mac: str, identity: Identity) -> None:
+        """Begin an admission on a node, with a new identity and a new iSCSI login."""
+        self._check(Transition.GIVE_KEYS)
+        self._end_admission("")
+        self.node, self.mac, self.identity = node, mac, identity
+        self.chap = {"user": f"{self.name}.{secrets.token_hex(4)}", "secret": secrets.token_hex(16)}
+
+    def export_disk(self) -> None:
+        self._check(Transition.EXPORT_DISK)
+        self.exported = True
+
+    def admit(self) -> None:
+        self._check(Transition.ADMIT)
+        self.observed.admitted, self.observed.reason = True, ""
+        if self.volume:
+            self.volume.formatted = True
+
+    def disconnect(self, reason: str = "") -> None:
+        """End the member's admission. Its certificates and its disk's export go at the next declaration."""
+        self._check(Transition.DISCONNECT)
+        self._end_admission(reason)
+
+    def leave_node(self, reason: str = "") -> None:
+        self._check(Transition.LEAVE_NODE)
+        self.node, self.observed.reason = None, reason
+
+    def revoke(self, revocation: dict[str, Any], reason: str) -> None:
+        self._check(Transition.REVOKE)
+        self.observed.revocation = revocation
+        self._end_admission(reason)
+
+    def replace(self) -> None:
+        """Give the member a new host key and clear its past, now that the tenant has chosen its next disk."""
+        self._check(Transition.REPLACE)
+        self.host_key = keys.generate()
+        self.observed.revocation, self.observed.secrets_held, self.observed.reason = None, [], ""
+
+    def _check(self, transition: Transition) -> None:
+        member_states.check(self.name, transition, self.state)
+
+    def _end_admission(self, reason: str) -> None:
+        if self.identity:
+            self.retired_serials[self.identity["serial"]] = int(time.time())
+        self.chap, self.identity, self.exported = None, None, False
+        self.observed.admitted, self.observed.expected_boot, self.observed.mounts_digest = False, None, ""
+        self.observed.reason = reason
+
+    # What is noted of a member, in any state.
+
+    def expect_boot(self, expected: ExpectedBoot) -> None:
+        self.observed.expected_boot = expected
+
+    def note_reason(self, reason: str) -> None:
+        self.observed.reason = reason
+
+    def note_cut_off(self, serial: str) -> None:
+        """The next declaration tells the warden that this cut-off is recorded."""
+        self.observed.last_cut_off = serial
+
+    def note_secrets_sent(self, names: Iterable[str]) -> None:
+        """Note secrets before they are sent, so that a revocation names all that the member may have seen."""
+        self.observed.secrets_held = sorted({*self.observed.secrets_held, *names})
+
+    def note_secrets_digest(self, digest: str) -> None:
+        self.observed.secrets_digest = digest
+
+    def note_mounts_digest(self, digest: str) -> None:
+        self.observed.mounts_digest = digest
+
+    def forget_serials_retired_by(self, moment: float) -> None:
+        self.retired_serials = {serial: when for serial, when in self.retired_serials.items() if when > moment}
+
+    # Its disk, kernels and snapshots. These change the record alone, and nothing in Ceph.
+
+    def choose_image(self, name: str, record: dict[str, Any]) -> None:
+        self.image, self.boot = name, record
+
+    def choose_volume(self, volume: Volume) -> None:
+        self.volume = volume
+
+    def note_disk(self, size: int) -> None:
+        self.has_disk, self.size = True, size
+
+    def set_disk_aside(self, next_disk: str) -> None:
+        """Keep the disk with its key, and name the fresh one that the next admission makes."""
+        self.earlier_disks.append(EarlierDisk(self.disk, self.volume, self.snapshots))
+        self.disk, self.has_disk, self.volume, self.machine_id = next_disk, False, None, _new_machine_id()
+        self.kernels, self.snapshots = {}, {}
+
+    def forget_disk(self) -> None:
+        """The disk is about to be deleted. Its key goes, and so does a revocation, which only kept the disk unused."""
+        self.has_disk, self.volume, self.snapshots, self.observed.revocation = False, None, {}, None
+
+    def use_kernel(self, kernel: dict[str, Any]) -> None:
+        boot = not_none(self.boot)
+        self.kernels[boot["kernel"]["sha256"]] = {key: boot[key] for key in kernel}
+        self.boot = boot | kernel
+
+    def use_kernel_of(self, snapshot: str) -> None:
+        """Go back to the kernel whose modules are in the snapshot."""
+        if snapshot in self.snapshots:
+            digest = self.snapshots[snapshot]["kernel"]
+            if digest != not_none(self.boot)["kernel"]["sha256"]:
+                self.use_kernel(self.kernels[digest])
+
+    def note_snapshot(self, snapshot: str) -> None:
+        self.snapshots[snapshot] = {"kernel": not_none(self.boot)["kernel"]["sha256"], "size": self.size}
+
+    def forget_snapshot(self, snapshot: str) -> None:
+        self.snapshots.pop(snapshot, None)

@@ -1,0 +1,24 @@
+"""A run's scratch: what one playbook's steps pass on to each other."""
+
+from dataclasses import dataclass, field
+
+from ...airlock.visit import Visit
+
+
+@dataclass
+class Run:
+    """The progress of the run that holds the enclave's lock."""
+
+    entering: list[str] = field(default_factory=list)  # members
+    leaving: list[str] = field(default_factory=list)  # members
+    replacing: dict[str, str] = field(default_factory=dict)  # members that get another disk once they have stopped
+    tried_nodes: list[str] = field(default_factory=list)
+    dead_nodes: list[str] = field(default_factory=list)  # members' own nodes that did not start, and are cut off
+    vacated_nodes: list[str] = field(default_factory=list)  # which are taken again only for want of others
+    sites_down: dict[str, str] = field(default_factory=dict)  # each with why
+    deleting_shares: list[str] = field(default_factory=list)
+    reporting: list[str] = field(default_factory=list)  # the ids of the revocations that the tenant's hook is given
+    attempts: int = 0
+    problems: list[str] = field(default_factory=list)
+    # The nodes in airlocks. These alone outlast an interrupted run, so that the next one can clear up after it.
+    visits: dict[str, Visit] = field(default_factory=dict)

@@ -1,0 +1,212 @@
+"""The record as enclave.json has it, at format 1.
+
+Each table maps a stored name to the field that holds its value, in the stored order. The stored names are a format, and
+never change. To rename or move a field, change only its right-hand side here.
+"""
+
+import json
+from collections.abc import Mapping
+from operator import attrgetter
+from typing import Any
+
+from ... import files
+from ...airlock.site_link import Loan
+from ...airlock.visit import Visit
+from ..request.spec import Spec
+from .enclave import Enclave
+from .enclave import Observed as EnclaveObserved
+from .member import EarlierDisk, Member, Volume
+from .member import Observed as MemberObserved
+from .run import Run
+from .share import Share
+
+Stored = dict[str, Any]
+
+
+def _same(*names: str) -> dict[str, str]:
+    """Make a table of fields that are stored under their own names."""
+    return {name: name for name in names}
+
+
+ENCLAVE = {
+    "spec": "spec",
+    "signing_key": "signing_key",
+    "login_key": "login_key",
+    "tunnel_key": "tunnel_key",
+    "authority": "authority",
+    "secrets": "secrets",
+    "user_data": "user_data",
+    "watch": "watch",
+    "untold": "observed.unreported_revocations",
+    "declared": "observed.gateway_revisions",
+    "vlan": "vlan",
+    "members": "members",
+    "shares": "shares",
+    "last_share": "last_share_number",
+    "visits": "run.visits",
+    "loans": "loans",
+    "stranded": "stranded",
+    "refused": "observed.refused",
+    "boots": "observed.boots",
+    "run": "run",
+}
+MEMBER = {
+    "name": "name",
+    "address": "address",
+    "disk": "disk",
+    "group": "group",
+    "number": "number",
+    "host_key": "host_key",
+    "machine_id": "machine_id",
+    "has_disk": "has_disk",
+    "image": "image",
+    "size": "size",
+    "volume": "volume",
+    "boot": "boot",
+    "kernels": "kernels",
+    "snapshots": "snapshots",
+    "node": "node",
+    "mac": "mac",
+    "chap": "chap",
+    "identity": "identity",
+    "retired": "retired_serials",
+    "launch": "observed.expected_boot",
+    "cut_off": "observed.last_cut_off",
+    "revoked": "observed.revocation",
+    "set_aside": "earlier_disks",
+    "has_held": "observed.secrets_held",
+    "handouts": "observed.secrets_digest",
+    "mounts": "observed.mounts_digest",
+    "exported": "exported",
+    "admitted": "observed.admitted",
+    "reason": "observed.reason",
+}
+RUN = {
+    "entering": "entering",
+    "leaving": "leaving",
+    "replacing": "replacing",
+    "tried": "tried_nodes",
+    "dead": "dead_nodes",
+    "left": "vacated_nodes",
+    "down": "sites_down",
+    "deleting": "deleting_shares",
+    "telling": "reporting",
+    "attempts": "attempts",
+    "problems": "problems",
+}
+SHARE = {
+    "number": "number",
+    "protocol": "protocol",
+    "size": "size",
+    "key": "key",
+    "made": "made_size",
+    "served": "served",
+}
+LOAN = {
+    "near": "home_keys",
+    "far": "lender_keys",
+    "terms": "terms",
+}
+VOLUME = _same("size", "key", "formatted")
+EARLIER_DISK = _same("disk", "volume", "snapshots")
+VISIT = _same(
+    "node", "mode", "member", "group", "stage", "agent_id", "mac", "vlan", "address", "deadline", "ek", "ak",
+    "transport_key", "pcrs", "resets", "memory_encryption", "files", "payload", "times", "u", "v",
+)  # fmt: skip
+# With "enclave_" before them, these are also the variables in wanted.json and in the preview of check mode.
+SPEC = _same(
+    "name", "image", "nodes", "profile", "site", "placement", "select", "disk_size", "kernel_arguments", "groups",
+    "parked", "borrow", "launch", "ssh_keys", "subnet", "networks", "shares", "egress", "publish", "policy",
+    "encrypt_disk", "ephemeral", "scratch", "ipsec", "ipsec_padding", "vault", "require_memory_encryption",
+    "certificate_lifetime", "watch", "watch_interval", "watch_grace", "watch_mode", "watch_scope", "watch_files",
+    "allow", "webhook", "replace_revoked", "before_admission", "after_admission", "on_revocation",
+)  # fmt: skip
+
+# The stored names that are no part of an enclave's revision.
+NOT_IN_REVISION = ("declared", "refused", "boots", "run")
+
+
+def _write(table: Mapping[str, str], value: object) -> Stored:
+    return dict(zip(table, attrgetter(*table.values())(value), strict=True))
+
+
+def _read(table: Mapping[str, str], stored: Stored) -> dict[str, Any]:
+    """Return the values by field. A name that the table lacks is a KeyError."""
+    return {table[name]: value for name, value in stored.items()}
+
+
+def _take_part(fields: dict[str, Any], part: str) -> dict[str, Any]:
+    """Take the fields that start with "PART." out of `fields`, and return them by the rest of their names."""
+    prefix = f"{part}."
+    return {path.removeprefix(prefix): fields.pop(path) for path in list(fields) if path.startswith(prefix)}
+
+
+def of_spec(spec: Spec) -> Stored:
+    return _write(SPEC, spec)
+
+
+def of_enclave(enclave: Enclave) -> Stored:
+    """Return the stored form. It shares lists and mappings with the record, so encode it before either changes."""
+    return _write(ENCLAVE, enclave) | {
+        "spec": of_spec(enclave.spec),
+        "members": {name: _of_member(member) for name, member in enclave.members.items()},
+        "shares": {name: _write(SHARE, share) for name, share in enclave.shares.items()},
+        "visits": {node: _write(VISIT, visit) for node, visit in enclave.run.visits.items()},
+        "loans": {site: _write(LOAN, loan) for site, loan in enclave.loans.items()},
+        "run": _write(RUN, enclave.run),
+    }
+
+
+def _of_member(member: Member) -> Stored:
+    return _write(MEMBER, member) | {
+        "volume": _of_volume(member.volume),
+        "set_aside": [_write(EARLIER_DISK, old) | {"volume": _of_volume(old.volume)} for old in member.earlier_disks],
+    }
+
+
+def _of_volume(volume: Volume | None) -> Stored | None:
+    return _write(VOLUME, volume) if volume else None
+
+
+def to_enclave(stored: Stored) -> Enclave:
+    """Build the record. A damaged form raises KeyError, TypeError or AttributeError."""
+    parts = {
+        "spec": Spec(**_read(SPEC, stored["spec"])),
+        "members": {name: _to_member(one) for name, one in stored["members"].items()},
+        "shares": {name: Share(**_read(SHARE, one)) for name, one in stored["shares"].items()},
+        "visits": {node: Visit(**_read(VISIT, one)) for node, one in stored["visits"].items()},
+        "loans": {site: Loan(**_read(LOAN, one)) for site, one in stored["loans"].items()},
+    }
+    fields = _read(ENCLAVE, stored | parts)
+    fields["run"] = Run(**_read(RUN, stored["run"]), **_take_part(fields, "run"))
+    fields["observed"] = EnclaveObserved(**_take_part(fields, "observed"))
+    return Enclave(**fields)
+
+
+def _to_member(stored: Stored) -> Member:
+    parts = {
+        "volume": _to_volume(stored.get("volume")),
+        "set_aside": [_to_earlier_disk(old) for old in stored.get("set_aside", [])],
+    }
+    fields = _read(MEMBER, stored | parts)
+    fields["observed"] = MemberObserved(**_take_part(fields, "observed"))
+    return Member(**fields)
+
+
+def _to_earlier_disk(stored: Stored) -> EarlierDisk:
+    return EarlierDisk(**_read(EARLIER_DISK, stored | {"volume": _to_volume(stored["volume"])}))
+
+
+def _to_volume(stored: Stored | None) -> Volume | None:
+    return Volume(**_read(VOLUME, stored)) if stored else None
+
+
+def revision(enclave: Enclave) -> str:
+    """Return a digest of all that outlasts a run. The gateway keeps the latest, so a stale copy is noticed."""
+    lasting = {name: value for name, value in of_enclave(enclave).items() if name not in NOT_IN_REVISION}
+    return files.sha256(json.dumps(lasting, sort_keys=True).encode())
+
+
+def comparable(enclave: Enclave) -> str:
+    """Return a text that differs whenever anything in the record does. It holds the keys, so never show it."""
+    return json.dumps(of_enclave(enclave), sort_keys=True)
