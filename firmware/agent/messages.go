@@ -12,7 +12,7 @@ import (
 	"regexp"
 )
 
-// The limits on what the agent reads. docs/formats.md lists them.
+// The limits on what the agent reads. docs/limits.md lists them.
 const (
 	maxClaim   = 4 << 10
 	maxRequest = 4 << 20
