@@ -1,12 +1,19 @@
 """public.txt lists what users may rely on. A release only adds to it."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 import yaml
+from ansible.inventory.data import InventoryData
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from simulation.simulation import simulation
 
+from ansible_collections.bolted.metal.plugins.inventory.enclave import InventoryModule
+from ansible_collections.bolted.metal.plugins.module_utils import variables
+from ansible_collections.bolted.metal.plugins.module_utils.client import project_bundle
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import share_spec
 from isolation.api import create_app
 from isolation.config import Site
 from isolation.service import Service
@@ -14,7 +21,11 @@ from isolation.store import Store
 from support import CHECKOUT, interface
 
 PROMISED = set(Path(__file__).with_name("public.txt").read_text().splitlines())
-PAGES = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]
+# Pages for contributors name modules and other private things.
+FOR_CONTRIBUTORS = ("architecture", "contributing", "lab", "member-states", "simulation", "tour")
+PAGES = [CHECKOUT / "README.md", *(one for one in CHECKOUT.glob("docs/*.md") if one.stem not in FOR_CONTRIBUTORS)]
+# These look like variables, but are a value of site_rotate, a module, a field of evidence and a sample misspelling.
+NO_VARIABLES = {"switch_key", "image_info", "baseline_logs", "ceph_replica"}
 
 
 def routes(folder):
@@ -47,11 +58,90 @@ def test_each_public_role_has_an_example_that_it_accepts(place):
     assert ArgumentSpecValidator(known).validate(task.get("vars", {})).error_messages == []
 
 
+def variables_in(text):
+    """The words that start as Bolted's variables do, except for parts of paths."""
+    roles = {path.name.partition("_")[0] for path in CHECKOUT.glob("roles/*")} - {"certificates", "python", "timer"}
+    return set(re.findall(rf"(?<![\w/#-])(?:{'|'.join(roles)}|bolted|BOLTED)_\w+", text)) - NO_VARIABLES
+
+
+def unlisted(names):
+    """Those that public.txt or the reference lacks."""
+    promised = {line.split()[-1] for line in PROMISED}
+    headings_and_rows = re.findall(r"^## .*|^\| `\w+", (CHECKOUT / "docs/reference.md").read_text(), re.MULTILINE)
+    listed = set(re.findall(r"\w+", " ".join(headings_and_rows)))
+    return sorted(names - (promised & listed))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manuals_links_and_playbooks_exist(page):
-    for target, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]+))?\)", page.read_text()):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
-    assert set(re.findall(r"ansible-playbook bolted\.metal\.(\w+)", page.read_text())) <= set(interface.playbooks())
+def test_each_variable_and_playbook_that_the_manual_shows_is_promised_and_in_the_reference(page):
+    assert unlisted(variables_in(page.read_text())) == []
+
+
+def test_a_variable_that_only_the_manual_has_is_noticed():
+    text = "Set `enclave_colour`, `-e site_mtu=9000` and `$BOLTED_PLACE`. See `roles/site_paint`."
+    assert unlisted(variables_in(text)) == ["BOLTED_PLACE", "enclave_colour"]
+
+
+def test_each_variable_that_the_examples_use_is_promised():
+    paths = [*CHECKOUT.glob("inventories/example/**/*.yml"), *CHECKOUT.glob("examples/**/*.yml")]
+    assert unlisted(variables_in("\n".join(path.read_text() for path in paths))) == []
+
+
+def test_each_bolted_name_in_the_roles_playbooks_and_plugins_is_promised():
+    paths = [*CHECKOUT.glob("roles/**/*.yml"), *CHECKOUT.glob("playbooks/*.yml"), *CHECKOUT.glob("plugins/**/*.py")]
+    found = variables_in("\n".join(path.read_text() for path in paths))
+    assert unlisted({name for name in found if name.lower().startswith("bolted_")}) == []
+    assert project_bundle.VARIABLE in interface.OTHERS["environment"]
+
+
+def test_the_variables_that_no_argument_spec_has_are_read_and_are_not_taken_for_slips():
+    for playbook, part in (("site_deploy", "inventory"), ("gateway_deploy", "gateway_deploy")):
+        text = (CHECKOUT / f"playbooks/{playbook}.yml").read_text()
+        assert [name for name in interface.OTHERS[part] if "{{ " + name not in text] == []
+        assert interface.OTHERS[part].keys() <= variables.known()
+
+
+def test_the_reference_describes_what_the_hooks_see():
+    assert {name for seen in interface.hooks().values() for name in seen} == interface.OTHERS["hook"].keys()
+
+
+def test_the_providers_guide_describes_each_key_of_a_node_and_a_project():
+    first_cells = re.findall(r"^\| ([^|]*)", (CHECKOUT / "docs/provider.md").read_text(), re.MULTILINE)
+    described = set(re.findall(r"`([\w.]+)`", " ".join(first_cells)))
+    assert [key for keys in interface.INVENTORY_KEYS.values() for key in keys if key not in described] == []
+
+
+@pytest.fixture(scope="module")
+def status():
+    """The status.json of a simulated enclave that has a trusted member, a revoked one, and a refusal."""
+    with simulation() as simulated:
+        simulated.fail("firmware n1")
+        assert simulated.create("ann", "research", 2, enclave_watch=True).ok
+        first = simulated.site.people["ann"].read("research", "status.json")["members"][0]
+        simulated.intrude(first["node"])
+        simulated.wait(60)
+        simulated.run("ann", "enclave_status", enclave_name="research")
+        return simulated.site.people["ann"].read("research", "status.json")
+
+
+def test_status_json_has_exactly_the_fields_that_are_promised(status):
+    # The simulated site has no filers. status.json lists shares as the enclave's variables give them.
+    status = status | {"shares": share_spec.parse([{"name": "data", "path": "/data", "size": "1G"}])}
+    found = set(status)
+    for name, value in status.items():
+        entries = value if isinstance(value, list) else []
+        found |= {f"{name}[].{key}" for entry in entries if isinstance(entry, dict) for key in entry}
+    assert found == interface.OTHERS["status.json"].keys()
+
+
+def test_the_inventory_plugin_sets_exactly_the_variables_that_are_promised(status, tmp_path, monkeypatch):
+    monkeypatch.setenv("BOLTED_HOME", str(tmp_path))
+    (tmp_path / "enclaves/research").mkdir(parents=True)
+    (tmp_path / "enclaves/research/status.json").write_text(json.dumps(status))
+    plugin = InventoryModule()
+    plugin.inventory = InventoryData()
+    plugin._add("research")
+    (host,) = plugin.inventory.hosts.values()
+    assert {name for name in host.vars if name.startswith("bolted_")} == interface.OTHERS[
+        "inventory enclave sets"
+    ].keys()

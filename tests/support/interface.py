@@ -1,8 +1,13 @@
 """The public interface, as the tree has it now. `python -m support.interface` writes docs/reference.md from it."""
 
 import importlib
+import re
+from functools import cache
+from pathlib import Path
 
 import yaml
+
+from ansible_collections.bolted.metal.plugins.module_utils.site import inventory
 
 from . import CHECKOUT
 
@@ -13,12 +18,24 @@ PASSED = {
     "switch_site", "ceph_site", "ceph_monitors", "filer_host_site", "gateway_service", "gateway_ceph", "gateway_mtu",
     "gateway_login_keys", "gateway_retired_keys",
 }  # fmt: skip
+# The keys within the inventory's two large variables. The provider's guide describes them.
+INVENTORY_KEYS = {
+    "site_nodes": [
+        *("mac", "switch", "port", *inventory.NODE_KEYS),
+        *(f"bmc.{key}" for key in ("address", "username", "password", *inventory.BMC_KEYS)),
+    ],
+    "site_projects": ["gateway", "switch", "port", *inventory.PROJECT_KEYS],
+}
+# Public names that are in no argument spec. To add one there would change which variables the roles accept.
+OTHERS = yaml.safe_load(Path(__file__).with_name("interface.yml").read_bytes())
 
 
+@cache
 def entry_points(role):
     return yaml.safe_load((CHECKOUT / f"roles/{role}/meta/argument_specs.yml").read_bytes())["argument_specs"]
 
 
+@cache
 def playbooks():
     """The role and entry point of each, or None if it has several plays."""
     found = {}
@@ -31,51 +48,140 @@ def playbooks():
 
 def inventory_variables():
     options = {name: one for role in INVENTORY for name, one in entry_points(role)["main"]["options"].items()}
-    return {name: one for name, one in options.items() if name not in PASSED}
+    options["switch_driver"] = entry_points("switch")["apply"]["options"]["switch_driver"]
+    options |= {name: {"description": text} for name, text in OTHERS["inventory"].items()}
+    return {name: options[name] for name in sorted(options.keys() - PASSED)}
+
+
+def hooks():
+    """Each variable that names a file of the tenant's tasks, with the variables that the role gives to those tasks."""
+    found = {}
+    for path in sorted(CHECKOUT.glob("roles/enclave/tasks/*.yml")):
+        for task in yaml.safe_load(path.read_bytes()):
+            if hook := re.match(r"\{\{ (enclave_\w+)", task.get("ansible.builtin.include_tasks", "")):
+                found[hook[1]] = list(task["vars"])
+    return found
+
+
+def plugin(kind):
+    """The options that the public plugin of that kind takes, and the results that it returns."""
+    module = importlib.import_module(f"ansible_collections.bolted.metal.plugins.{PLUGINS[kind]}")
+    return yaml.safe_load(module.DOCUMENTATION)["options"], yaml.safe_load(getattr(module, "RETURN", "{}"))
 
 
 def names():
+    """The lines of tests/promises/public.txt, except for those of the isolation service's API."""
     found = {f"inventory {name}" for name in inventory_variables()}
+    found |= {f"inventory {name} key {key}" for name, keys in INVENTORY_KEYS.items() for key in keys}
     for playbook, place in playbooks().items():
         found.add(f"playbook {playbook}")
         if place:
             found |= {f"role {' '.join(place)} {name}" for name in entry_points(place[0])[place[1]]["options"]}
+    found |= {f"playbook gateway_deploy takes {name}" for name in OTHERS["gateway_deploy"]}
+    found |= {f"hook {hook} sees {name}" for hook, seen in hooks().items() for name in seen}
     for kind, path in PLUGINS.items():
-        plugin = importlib.import_module(f"ansible_collections.bolted.metal.plugins.{path}")
-        prefix = f"{kind} {path.partition('.')[2]}"
-        found |= {f"{prefix} takes {name}" for name in yaml.safe_load(plugin.DOCUMENTATION)["options"]}
-        found |= {f"{prefix} returns {name}" for name in yaml.safe_load(getattr(plugin, "RETURN", "{}"))}
+        prefix, (options, results) = f"{kind} {path.partition('.')[2]}", plugin(kind)
+        found |= {f"{prefix} takes {name}" for name in options}
+        found |= {f"{prefix} returns {name}" for name in results}
+    for part in ("inventory group", "inventory enclave sets", "result", "environment", "status.json"):
+        found |= {f"{part} {name}" for name in OTHERS[part]}
     return found
 
 
-def _table(options):
-    def default(one):
-        given = one.get("default")
-        shown = yaml.safe_dump([given], default_flow_style=True).strip()[1:-1]
-        return "needed" if one.get("required") else "" if given in (None, "", [], {}) else f"`{shown}`"
-
-    rows = [f"| `{name}` | {default(one)} | {one['description']} |\n" for name, one in options.items()]
-    return "| Variable | Default | Meaning |\n|---|---|---|\n" + "".join(rows)
+def _marked(text):
+    """Put code marks around the names and the {key, key} forms in a plain description."""
+    return re.sub(r"\{[^}]*\}|(?<![\w/.])[A-Za-z]+(?:_[A-Za-z]+)+(?:\.images)?\b", r"`\g<0>`", text)
 
 
-def reference():
-    text = (
-        "# Reference\n\nEach playbook runs as `bolted.metal.NAME`. "
-        "`ansible-doc -t role bolted.metal.ROLE` shows these variables too, with an example.\n"
-    )
+def _table(heading, rows):
+    lines = [f"| {' | '.join(heading)} |", "|---" * len(heading) + "|"]
+    lines += [f"| `{name}` | {' | '.join([*middle, _marked(meaning)])} |" for name, *middle, meaning in rows]
+    return "\n".join(lines)
+
+
+def _default(option):
+    if option.get("required"):
+        return "required"
+    if option.get("default") in (None, "", [], {}):
+        return ""
+    return f"`{yaml.safe_dump([option['default']], default_flow_style=True).strip()[1:-1]}`"
+
+
+def _options(options, kind="Variable"):
+    rows = [(name, _default(one), one["description"]) for name, one in options.items()]
+    return _table((kind, "Default", "Meaning"), rows)
+
+
+def _others(part, kind="Variable"):
+    return _table((kind, "Meaning"), OTHERS[part].items())
+
+
+def _playbooks():
     for playbook, place in playbooks().items():
         if place:
             role, entry = place
-            spec, where = entry_points(role)[entry], f", with `tasks_from: {entry}`" * (entry != "main")
-            text += f"\n## {playbook}\n\n{spec['short_description']}. Its role is `{role}`{where}.\n\n"
-            text += _table(spec["options"])
-    return text + (
-        "\n## site_deploy and site_preflight\n\nBoth read [the provider's inventory](provider.md#2-describe-the-site). "
-        "`site_deploy` also takes [`site_restore`](operations.md).\n\n"
-        f"{_table(inventory_variables())}"
-        "\n## gateway_deploy\n\nIt reads the bundle, or [your own gateway's description](sealed.md). "
-        "It takes `gateway_firmware`, and `gateway_site` if you have several.\n"
-    )
+            spec, tasks_from = entry_points(role)[entry], "" if entry == "main" else f", with `tasks_from: {entry}`"
+            yield f"## {playbook}"
+            yield f"{_marked(spec['description'])} The playbook runs the role `{role}`{tasks_from}."
+            yield _options(spec["options"])
+
+
+def _hooks():
+    rows = [
+        (name, ", ".join(f"`{hook}`" for hook, seen in hooks().items() if name in seen), meaning)
+        for name, meaning in OTHERS["hook"].items()
+    ]
+    return _table(("Variable", "Set for the tasks in", "Meaning"), rows)
+
+
+def reference():
+    module_options, module_results = plugin("module")
+    paragraphs = [
+        "# Reference",
+        "<!-- `make reference` writes this page, from the roles' argument specs and tests/support/interface.yml. -->",
+        "This page lists every playbook and variable, and then [the variables of hooks](#hooks), "
+        "[the inventory plugin](#the-inventory-plugin), [the public module](#the-module-eventlog_info), "
+        "[results](#results), [environment variables](#environment-variables) and "
+        "[the fields of `status.json`](#statusjson). [The glossary](glossary.md) explains the terms, and "
+        "[Limits](limits.md) gives the largest values.",
+        "Run a playbook as `ansible-playbook bolted.metal.NAME`. "
+        "`ansible-doc -t role bolted.metal.ROLE` shows the variables of its role too, with an example.",
+        *_playbooks(),
+        "## site_deploy and site_preflight",
+        "`site_deploy` deploys a site, and `site_preflight` checks its servers beforehand. Both read the provider's "
+        "inventory. [The provider's guide](provider.md#2-describe-the-site) lists the keys within `site_nodes` and "
+        "`site_projects`. Every host needs an `ansible_host`, the address by which the other hosts reach it.",
+        _others("inventory group", "Group"),
+        _options(inventory_variables()),
+        "## gateway_deploy",
+        "Installs a project's gateway, and restores this controller's enclaves on it. It finds the gateway in your "
+        "project bundle, or in [your description of your own gateway](sealed.md#1-attach-your-own-gateway).",
+        _others("gateway_deploy"),
+        "## Hooks",
+        "[Your own tasks](tenant.md#your-own-tasks) can use these variables.",
+        _hooks(),
+        "## The inventory plugin",
+        "`bolted.metal.enclave` [lists the admitted members](tenant.md#your-own-playbooks) of your enclaves. "
+        "The name of its file must end in `bolted.yml` or `bolted.yaml`.",
+        _options(plugin("inventory")[0], "Option"),
+        "The plugin sets these variables for each member, besides those with which Ansible logs in.",
+        _others("inventory enclave sets"),
+        "## The module eventlog_info",
+        "`bolted.metal.eventlog_info` [reads a TPM event log](evidence.md#read-an-event-log).",
+        _options(module_options, "Option"),
+        _table(("Result", "Meaning"), [(name, one["description"]) for name, one in module_results.items()]),
+        "## Results",
+        "Some playbooks leave their results for later tasks, or for [later jobs](automation.md#awx-and-ci).",
+        _others("result", "Name"),
+        "## Environment variables",
+        _others("environment"),
+        "## status.json",
+        "Each enclave's status is in `$BOLTED_HOME/enclaves/NAME/status.json`. In this table, `members[].name` means "
+        "the field `name` of each entry in the list `members`. [Formats](formats.md#statusjson) has an example, and "
+        "says what each value of `trust` means.",
+        _others("status.json", "Field"),
+    ]
+    return "\n\n".join(paragraphs) + "\n"
 
 
 if __name__ == "__main__":

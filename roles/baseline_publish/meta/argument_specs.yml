@@ -2,7 +2,8 @@
 argument_specs:
   main:
     short_description: Publish baselines
-    description: Publishes the baselines that enrolment learnt. For the provider.
+    description: >-
+      Publishes the baselines that enrolment has learnt, so that tenants' gates use them. Only the provider can run it.
     examples: |
       - name: Publish what enrolment learnt of two servers
         ansible.builtin.import_role:
@@ -13,19 +14,20 @@ argument_specs:
     options:
       baseline_publish_nodes:
         type: raw
-        description: The nodes. The default is all.
+        description: The nodes whose baselines to publish. The default is all.
         default: []
       baseline_publish_keep_old:
         type: bool
-        description: Let earlier baselines stay valid too.
+        description: Keep the nodes' earlier baselines valid, beside the new ones.
         default: false
       baseline_publish_file:
         type: path
-        description: Also write every node's endorsement key and baselines here, to publish openly.
+        description: >-
+          A file to which every node's endorsement key and baselines are also written. It holds nothing private.
       baseline_publish_preview:
         type: bool
-        description: Only show what would change.
+        description: Only show how the new baselines differ from the published ones.
         default: false
       baseline_publish_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

@@ -6,7 +6,7 @@ argument_specs:
     options:
       ceph_devices:
         type: list
-        description: This host's empty devices, one OSD each.
+        description: This host's empty devices. Each becomes one OSD.
         elements: path
         default: []
       ceph_replicas:
@@ -19,10 +19,10 @@ argument_specs:
         default: {}
       ceph_site:
         type: dict
-        description: What the site role learnt.
+        description: The facts about the site that the role site has gathered.
         required: true
       ceph_monitors:
         type: list
-        description: All of Ceph's hosts.
+        description: The names of all of Ceph's hosts.
         elements: str
         required: true

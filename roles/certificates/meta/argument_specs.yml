@@ -6,7 +6,7 @@ argument_specs:
     options:
       certificates_folder:
         type: path
-        description: The folder.
+        description: The folder that holds the authority and its certificates.
         required: true
       certificates_authority:
         type: str
@@ -14,6 +14,6 @@ argument_specs:
         required: true
       certificates_issue:
         type: list
-        description: Each certificate, as {name, usage, address, owner}.
+        description: The certificates to issue, each as {name, usage, address, owner}.
         elements: dict
         required: true

@@ -2,10 +2,12 @@
 argument_specs:
   main:
     short_description: Run hardened units
-    description: Each is restarted if a file that it reads has changed since it started.
+    description: >-
+      Runs daemons as hardened systemd units. A unit is restarted if a file that it reads has changed since it started.
     options:
       daemon_units:
         type: dict
         description: >-
-          Each unit by name, as {description, service, unit, after, reads}. It restarts when a file in reads changes.
+          The units by name, each as {description, service, unit, after, reads}. A unit is restarted when a file in its
+          reads changes.
         required: true

@@ -1,9 +1,10 @@
 ---
 argument_specs:
   main:
-    short_description: Create an enclave, or bring it to what is asked
+    short_description: Create an enclave, or bring it into line with its variables
     description: >-
-      It converges, so run again it changes nothing, resumes an interrupted run, or admits a member that lost power.
+      Creates an enclave, or brings an existing one into line with its variables. A later run also resumes an
+      interrupted one, and admits again any member that lost power. If all is as asked, it changes nothing.
     examples: |
       - name: Rent two attested servers
         ansible.builtin.import_role:
@@ -15,142 +16,184 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_image:
         type: raw
-        description: The image that members' disks are cloned from, for groups that name none. Not with enclave_launch.
+        description: >-
+          The image that members' disks are cloned from, unless their group names another. Leave it out with
+          enclave_launch.
       enclave_nodes:
         type: raw
-        description: How many members, from 1 to 1000. Needed unless there are groups.
+        description: How many members the enclave has. It is required, unless enclave_groups is set.
       enclave_groups:
         type: raw
-        description: Groups of members by name, each {nodes, image, select, placement, disk_size, kernel_arguments}.
+        description: Groups of members by name, each as {nodes, image, select, placement, disk_size, kernel_arguments}.
       enclave_parked:
         type: raw
-        description: Members that keep their disks and get no node.
+        description: The members that keep their disks but get no node.
       enclave_borrow:
         type: raw
-        description: Other sites in sites.yml to take nodes from, once the home site has none that fit.
+        description: Other sites in sites.yml to take nodes from, once the enclave's own site has none that fit.
       enclave_kernel_arguments:
         type: raw
-        description: More for the kernel's command line, from each member's next boot.
+        description: More arguments for the kernel's command line. They take effect at each member's next boot.
       enclave_user_data:
         type: raw
-        description: What cloud-init runs at each member's first boot, as text or a mapping. Left out, it stays as it is.
+        description: >-
+          What cloud-init runs at each member's first boot, as text or as a mapping. If a later create leaves this out,
+          the enclave keeps the user data that it has.
       enclave_launch:
         type: raw
-        description: Your own {kernel, initrd, cmdline} to launch after the gate, with no image and no disk.
+        description: >-
+          Your own kernel to start after the gate, as {kernel, initrd, cmdline}. Members then have no image and no disk.
       enclave_profile:
         type: raw
-        description: attested (the default), sealed or open.
+        description: >-
+          Whom the enclave trusts. It is attested (the default), sealed or open. A later run cannot lower the profile.
       enclave_placement:
         type: raw
-        description: Use only these nodes. Another site's is SITE.NODE.
+        description: The only nodes that the enclave may use. Name a node of another site as SITE.NODE.
       enclave_select:
         type: raw
-        description: What a node must have, as {cpu, cpus, memory, disks, disk_size, nics, nic_speed, gpu, gpus, labels}.
+        description: >-
+          The hardware and labels that a node must have, as {cpu, cpus, memory, disks, disk_size, nics, nic_speed, gpu,
+          gpus, labels}.
       enclave_networks:
         type: raw
-        description: Further networks, each {name, subnet, addresses, nic, provider, cleartext}, from each member's next boot.
+        description: >-
+          Further networks, each as {name, subnet, addresses, nic, provider, cleartext}. A member joins them at its next
+          boot.
       enclave_shares:
         type: raw
-        description: Files that all members mount, each {name, path, size, protocol}. The protocol is nfs or smb.
+        description: >-
+          Folders that all members mount, each as {name, path, size, protocol}. The protocol is nfs (the default) or
+          smb.
       enclave_delete_shares:
         type: raw
-        description: Shares to delete for good. They must no longer be in enclave_shares.
+        description: The shares to delete for good. They must no longer be in enclave_shares.
       enclave_disk_size:
         type: raw
-        description: Each disk's size, 20G at first. A larger one takes effect at a member's next boot.
+        description: >-
+          The size of each member's disk, 20G by default. A disk grows at its member's next boot, and cannot shrink.
       enclave_ssh_keys:
         type: raw
-        description: More public keys for root. Running members gain and lose them at once.
+        description: More public SSH keys that may log in as root. A create adds and removes them with no reboot.
       enclave_subnet:
         type: raw
-        description: A private IPv4 subnet. The default is a free /22 in 10.128.0.0/9.
+        description: >-
+          The members' private IPv4 subnet. The default is a free /22 in 10.128.0.0/9. A later run cannot change it.
       enclave_egress:
         type: raw
-        description: Ways out, each ADDRESS:PORT or {to, port, protocol}. true means TCP 80 and 443 anywhere.
-          Off by default.
+        description: >-
+          The outside destinations that members may reach, each as ADDRESS:PORT or {to, port, protocol}. The value true
+          allows TCP ports 80 and 443 anywhere. By default there are none.
       enclave_publish:
         type: raw
-        description: Ports of the gateway to forward in, each {port, member, member_port, protocol, sources}.
+        description: >-
+          The gateway's ports that are forwarded to members, each as {port, member, member_port, protocol, sources}.
       enclave_policy:
         type: raw
-        description: A policy stricter than the provider's, or the path of a file that holds one.
+        description: A policy for the gate that is stricter than the provider's, or the path of a file that holds one.
       enclave_encrypt_disk:
         type: raw
-        description: Put each root on a verified image and an authenticated LUKS2 volume. On in sealed.
+        description: >-
+          Check each block that a member reads from its image, and keep what it writes in an encrypted and authenticated
+          LUKS2 volume. It is on by default in sealed.
       enclave_ephemeral:
         type: raw
-        description: Encrypt the root's written layer under a key that is lost at each power-off.
+        description: >-
+          Encrypt what members write to their root disks under a key that is lost at power-off, so that each boot starts
+          from the image.
       enclave_scratch:
         type: raw
-        description: Encrypt each node's local disks under a key that is lost at power-off, and mount them on /scratch.
+        description: >-
+          Overwrite each node's local disks, encrypt them under a key that is lost at power-off, and mount them on
+          /scratch.
       enclave_ipsec:
         type: raw
-        description: Carry all traffic between members, and to the gateway, in IPsec. On in sealed.
+        description: Carry all traffic between members, and to the gateway, in IPsec. It is always on in sealed.
       enclave_ipsec_padding:
         type: raw
-        description: Pad IPsec packets to one size.
+        description: Pad all IPsec packets to one size.
       enclave_require_memory_encryption:
         type: raw
-        description: Admit only nodes whose firmware measured Intel TME, AMD TSME or AMD SME as active.
+        description: Admit only nodes whose firmware found Intel TME, AMD TSME or AMD SME to be on.
       enclave_secrets:
         type: raw
-        description: Files for /run/bolted/secrets, each name with its text or with {base64}. Left out, they stay as they are.
+        description: >-
+          Files for /run/bolted/secrets on members. Map each name to its text, or to {base64: DATA}. If a later create
+          leaves this out, the enclave keeps the secrets that it has.
       enclave_certificate_lifetime:
         type: raw
-        description: How long members' certificates last, 7d by default. It cannot change.
+        description: How long members' certificates last, 7d by default. A later run cannot change it.
       enclave_vault:
         type: raw
         description: Encrypt the enclave's key store with the playbook's Ansible Vault password.
       enclave_watch:
         type: raw
-        description: Keep attesting members, and cut off one that runs anything unlisted. On in sealed.
+        description: >-
+          Keep attesting members while they run, and cut off any that runs a file which is not on the allowlist. It is
+          on by default in sealed.
       enclave_watch_interval:
         type: raw
-        description: Seconds between quotes, 2 by default.
+        description: The seconds between a watched member's quotes, 2 by default.
       enclave_watch_grace:
         type: raw
-        description: How long a member may be silent before it is cut off, 2m by default.
+        description: How long a watched member may give no quote before it is cut off, 2m by default.
       enclave_watch_mode:
         type: raw
-        description: enforce (the default), or report to be told of unlisted files and revoke nobody for them.
+        description: >-
+          With enforce (the default), a member that runs a file which is not on the allowlist is revoked. With report,
+          that gives only a warning.
       enclave_watch_scope:
         type: raw
-        description: all (the default), or system to measure only what system accounts run. It cannot change.
+        description: >-
+          With all (the default), every user's programs are measured. With system, only those of system accounts are. A
+          later run cannot change it.
       enclave_watch_files:
         type: raw
-        description: Configuration files to cover, each with any files on the controller that it may also equal.
+        description: >-
+          The configuration files to watch on members. Map each path to a list of files on the controller that it may
+          also be the same as, besides the image's copy.
       enclave_allow:
         type: raw
-        description: More that members may run, as {files, packages, containers} on the controller.
+        description: >-
+          What members may run besides the files of their image, as {files, packages, containers}. Each key lists paths
+          on the controller.
       enclave_webhook:
         type: raw
-        description: A URL, or {url, ca}, that the gateway tells of each cut-off.
+        description: A URL to which the gateway posts each cut-off. For a server with a private CA, give {url, ca}.
       enclave_on_revocation:
         type: raw
-        description: A task file that a create runs once for new revocations. It sees bolted_revoked.
+        description: >-
+          A file of tasks that a create runs after a member was revoked. The tasks find the revocations in
+          bolted_revoked.
       enclave_replace:
         type: raw
-        description: Members to give new keys and another disk, each MEMBER for a fresh disk or MEMBER:SNAPSHOT.
+        description: >-
+          The members that get new keys and another disk. Give MEMBER for a fresh disk, or MEMBER:SNAPSHOT for a
+          snapshot.
       enclave_replace_revoked:
         type: raw
-        description: Bring every revoked member back on a fresh disk, as the timer then does too.
+        description: Give every revoked member a fresh disk and admit it again. The timer's creates then do so too.
       enclave_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.
       enclave_before_admission:
         type: path
-        description: A task file to run after the gate and before any key is delivered. It sees bolted_nodes.
+        description: >-
+          A file of tasks to run after the gate and before any key is delivered. The tasks find the nodes in
+          bolted_nodes.
       enclave_after_admission:
         type: path
-        description: A task file to run once a wave's members answer. It sees bolted_members, and can delegate
-          to them.
+        description: >-
+          A file of tasks to run once new members answer. The tasks find the members in bolted_members, and can be
+          delegated to them.
   status:
-    short_description: Observe an enclave and rewrite status.json
-    description: It fails if a member is not admitted and answering.
+    short_description: Show an enclave's status
+    description: >-
+      Shows the state of each member, and rewrites status.json. It fails unless every member is admitted and answers.
     examples: |
       - name: Look at the enclave
         ansible.builtin.import_role:
@@ -162,14 +205,17 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_status_html:
         type: path
-        description: A file to write the status to, as one self-contained page. A create, reboot or release writes it too.
+        description: >-
+          A file to which the status is written, as one self-contained HTML page. A create, a reboot and a release take
+          this variable too.
   dry_run:
-    short_description: Say which members would fail a new allowlist; it takes the variables of a create
-    description: It changes nothing.
+    short_description: Say which members would fail a new allowlist
+    description: >-
+      Says which members would fail a new allowlist, and changes nothing. It takes all the variables of a create.
     examples: |
       - name: See who would fail a narrower allowlist
         ansible.builtin.import_role:
@@ -183,12 +229,13 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
   snapshot:
     short_description: Take, list, restore or delete snapshots of members' disks
     description: >-
-      Filesystems on running members are frozen meanwhile. It can also export a disk, or make an image of one.
+      Takes, lists, restores or deletes snapshots of members' disks and of shares. The filesystems of running members
+      are frozen while a snapshot is taken. It can also export a disk to a file, or make an image of one.
     examples: |
       - name: Take a snapshot of every disk
         ansible.builtin.import_role:
@@ -200,29 +247,33 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_snapshot:
         type: raw
         description: The snapshot's name.
       enclave_snapshot_action:
         type: raw
-        description: take (the default with a name), list, restore, delete, export or image.
+        description: >-
+          What to do: take, list, restore, delete, export or image. The default is export with enclave_snapshot_file,
+          image with enclave_snapshot_image, take with enclave_snapshot, and otherwise list.
       enclave_snapshot_shares:
         type: raw
-        description: The shares. The default is all, unless enclave_members is given.
+        description: The shares to cover. The default is all, or none if enclave_members is given.
       enclave_snapshot_file:
         type: raw
-        description: A new file on the controller, to export one member's disk to.
+        description: A new file on the controller, to which one member's disk is exported.
       enclave_snapshot_image:
         type: raw
-        description: The name of a new image, to make from one member's disk.
+        description: The name of a new image, which is made from one member's disk.
       enclave_members:
         type: raw
-        description: The members. The default is all that have a disk, unless enclave_snapshot_shares is given.
+        description: >-
+          The members whose disks to cover. The default is all that have a disk, or none if enclave_snapshot_shares is
+          given.
   renew:
     short_description: Renew the leases of an enclave's nodes
-    description: Each lease starts anew.
+    description: Restarts the lease of each of the enclave's nodes.
     examples: |
       - name: Keep the nodes for another lease
         ansible.builtin.import_role:
@@ -233,14 +284,16 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.
   reboot:
     short_description: Take members through the gate again
-    description: Each is shut down, and boots the kernel that its disk now has.
+    description: >-
+      Shuts members down, and takes them through the gate again. Each boots the kernel that is now installed on its
+      disk.
     examples: |
       - name: Reboot the members one at a time
         ansible.builtin.import_role:
@@ -252,25 +305,29 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_members:
         type: raw
         description: The members to reboot. The default is all.
       enclave_rolling:
         type: raw
-        description: Reboot one at a time, and stop at the first that does not come back.
+        description: Reboot one member at a time, and stop at the first that does not come back.
       enclave_before_admission:
         type: path
-        description: A task file to run after the gate and before any key is delivered. It sees bolted_nodes.
+        description: >-
+          A file of tasks to run after the gate and before any key is delivered. The tasks find the nodes in
+          bolted_nodes.
       enclave_after_admission:
         type: path
-        description: A task file to run once a wave's members answer. It sees bolted_members, and can delegate
-          to them.
+        description: >-
+          A file of tasks to run once new members answer. The tasks find the members in bolted_members, and can be
+          delegated to them.
   release:
     short_description: Hand an enclave's nodes back
     description: >-
-      Nodes are scrubbed and attested first, unless the enclave is open. Disks are kept unless you say otherwise.
+      Shuts members down, and hands their nodes back. Unless the enclave is open, each node is first scrubbed and
+      attested. The disks are kept, unless you set enclave_delete_disks.
     examples: |
       - name: Hand the nodes back, and keep the disks
         ansible.builtin.import_role:
@@ -281,17 +338,17 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_members:
         type: raw
         description: The members to release. The default is all.
       enclave_delete_disks:
         type: raw
-        description: The enclave's name, to delete its disks, shares and keys too.
+        description: Set this to the enclave's name to delete its disks, shares and keys too.
       enclave_abandon:
         type: raw
-        description: The enclave's name, to give its nodes up unscrubbed when its keys are lost.
+        description: Set this to the enclave's name to give up its nodes without a scrub, when its keys are lost.
       enclave_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

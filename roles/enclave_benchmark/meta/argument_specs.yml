@@ -2,7 +2,8 @@
 argument_specs:
   main:
     short_description: Measure enclaves on their own members, and compare them
-    description: For a tenant. It measures disks, the network, small files and your own command on running members.
+    description: >-
+      Measures disks, the network, small files and your own command on running members, and compares enclaves.
     examples: |
       - name: Time small files and a command
         ansible.builtin.import_role:
@@ -14,17 +15,18 @@ argument_specs:
     options:
       enclave_benchmark_enclaves:
         type: raw
-        description: The enclaves to compare. Each is given as a ratio to the first. The default is enclave_name.
+        description: The enclaves to measure. Each is compared with the first. The default is the one in enclave_name.
       enclave_benchmark_jobs:
         type: raw
-        description: Which of disk (fio), network (iperf3) and files to run.
+        description: Which jobs to run, of disk (fio), network (iperf3) and files (many small files).
         default: [disk, network, files]
       enclave_benchmark_command:
         type: str
         description: A shell command to time too. It runs as root on the first member, in an empty folder.
       enclave_benchmark_folder:
         type: str
-        description: Where on the member the jobs write. Name a share or /scratch to measure that.
+        description: >-
+          The folder on the member in which the jobs write. To measure a share or /scratch, name a folder there.
         default: /var/tmp
       enclave_benchmark_size:
         type: raw
@@ -32,12 +34,12 @@ argument_specs:
         default: 1G
       enclave_benchmark_seconds:
         type: raw
-        description: How long each of fio's and iperf3's measures takes.
+        description: The seconds that each measurement by fio or iperf3 takes.
         default: 10
       enclave_benchmark_rounds:
         type: raw
-        description: How often each enclave is measured.
+        description: How many times each enclave is measured.
         default: 3
       enclave_benchmark_file:
         type: path
-        description: A JSON file to write every run to.
+        description: A JSON file to which the results of every round are written.

@@ -14,13 +14,13 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: 'The enclave''s name: up to 32 letters, digits and hyphens.'
+        description: The enclave's name, of up to 32 letters, digits and hyphens.
         required: true
       enclave_timer_interval:
         type: int
-        description: Seconds between the end of one run and the next.
+        description: The seconds between the end of one run and the start of the next.
         default: 120
       enclave_timer_state:
         type: str
-        description: present or absent.
+        description: With present, the timer is installed. With absent, it is removed.
         default: present

@@ -17,15 +17,18 @@ argument_specs:
     options:
       evidence_verify_bundle:
         type: str
-        description: A bundle, or a folder of them.
+        description: An evidence bundle, or a folder of them.
         required: true
       evidence_verify_eks:
         type: raw
-        description: A file of nodes with their endorsement keys and baselines, or a list of such files.
+        description: >-
+          A file of the nodes' endorsement keys and baselines, as baseline_publish writes it, or a list of such files.
         required: true
       evidence_verify_policy:
         type: str
-        description: A file with linuxboot, and perhaps baselines of its own.
+        description: >-
+          A file whose key linuxboot says which firmware should have run, such as a build's firmware.json. It may also
+          list the baselines that you accept.
         required: true
       evidence_verify_signer:
         type: str
@@ -33,4 +36,4 @@ argument_specs:
         required: true
       evidence_verify_report:
         type: str
-        description: Where to write the report. The default is beside the bundle.
+        description: The file to which the report is written. By default it is written beside the bundles.

@@ -8,13 +8,13 @@ argument_specs:
     options:
       filer_host_cpus:
         type: float
-        description: The most CPUs that one project's filers use.
+        description: The most CPUs that one project's filers may use.
         default: 2
       filer_host_memory:
         type: str
-        description: The most memory that one project's filers use.
+        description: The most memory that one project's filers may use.
         default: 4G
       filer_host_site:
         type: dict
-        description: What the site role learnt.
+        description: The facts about the site that the role site has gathered.
         required: true

@@ -7,45 +7,50 @@ argument_specs:
     options:
       gateway_trunk:
         type: str
-        description: The NIC that is cabled to the project's switch port.
+        description: The gateway's NIC that is cabled to the project's switch port.
         required: true
       gateway_firmware:
         type: path
         description: The folder that firmware_build wrote. The default is firmware/ in BOLTED_HOME.
       gateway_datapath:
         type: str
-        description: Open vSwitch's datapath. netdev needs no kernel module, and is slower.
+        description: Open vSwitch's datapath. With netdev it needs no kernel module, and is slower.
         choices:
           - system
           - netdev
         default: system
       gateway_ipsec:
         type: str
-        description: Where ESP is done. userspace needs no kernel module, is slower, and does not pad what it sends.
+        description: >-
+          Where the gateway processes IPsec packets. With userspace it needs no kernel module, is slower, and does not
+          pad what it sends.
         choices:
           - kernel
           - userspace
         default: kernel
       gateway_verifiers:
         type: int
-        description: How many Keylime verifiers run, each on one core. More than one share a PostgreSQL database.
+        description: >-
+          How many Keylime verifiers run, each on one core. If there are several, they share a PostgreSQL database.
         choices: [1, 2, 3, 4, 5, 6, 7, 8]
         default: 1
       gateway_airlock_subnet:
         type: str
-        description: A private subnet that airlocks' addresses come from, four for each node.
+        description: The private subnet from which airlocks get their addresses. Each airlock uses four.
         default: 100.127.0.0/16
       gateway_service:
         type: dict
-        description: The isolation service's url, and the files of its ca and of the project's hold_token.
+        description: How to reach the isolation service, as {url, ca, hold_token}. The last two are paths of files.
         required: true
       gateway_ceph:
         type: dict
-        description: The project's fsid, monitors, user, pool, public_pool and keyring, and what its shares need.
+        description: >-
+          How the project reaches Ceph: its fsid, monitors, user, pool, public_pool and keyring, and the settings for
+          its shares.
         required: true
       gateway_mtu:
         type: int
-        description: The trunk's MTU, which is the site's.
+        description: The MTU of the trunk, which must be that of the site.
         default: 1500
       gateway_login_keys:
         type: list

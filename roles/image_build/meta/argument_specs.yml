@@ -14,7 +14,7 @@ argument_specs:
     options:
       image_build_output:
         type: path
-        description: The file to write. One that exists is kept, if it has the same packages and script.
+        description: The file to write. If it exists and was built from the same packages and script, it is kept.
         default: debian.img
       image_build_mirror:
         type: str
@@ -26,4 +26,5 @@ argument_specs:
         default: []
       image_build_script:
         type: path
-        description: A file on the controller, which is run as root inside the new system once the packages are in.
+        description: >-
+          A script on the controller, which runs as root inside the new system once the packages are installed.

@@ -12,12 +12,12 @@ argument_specs:
     options:
       image_delete_name:
         type: raw
-        description: The image.
+        description: The image to delete.
         required: true
       image_delete_public:
         type: bool
-        description: Delete the public image of that name. Only the provider can.
+        description: Delete the public image of that name. Only the provider can do so.
         default: false
       image_delete_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

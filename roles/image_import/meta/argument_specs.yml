@@ -14,24 +14,24 @@ argument_specs:
     options:
       image_import_name:
         type: raw
-        description: The name that enclaves will know it by.
+        description: The name by which enclaves will know the image.
         required: true
       image_import_file:
         type: str
         description: The path or the URL of a raw or qcow2 disk image, compressed or not.
       image_import_checksum:
         type: str
-        description: That of the file as it is published, as sha256:HEX or sha512:HEX. A URL needs one.
+        description: The checksum of the file as it is published, as sha256:HEX or sha512:HEX. It is required for a URL.
       image_import_from:
         type: raw
-        description: In place of a file, the project that offers the image.
+        description: The project whose offer to import, in place of a file.
       image_import_offer:
         type: raw
-        description: The name under which that project offers it, if that is not image_import_name.
+        description: The name under which that project offers the image, if it differs from image_import_name.
       image_import_public:
         type: bool
-        description: Offer it to every project. Only the provider can.
+        description: Make the image public, so that every project can use it. Only the provider can do so.
         default: false
       image_import_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

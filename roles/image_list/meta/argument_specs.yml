@@ -3,7 +3,8 @@ argument_specs:
   main:
     short_description: List images
     description: >-
-      It shows the project's images, the public ones and offers, and leaves them in image_list_result.images.
+      Shows the project's images, the public images and other projects' offers. It also leaves them in
+      image_list_result.images.
     examples: |
       - name: List the images
         ansible.builtin.import_role:
@@ -11,4 +12,4 @@ argument_specs:
     options:
       image_list_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

@@ -2,7 +2,8 @@
 argument_specs:
   main:
     short_description: Share an image
-    description: Offers an image to other projects, or withdraws the offers. They take it with image_import_from.
+    description: >-
+      Offers an image to other projects, or withdraws the offers. A recipient imports an offer with image_import_from.
     examples: |
       - name: Offer an image to another project
         ansible.builtin.import_role:
@@ -13,15 +14,15 @@ argument_specs:
     options:
       image_share_name:
         type: raw
-        description: The image.
+        description: The image to offer.
         required: true
       image_share_with:
         type: raw
-        description: The projects. When withdrawing, none means all.
+        description: The projects to offer the image to. If you withdraw offers and name no project, all are withdrawn.
       image_share_state:
         type: str
-        description: Either present, which makes the offers, or absent, which withdraws them.
+        description: With present, the offers are made. With absent, they are withdrawn.
         default: present
       image_share_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

@@ -6,17 +6,19 @@ argument_specs:
     options:
       isolation_site:
         type: dict
-        description: What the site role learnt.
+        description: The facts about the site that the role site has gathered.
         required: true
       isolation_restore:
         type: str
-        description: For a host with no database, a file from site_backup or 'nothing'. Otherwise empty.
+        description: >-
+          For a host that has no database, a file from site_backup, or 'nothing' to start empty. Otherwise an empty
+          string.
         required: true
   preflight:
     short_description: List each server's TPM, boot mode and firmware
-    description: It asks each BMC, and changes nothing.
+    description: Asks each server's BMC for its TPM, boot mode and firmware, and changes nothing on the servers.
     options:
       isolation_site:
         type: dict
-        description: What the site role learnt.
+        description: The facts about the site that the role site has gathered.
         required: true

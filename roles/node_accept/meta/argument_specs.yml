@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Show and accept the endorsement keys and baselines of nodes
-    description: A sealed enclave takes only accepted nodes, and judges them by the values that were accepted.
+    description: >-
+      Shows the endorsement keys and baselines of nodes, and records that you accept them. A sealed enclave takes only
+      accepted nodes, and judges them by the values that you accepted.
     examples: |
       - name: Accept two servers for sealed enclaves
         ansible.builtin.import_role:
@@ -12,12 +14,12 @@ argument_specs:
     options:
       node_accept_nodes:
         type: raw
-        description: The nodes.
+        description: The nodes to accept.
         required: true
       node_accept_preview:
         type: bool
-        description: Only show the values, and what changed since they were accepted.
+        description: Only show the nodes' values, and what has changed since you last accepted them.
         default: false
       node_accept_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

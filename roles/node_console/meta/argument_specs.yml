@@ -2,7 +2,7 @@
 argument_specs:
   main:
     short_description: Show the serial log of one of the project's nodes
-    description: It starts when the project took the node, and the service keeps the last 64 KiB.
+    description: Shows the end of a node's serial log. The log starts when your project took the node.
     examples: |
       - name: Read a member's console
         ansible.builtin.import_role:
@@ -12,12 +12,12 @@ argument_specs:
     options:
       node_console_node:
         type: raw
-        description: A node, or a member that is on one.
+        description: The name of a node, or of the member that is on it.
         required: true
       node_console_lines:
         type: int
-        description: How many lines to show, from the end.
+        description: How many of the log's last lines to show.
         default: 100
       node_console_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

@@ -3,8 +3,8 @@ argument_specs:
   main:
     short_description: Enrol nodes
     description: >-
-      Boots nodes, checks each one's TPM and cabling, and records its endorsement key, hardware and a candidate
-      baseline. For the provider.
+      Boots nodes, checks each one's TPM and cabling, and records its endorsement key, its hardware and a baseline for
+      baseline_publish to publish. Only the provider can run it.
     examples: |
       - name: Enrol a new server
         ansible.builtin.import_role:
@@ -14,7 +14,7 @@ argument_specs:
     options:
       node_enrol_nodes:
         type: raw
-        description: The nodes to learn from. The default is every node that is not enrolled.
+        description: The nodes to enrol. The default is every node that is not enrolled yet.
         default: []
       node_enrol_new_tpm:
         type: bool
@@ -22,11 +22,15 @@ argument_specs:
         default: false
       node_enrol_ek_roots:
         type: str
-        description: A file or a folder of TPM vendors' CA certificates, or 'unchecked'. It must be set.
+        description: >-
+          A file or a folder of TPM vendors' CA certificates, against which each TPM's certificate is checked. With
+          'unchecked', TPMs are taken on trust. It must be set.
       node_enrol_memory_encryption:
         type: raw
-        description: Switch it on through Redfish first. True for the BIOS settings that Bolted knows, or settings with values.
+        description: >-
+          Turn memory encryption on through Redfish first. Give true for the BIOS settings that Bolted knows, or a
+          mapping of settings to their values.
         default: false
       node_enrol_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

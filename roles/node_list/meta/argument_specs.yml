@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: List the nodes that the project has or may take
-    description: It shows their hardware, labels and leases. The provider sees every node.
+    description: >-
+      Lists the nodes that the project has or may take, with their hardware, labels and leases. The provider sees every
+      node.
     examples: |
       - name: List the nodes
         ansible.builtin.import_role:
@@ -10,4 +12,4 @@ argument_specs:
     options:
       node_list_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

@@ -3,7 +3,8 @@ argument_specs:
   main:
     short_description: Take nodes out of service, or put them back
     description: >-
-      For the provider. No tenant can take a node in maintenance. One that has it keeps it, and is told why.
+      Takes nodes out of service, or puts them back. No tenant can take a node that is out of service. A tenant that
+      already has the node keeps it, and is told the reason. Only the provider can run it.
     examples: |
       - name: Take a server out of service
         ansible.builtin.import_role:
@@ -14,16 +15,16 @@ argument_specs:
     options:
       node_maintain_nodes:
         type: raw
-        description: The nodes.
+        description: The nodes to take out of service, or to put back.
         required: true
       node_maintain_reason:
         type: str
-        description: What their tenants are told.
+        description: The reason that the nodes' tenants are given.
         default: maintenance
       node_maintain_done:
         type: bool
-        description: Put them back in service.
+        description: Put the nodes back in service.
         default: false
       node_maintain_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

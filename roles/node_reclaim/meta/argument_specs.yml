@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Take nodes back from their tenants
-    description: For the provider. Each is cut off and rejected, even with a dead switch or BMC. Its disk is kept.
+    description: >-
+      Takes nodes back from their tenants. Each node is cut off and rejected, even if its switch or its BMC is dead. The
+      member's disk is kept. Only the provider can run it.
     examples: |
       - name: Take a server back
         ansible.builtin.import_role:
@@ -13,12 +15,12 @@ argument_specs:
     options:
       node_reclaim_nodes:
         type: raw
-        description: The nodes.
+        description: The nodes to take back.
         required: true
       node_reclaim_reason:
         type: str
-        description: What the audit log tells their tenants.
+        description: The reason that the nodes' tenants find in the audit log.
         default: no reason given
       node_reclaim_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

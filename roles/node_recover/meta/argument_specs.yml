@@ -2,7 +2,7 @@
 argument_specs:
   main:
     short_description: Recover rejected nodes
-    description: Scrubs and attests rejected nodes, and frees those that pass. For the provider.
+    description: Scrubs and attests rejected nodes, and frees those that pass. Only the provider can run it.
     examples: |
       - name: Recover every rejected server
         ansible.builtin.import_role:
@@ -10,19 +10,21 @@ argument_specs:
     options:
       node_recover_nodes:
         type: raw
-        description: The nodes to try. The default is every rejected node.
+        description: The nodes to recover. The default is every rejected node.
         default: []
       node_recover_wipe_disks:
         type: bool
-        description: Also zero their local disks. Nodes that are named may then be free ones.
+        description: Also overwrite the nodes' local disks with zeros. node_recover_nodes may then name free nodes too.
         default: false
       node_recover_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.
       node_recover_timer:
         type: str
-        description: present or absent, to install or remove a timer on the controller instead of recovering now.
+        description: >-
+          With present, a timer on the controller is installed to do the recovery. With absent, it is removed. In both
+          cases, this run recovers no node.
       node_recover_timer_interval:
         type: int
-        description: Seconds between the timer's runs.
+        description: The seconds between the timer's runs.
         default: 1800

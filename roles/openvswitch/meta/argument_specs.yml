@@ -6,11 +6,11 @@ argument_specs:
     options:
       openvswitch_bridge:
         type: str
-        description: The bridge.
+        description: The name of the bridge.
         required: true
       openvswitch_datapath:
         type: str
-        description: Open vSwitch's datapath. netdev needs no kernel module, and is slower.
+        description: Open vSwitch's datapath. With netdev it needs no kernel module, and is slower.
         choices:
           - system
           - netdev

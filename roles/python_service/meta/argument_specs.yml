@@ -6,7 +6,7 @@ argument_specs:
     options:
       python_service_name:
         type: str
-        description: The folder in services/.
+        description: The service's folder in services/.
         required: true
       python_service_requirements:
         type: path
@@ -14,20 +14,20 @@ argument_specs:
         required: true
       python_service_root:
         type: path
-        description: Where it goes, with its virtual environment.
+        description: The folder in which the service and its virtual environment are installed.
         default: /opt/bolted
       python_service_with:
         type: list
-        description: Other folders in services/ that go with it.
+        description: Other folders in services/ to install with the service.
         elements: str
         default: []
       python_service_files:
         type: list
-        description: Files and folders of this collection that it also runs.
+        description: Files and folders of this collection that the service also runs.
         elements: str
         default: []
       python_service_collections:
         type: list
-        description: Other collections that it runs.
+        description: Other collections that the service runs.
         elements: str
         default: []

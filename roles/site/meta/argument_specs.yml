@@ -15,66 +15,74 @@ argument_specs:
         required: true
       site_nodes:
         type: dict
-        description: The servers by name. docs/provider.md lists their keys.
+        description: The servers by name. docs/provider.md lists the keys of each.
         required: true
       site_projects:
         type: dict
-        description: The projects by name. One must be named provider.
+        description: The projects by name. One must be named provider. docs/provider.md lists the keys of each.
         required: true
       site_hosts:
         type: dict
-        description: The hosts under switches, isolation, ceph, filers and gateways. The default is the bolted_ groups.
+        description: >-
+          The site's hosts, as lists under the keys switches, isolation, ceph, filers and gateways. By default they come
+          from the inventory's groups, such as bolted_switches.
       site_uplinks:
         type: raw
-        description: The switch ports that lead to other switches, each {switch, port, to}.
+        description: The switch ports that lead to other switches, each as {switch, port, to}.
       site_networks:
         type: raw
-        description: The provider's networks that projects can be granted, each name with its VLAN.
+        description: The provider's own networks that projects can be granted. Map each name to its VLAN.
       site_ceph:
         type: raw
-        description: The fsid, monitors and any filesystem of a cluster that site_deploy does not manage.
+        description: >-
+          An existing Ceph cluster that site_deploy does not manage, as {fsid, monitors, filesystem}. The filesystem is
+          optional.
       site_mtu:
         type: raw
         description: The MTU of tenants' networks, from 1500 to 9000.
         default: 1500
       site_rotate:
         type: raw
-        description: Secrets to make anew, each PROJECT, PROJECT/PERSON, certificate, authority, switch_key or monitor.
+        description: >-
+          The secrets to replace with new ones. Each is PROJECT, PROJECT/PERSON, certificate, authority, switch_key or
+          monitor.
       site_audit_interval:
         type: int
-        description: Seconds between the isolation service's own audits.
+        description: The seconds between the isolation service's own audits.
         default: 900
       site_folder:
         type: path
-        description: Where secrets and bundles are kept. The default is ~/.config/bolted-site/NAME.
+        description: >-
+          The folder that holds the site's secrets and the projects' bundles. The default is ~/.config/bolted-site/NAME.
       site_port:
         type: int
-        description: The isolation service's port.
+        description: The TCP port of the isolation service.
         default: 8443
       site_airlock_timeout:
         type: int
-        description: Seconds after which an airlock is taken back.
+        description: The seconds after which the isolation service takes back a node that is still in an airlock.
         default: 3600
       site_boot_timeout:
         type: int
-        description: Seconds that tenants wait for a node's firmware, and again for its SSH.
+        description: The seconds that a tenant's run waits for a node's firmware, and then again for the member's SSH.
         default: 900
       site_kernel_arguments:
         type: str
-        description: Added to every member's kernel command line.
+        description: Arguments that are added to every member's kernel command line.
         default: ''
   check:
     short_description: Only check the inventory, and write what the hosts need
-    description: It visits no host.
+    description: Checks the inventory, and writes what the hosts need to the site's folder. It visits no host.
     options:
       site_prune:
         type: bool
         description: Drop the secrets of projects and people that have left.
   bundle:
     short_description: Write the bundle of this gateway's project
-    description: It runs on the project's gateway, to read its host key.
+    description: >-
+      Writes the bundles of one project. It runs on the project's gateway, so that it can read the gateway's host key.
     options:
       site_facts:
         type: dict
-        description: What the main entry point learnt.
+        description: The facts about the site that the main entry point has gathered.
         required: true

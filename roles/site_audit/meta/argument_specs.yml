@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Compare the switches and BMCs with the database
-    description: For the provider. It names each difference, and fails if any is left.
+    description: >-
+      Compares every switch and BMC with the isolation service's database. It names each difference, and fails if any is
+      left. Only the provider can run it.
     examples: |
       - name: Audit the site
         ansible.builtin.import_role:
@@ -12,11 +14,14 @@ argument_specs:
     options:
       site_audit_repair:
         type: bool
-        description: First put right what the service can. Ports that the inventory does not name are never touched.
+        description: >-
+          First correct the differences that the isolation service can. It never touches a port that the inventory does
+          not name.
         default: false
       site_audit_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.
       site_audit_html:
         type: path
-        description: A file to write the findings, racks, ports, VLANs and leases to, as one self-contained page.
+        description: >-
+          A file to which the findings, racks, ports, VLANs and leases are written, as one self-contained HTML page.

@@ -2,7 +2,9 @@
 argument_specs:
   main:
     short_description: Back up the isolation service's database
-    description: For the provider. The file holds no secret, and site_deploy restores it.
+    description: >-
+      Copies the isolation service's database to a file, which holds no secret. To restore it, give the file to
+      site_deploy as site_restore. Only the provider can run it.
     examples: |
       - name: Back the database up
         ansible.builtin.import_role:
@@ -12,8 +14,8 @@ argument_specs:
     options:
       site_backup_file:
         type: path
-        description: Where to write it.
+        description: The file to which the backup is written.
         required: true
       site_backup_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

@@ -2,7 +2,8 @@
 argument_specs:
   main:
     short_description: Show the audit log and node-hours
-    description: A project sees its own part, and the provider sees all.
+    description: >-
+      Shows the site's audit log, and the node-hours used. A project sees its own part, and the provider sees all of it.
     examples: |
       - name: Read this year's log
         ansible.builtin.import_role:
@@ -12,13 +13,16 @@ argument_specs:
     options:
       site_log_since:
         type: raw
-        description: A date or time, in UTC unless it says otherwise. The default is the beginning.
+        description: >-
+          The date or time from which to show the log. It is in UTC, unless it names another zone. The default is the
+          log's beginning.
       site_log_until:
         type: raw
-        description: The same, for the first moment that is left out.
+        description: The date or time before which the log ends, in the same form as site_log_since.
       site_log_file:
         type: path
-        description: Write the entries and node-hours here as JSON, and print only the node-hours.
+        description: >-
+          A file to which the entries and node-hours are written as JSON. Only the node-hours are then printed.
       site_log_site:
         type: str
-        description: The site in sites.yml, if that lists several.
+        description: Which site in sites.yml to use, if that file lists several.

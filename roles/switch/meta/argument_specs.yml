@@ -7,35 +7,37 @@ argument_specs:
     options:
       switch_bridge:
         type: str
-        description: Open vSwitch's bridge.
+        description: The name of the bridge on a switch that runs Open vSwitch.
         default: br-bolted
       switch_login:
         type: dict
-        description: For IOS and EOS, the username, password, enable_password and host_key. The site role reads it.
+        description: The login of an IOS or EOS switch, as {username, password, enable_password, host_key}.
       switch_datapath:
         type: str
-        description: Open vSwitch's datapath. netdev needs no kernel module, and is slower.
+        description: Open vSwitch's datapath. With netdev it needs no kernel module, and is slower.
         choices:
           - system
           - netdev
         default: system
       switch_site:
         type: dict
-        description: What the site role learnt.
+        description: The facts about the site that the role site has gathered.
         required: true
   apply:
     short_description: Set ports and read them back, or in check mode only read them
-    description: A change is done once it is read back.
+    description: Sets a switch's ports and VLANs. A change counts as done only once it is read back from the switch.
     options:
       switch_driver:
         type: str
-        description: The make of switch.
+        description: >-
+          The make of the switch: ovs (Open vSwitch), ios (Cisco IOS) or eos (Arista EOS).
         choices: [ovs, ios, eos]
         default: ovs
       switch_wanted:
         type: dict
-        description: The ports, channels, vlans, pool and mtu.
+        description: >-
+          The state to bring the switch to, as {ports, channels, vlans, pool, mtu}. The role's README describes each.
         required: true
       switch_report:
         type: path
-        description: A file on the controller that gets the report.
+        description: A file on the controller to which the report is written.

@@ -6,23 +6,23 @@ argument_specs:
     options:
       timer_name:
         type: str
-        description: Part of the units' names.
+        description: A name for the job, which becomes part of the units' names.
         required: true
       timer_playbook:
         type: str
-        description: The playbook.
+        description: The playbook that the timer runs.
         required: true
       timer_needs:
         type: str
-        description: A file in BOLTED_HOME without which the job is skipped.
+        description: A file in BOLTED_HOME. While that file does not exist, the timer skips its job.
         required: true
       timer_variables:
         type: str
-        description: Extra variables as JSON. The default is to read them from timer_needs.
+        description: The playbook's extra variables, as JSON. By default they are read from the file in timer_needs.
         default: ''
       timer_interval:
         type: int
-        description: Seconds between the end of one run and the next.
+        description: The seconds between the end of one run and the start of the next.
         required: true
       timer_state:
         type: str
