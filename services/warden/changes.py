@@ -78,7 +78,8 @@ def check_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved,
         raise Refused(f"an enclave named {name} at another site borrows from this one: choose another enclave_name")
     others = {other: one for other, one in state.enclaves.items() if other != name}
     for other, one in others.items():
-        for member in set(one.names) & set(enclave.names):
+        if shared := set(one.names) & set(enclave.names):
+            member = next(iter(shared))
             raise Refused(f"enclave {other} has a member named {member} too: rename the enclave or the group")
     used = [(f"enclave {other}", one.subnet) for other, one in others.items()]
     for user, subnet in [*used, *(("the gateway", subnet) for subnet in reserved.subnets)]:

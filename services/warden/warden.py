@@ -60,9 +60,8 @@ class Warden:
         return self._reconciler.state
 
     def _own_trouble(self) -> str:
-        return "; ".join(self._reconciler.trouble.get(part, "") for part in ("ports", "tunnels", "firewall")).strip(
-            "; "
-        )
+        troubles = [self._reconciler.trouble.get(part, "") for part in ("ports", "tunnels", "firewall")]
+        return "; ".join(troubles).strip("; ")
 
     def _cut(self, found: list[tuple[Watched, dict[str, Any]]]) -> None:
         for one, verdict in found:

@@ -33,7 +33,9 @@ def lines(images: list[dict[str, Any]]) -> list[str]:
     rows = [["IMAGE", "WHOSE", "SIZE", "KERNEL", "DISKS", "OFFERED TO"]]
     for one in images:
         size = text.gibibytes(one["size"]) if one["size"] >> 30 else f"{one['size'] >> 20}M"
-        disks = str(len(one["disks"])) + f" (and {one['other_disks']} of others)" * bool(one["other_disks"])
+        disks = str(len(one["disks"]))
+        if one["other_disks"]:
+            disks += f" (and {one['other_disks']} of others)"
         rows.append([
             one["name"], f"offered by {one['owner']}" if one["owner"] else one["kind"], size,
             printable(one["release"], 64), "-" if one["owner"] else disks, ",".join(one["offered_to"]) or "-",

@@ -52,8 +52,11 @@ class Images:
         used = self.image_dependants(name, public)
         disks, others = used["disks"], used["others"]
         if disks or others:
-            whose = disks[:NAMED] + [f"{len(disks) - NAMED} more of yours"] * (len(disks) > NAMED)
-            whose += [f"{others} in other projects"] * bool(others)
+            whose = disks[:NAMED]
+            if len(disks) > NAMED:
+                whose.append(f"{len(disks) - NAMED} more of yours")
+            if others:
+                whose.append(f"{others} in other projects")
             raise Refused(
                 f"image {name} was not deleted, because disks depend on it: {', '.join(whose)}. "
                 "Their owners delete them with enclave_release and enclave_delete_disks"

@@ -77,7 +77,10 @@ class Shares:
         if (name in self.share_snapshots(folder, share)) != present:
             with self._mounted(share) as (files, _):
                 path = f"{folder}/{share}/.snap/{name}"
-                files.mkdir(path, 0o755) if present else files.rmdir(path)
+                if present:
+                    files.mkdir(path, 0o755)
+                else:
+                    files.rmdir(path)
 
     def share_restore(self, folder: Name, share: ShareName, name: Name) -> bool:
         """Ask again until it returns true."""

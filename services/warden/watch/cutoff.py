@@ -52,12 +52,16 @@ class Cutter:
     def cut(self, one: Watched, verdict: dict[str, Any]) -> None:
         assert one.member.export
         with self._reconciler.changing(urgent=self._act) as state:
-            enclave = state.enclaves[one.enclave]
+            todo = ["hold"]
+            if verdict["trust"] == "revoked":
+                todo.append("snapshot")
+            if state.enclaves[one.enclave].webhook:
+                todo.append("webhook")
             state.cut_offs.setdefault(one.serial, CutOff.model_validate({
                 "enclave": one.enclave, "member": one.name, "node": one.member.node, "disk": one.member.export.disk,
                 "agent_id": one.agent_id, "trust": verdict["trust"], "time": verdict["time"],
                 "reason": verdict["reason"][:MAX_REASON].encode("ascii", "backslashreplace").decode(),
-                "todo": ["hold", *["snapshot"] * (verdict["trust"] == "revoked"), *["webhook"] * bool(enclave.webhook)],
+                "todo": todo,
             }))  # fmt: skip
         log.warning("%s is cut off as %s: %a", one.name, verdict["trust"], verdict["reason"][:MAX_REASON])
 

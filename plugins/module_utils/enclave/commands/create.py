@@ -65,9 +65,12 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     leaving = [member.name for member in reversed(enclave.placed()) if member.name not in staying]
     pool, homeless = _pool(session, wanted, leaving)
     needs = Counter(member.group for member in homeless)
-    shortage = (lack := pool.shortage(needs)) and "\n".join([lack, *site.service.down.values()])
+    shortage = pool.shortage(needs)
+    if shortage:
+        shortage = "\n".join([shortage, *site.service.down.values()])
     # Members that have a node are still brought back, so that one lost node cannot keep a whole enclave down.
-    if shortage and (moving or not (old and old.placed() and {*spec.wanted()} <= {*old.spec.wanted()})):
+    only_restores = old and old.placed() and {*spec.wanted()} <= {*old.spec.wanted()} and not moving
+    if shortage and not only_restores:
         raise BoltedError(shortage)
 
     deleting = [name for name in extras.delete_shares if name in enclave.shares]
@@ -80,7 +83,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
         preview.create(old, enclave, entering, leaving, replacing, deleting)
     if check_mode.active:
         revoked = [enclave.members[name] for name in {*spec.wanted()} - {*replacing} if enclave.members[name].revoked]
-        if problems := [shortage] * bool(shortage) + [revocations.refusal(member) for member in revoked]:
+        if problems := _problems(shortage, revoked):
             raise BoltedError("\n".join(problems))
         return session.declare_and_hold_cut_offs()
 
@@ -108,13 +111,18 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
         deleting_shares=deleting,
         sites_down=site.service.down,
         reporting=[one["id"] for one in enclave.observed.unreported_revocations],
-        problems=[shortage] * bool(shortage) + [revocations.refusal(member) for member in barred],
+        problems=_problems(shortage, barred),
     )
     enclave.begin_run(run)
     if run.entering:
         enclave.forget_expired_serials()
     record.save(enclave)
     return changed
+
+
+def _problems(shortage: str, revoked: list[Member]) -> list[str]:
+    refusals = [revocations.refusal(member) for member in revoked]
+    return [shortage, *refusals] if shortage else refusals
 
 
 def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh: Collection[str]) -> Enclave:
@@ -210,7 +218,8 @@ def _hold_the_fallen(session: Session, names: Collection[str]) -> bool:
         for member in placed
         if member.observed.last_cut_off and not member.admitted and nodes[str(member.node)].state == "allocated"
     ]
-    for members, reason in ((fallen, "it lost power"), (cut, None)):
-        if members:
-            session.hold(members, reason)
+    if fallen:
+        session.hold(fallen, "it lost power")
+    if cut:
+        session.hold(cut, None)
     return bool(fallen or cut)

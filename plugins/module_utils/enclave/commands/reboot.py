@@ -14,7 +14,7 @@ def plan(site: Site, name: str, members: list[str], rolling: bool) -> list[list[
     if session.enclave.spec.watch:
         session.declare_and_hold_cut_offs()
     for member in session.enclave.placed():
-        if member.name in (members or [member.name]):
+        if not members or member.name in members:
             if member.revoked:
                 raise BoltedError(revocations.refusal(member))
             for node in (None, member.node):  # the first stands for the home site

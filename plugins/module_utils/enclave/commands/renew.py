@@ -16,10 +16,12 @@ def leases(site: Site, name: str) -> bool:
     if check_mode.active:
         return False
     outcome = site.service.renew(nodes)
-    for node, error in outcome.errors.items():
+    if outcome.errors:
+        node, error = next(iter(outcome.errors.items()))
         raise BoltedError(f"{node} was not renewed: {error}")
     for node, view in outcome.nodes.items():
         site.say(f"{node}: leased {f'until {moment(view.expires)}' if view.expires else 'with no end'}")
-    for why in site.service.down.values():
+    if site.service.down:
+        why = next(iter(site.service.down.values()))
         raise BoltedError(f"some nodes may not have been renewed, since {why}")
     return any(view.expires for view in outcome.nodes.values())

@@ -31,6 +31,12 @@ def _action(given: Mapping[str, Any]) -> str:
     return action
 
 
+def _sync_members(session: Session) -> None:
+    for member in session.enclave.placed():
+        if member.admitted and not access.run(session.site, session.enclave, member, "sync"):
+            raise BoltedError(f"{member.name} did not write out what it has for the shares, so no snapshot was taken")
+
+
 def _take(session: Session, members: list[Member], name: str, folders: Collection[str] = ()) -> None:
     if len(members) + sum(len(one.snapshots) for one in session.enclave.members.values()) > MAX_SNAPSHOTS:
         raise BoltedError(f"an enclave keeps at most {MAX_SNAPSHOTS:,} snapshots: delete some")
@@ -39,9 +45,8 @@ def _take(session: Session, members: list[Member], name: str, folders: Collectio
         running_kernel.record(session.site, session.enclave, member)
     for member in members:
         member.note_snapshot(name)
-    for member in session.enclave.placed() if folders else ():
-        if member.admitted and not access.run(session.site, session.enclave, member, "sync"):
-            raise BoltedError(f"{member.name} did not write out what it has for the shares, so no snapshot was taken")
+    if folders:
+        _sync_members(session)
     session.declare_and_hold_cut_offs()
     with ExitStack() as thawing:  # All are frozen before the first is taken, so they show one moment.
         for member in running:
@@ -124,10 +129,15 @@ def perform(session: Session, given: Mapping[str, Any]) -> dict[str, Any]:
         _copy(session, members, action, given)
     elif action != "list":
         name = values.name(given.get("snapshot"), "enclave_snapshot")
-        chosen = [one for one in members if action == "restore" or (name in before[one.name]) == (action == "delete")]
-        for folder in named if action == "restore" else ():
-            values.choice(name, f"the snapshot of share {folder}", before[f"share {folder}"])
-        due = [folder for folder in folders if (name in before[f"share {folder}"]) == (action != "take")]
+        if action == "take":
+            chosen = [one for one in members if name not in before[one.name]]
+            due = [folder for folder in folders if name not in before[f"share {folder}"]]
+        else:
+            chosen = [one for one in members if action == "restore" or name in before[one.name]]
+            due = [folder for folder in folders if name in before[f"share {folder}"]]
+        if action == "restore":
+            for folder in named:
+                values.choice(name, f"the snapshot of share {folder}", before[f"share {folder}"])
         _check(action, name, chosen, before)
         if due and action == "restore" and enclave.vlan:
             raise BoltedError(f"share {due[0]} is being served: run enclave_release, restore, and create again")

@@ -47,8 +47,8 @@ def modules(spec: Spec) -> list[str]:
 def _check_group(site: Site, enclave: Enclave, group: Group, members: list[Member], fresh: Collection[str]) -> None:
     spec, records = enclave.spec, [member.boot for member in members if member.boot and member.name not in fresh]
     if any(member.name in fresh or not member.has_disk for member in members):
-        for full in notices.storage(site, share=1):
-            raise BoltedError(full)
+        if full := notices.storage(site, share=1):
+            raise BoltedError(full[0])
         records.append(new := image(site, spec, group))
         if new["size"] > group.disk_bytes:
             raise BoltedError(

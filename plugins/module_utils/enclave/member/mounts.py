@@ -62,7 +62,9 @@ def _script(wanted: dict[str, str]) -> str:
         "rm -r $new",
     ]
     mounts = [name for name in wanted if name != LIST]
-    return "\n".join([*lines, *[shlex.join(["systemctl", "start", *mounts])] * bool(mounts), ""])
+    if mounts:
+        lines.append(shlex.join(["systemctl", "start", *mounts]))
+    return "\n".join([*lines, ""])
 
 
 def update(site: Site, enclave: Enclave, member: Member) -> None:

@@ -109,7 +109,8 @@ class Spec:
 
         self.site, self.borrow, self.placement = site, [one for one in self.borrow if one != site], bare(self.placement)
         for group in self.groups.values():
-            group |= {"placement": bare(group["placement"])} if "placement" in group else {}
+            if "placement" in group:
+                group["placement"] = bare(group["placement"])
         if self.borrow and self.networks:
             raise BoltedError("enclave_networks do not reach other sites: leave them out, or borrow no node")
 

@@ -1,4 +1,4 @@
-"""Trust rule 9: what a later run may change. Protection never goes down."""
+"""Trust rule 9: what a later run may change. A later run cannot lower an enclave's protection."""
 
 from collections.abc import Collection
 
@@ -36,7 +36,7 @@ def check_change(old: Enclave, spec: Spec, fresh: Collection[str] = ()) -> None:
             f"{was.name} is running as {was.profile}: "
             f"set enclave_profile to that, or release it before it becomes {spec.profile}"
         )
-    if spec.profile == "sealed" != was.profile and has_disks:
+    if spec.profile == "sealed" and was.profile != "sealed" and has_disks:
         raise BoltedError(f"the disks of {was.name} were made trusting the provider: make another enclave as sealed")
     spec.subnet, spec.disk_size = spec.subnet or was.subnet, spec.disk_size or was.disk_size
     for name, group in spec.groups.items():
@@ -47,7 +47,12 @@ def check_change(old: Enclave, spec: Spec, fresh: Collection[str] = ()) -> None:
             f"{was.name} was made {'with' if was.launch else 'without'} enclave_launch: make another enclave"
         )
     spec.certificate_lifetime = spec.certificate_lifetime or was.certificate_lifetime
-    for key in ("site", "subnet", *(FIXED_BY_DISKS if has_disks else ()), *(["watch_scope"] if was.watch else ())):
+    fixed = ["site", "subnet"]
+    if has_disks:
+        fixed += FIXED_BY_DISKS
+    if was.watch:
+        fixed.append("watch_scope")
+    for key in fixed:
         if getattr(spec, key) != getattr(was, key):
             raise BoltedError(
                 f"enclave_{key} of {was.name} is {_shown(getattr(was, key))}, and cannot change: make another enclave"

@@ -47,7 +47,7 @@ def write(path: Path, document: Mapping[str, Any], encrypt: bool) -> bool:
     """A file that is encrypted stays so."""
     data = files.encoded(document).encode()
     old, encrypted = _plain(path) if path.exists() else (b"", False)
-    if old == data and encrypted >= encrypt:
+    if old == data and (encrypted or not encrypt):
         return False
     try:
         return files.write(path, _vault().encrypt(data) if encrypt or encrypted else data)

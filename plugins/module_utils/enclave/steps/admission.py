@@ -127,7 +127,8 @@ def deliver(session: Session) -> None:
         if member.revoked:
             raise Refusal(Outcome.TROUBLE, revocations.refusal(member))
         links = networks.links(enclave.name, member.name, member.number, enclave.spec.networks, node, caller)
-        links |= {"mtu": site_link.MTU} if enclave.spec.borrow else {}
+        if enclave.spec.borrow:
+            links["mtu"] = site_link.MTU
         arguments = site.config.kernel_arguments
         parts = payload.Parts(boot_files[visit.node], arguments, links, private_keys[visit.node], credentials)
         signed = payload.build(enclave, member, visit, parts)

@@ -152,7 +152,8 @@ def delete(session: Session) -> None:
     site, enclave = session.site, session.enclave
     if enclave.vlan:
         raise BoltedError(f"{enclave.name} still has nodes, so its disks are kept")
-    for lender in enclave.loans:
+    if enclave.loans:
+        lender = next(iter(enclave.loans))
         raise BoltedError(f"{enclave.name} still has a VLAN at site {lender}, so its disks are kept: run this again")
     shares.delete(session, list(enclave.shares))
     for member in enclave.members.values():

@@ -11,7 +11,7 @@ from .session import Session
 
 
 def check(site: Site, enclave: Enclave) -> None:
-    for name in filter(site.service.up().__contains__, enclave.spec.borrow):
+    for name in [name for name in enclave.spec.borrow if name in site.service.up()]:
         there = site.lenders[name]
         if not there.config.hold_token:
             raise BoltedError(f"site {name} in sites.yml has no hold_token: ask its provider for a new bundle")
@@ -30,7 +30,8 @@ def arrange(session: Session, wanted: list[str]) -> None:
     for name in sorted(({*wanted} | _occupied(enclave)) & site.service.up().keys()):
         # A stranded node still has its member's address, so it goes off before the line comes back.
         stranded = {node: {"move": "hold"} for node in enclave.stranded if lender(node) == name}
-        for node, error in site.service.move(stranded).errors.items():
+        if errors := site.service.move(stranded).errors:
+            node, error = next(iter(errors.items()))
             raise BoltedError(f"{node} was left running, and cannot be cut off: {error}")
         loan, config = enclave.loans.setdefault(name, site_link.Loan.new()), site.lenders[name].config
         record.save(enclave)

@@ -97,7 +97,8 @@ def update(session: Session) -> None:
     session.declare_and_hold_cut_offs()  # which may bring word that one of them is revoked
     members, script = behind(enclave), INSTALL
     if enclave.spec.borrow:
-        script += "\n" + LOWER_MTU.format(site_link.MTU - IPSEC_OVERHEAD * enclave.spec.ipsec)
+        mtu = site_link.MTU - IPSEC_OVERHEAD if enclave.spec.ipsec else site_link.MTU
+        script += "\n" + LOWER_MTU.format(mtu)
     with ThreadPoolExecutor(THREADS) as pool:
         done = list(pool.map(lambda member: access.run(site, enclave, member, script, archive), members))
     for member, updated in zip(members, done, strict=True):

@@ -89,9 +89,8 @@ def _cmdline(enclave: Enclave, member: Member, parts: Parts, sme: bool) -> str:
     spec, own = enclave.spec, enclave.group(member).kernel_arguments
     if spec.launch:
         return f"{spec.launch['cmdline']} {own}".strip()
-    return cmdline.build(
-        spec.profile == "sealed", bool(enclave.user_data), parts.arguments, own, encrypted_memory.SME_ARGUMENTS * sme
-    )
+    for_memory = encrypted_memory.SME_ARGUMENTS if sme else ""
+    return cmdline.build(spec.profile == "sealed", bool(enclave.user_data), parts.arguments, own, for_memory)
 
 
 def build(enclave: Enclave, member: Member, visit: Visit, parts: Parts) -> bytes:

@@ -83,7 +83,8 @@ def arrange(session: Session) -> bool:
     if due:
         for name, share in due.items():
             share.made_size = share.size
-            site.say(f"share {name}: {share.size >> 20}M over {share.protocol}{', encrypted' * bool(share.key)}")
+            encrypted = ", encrypted" if share.key else ""
+            site.say(f"share {name}: {share.size >> 20}M over {share.protocol}{encrypted}")
         session.declare_and_hold_cut_offs()
         _await_filer(site, enclave)
     return changed or bool(due)
@@ -117,10 +118,11 @@ def warnings(site: Site, enclave: Enclave) -> list[str]:
         for name, share in enclave.shares.items()
         if not share.served
     ]
-    if enclave.vlan and len(found) < len(enclave.shares):
+    if enclave.vlan and any(share.served for share in enclave.shares.values()):
         try:
             why = site.warden.filer_trouble(name=enclave.name)
         except BoltedError as error:
             why = str(error)
-        found += [f"the filer is not serving: {printable(why, 600)}"] * bool(why)
+        if why:
+            found.append(f"the filer is not serving: {printable(why, 600)}")
     return found

@@ -105,7 +105,8 @@ def explain(failing: dict[str, list[str]]) -> list[str]:
     lines = []
     for name, found in failing.items():
         lines += [f"{name} would be revoked: {one}" for one in found[:SHOWN]]
-        lines += [f"{name}: and {len(found) - SHOWN} more"] * (len(found) > SHOWN)
+        if len(found) > SHOWN:
+            lines.append(f"{name}: and {len(found) - SHOWN} more")
     return lines
 
 
