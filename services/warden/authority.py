@@ -63,7 +63,7 @@ class Issuer:
         return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()
 
     def crl(self, retired: dict[str, int]) -> str:
-        """It lists every unexpired certificate that a retired admission can have had."""
+        """Return a CRL of every unexpired certificate that a retired admission can have had."""
         revoked = [
             x509.RevokedCertificateBuilder(_serial(admission, period), _moment(when)).build()
             for admission, when in retired.items()

@@ -58,7 +58,7 @@ class Bulletins:
         return self._latest[name]
 
     def credentials(self, name: str, enclave: Enclave) -> Issued:
-        """What goes into the payloads of the members that have keys and are still in their airlocks."""
+        """Return what goes into the payloads of the members that have keys and are still in their airlocks."""
         with self._lock:
             bulletin = self._bulletin(name, enclave)
         return {

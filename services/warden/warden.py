@@ -40,7 +40,7 @@ class Warden:
         self._judging = threading.Lock()
 
     def jobs(self) -> list[tuple[Callable[[], None], float]]:
-        """Each with the seconds between its rounds."""
+        """Return the standing jobs, each with the seconds between its rounds."""
         return [
             (self._reconciler.apply, 3),
             # Apart too, so that peers stay dropped while tgt hangs.
@@ -193,7 +193,7 @@ class Warden:
         return cast(answers.Evidence, self._spool.verdict(cut.agent_id) | {"signed": signed})
 
     def watching(self, name: Name) -> dict[str, answers.WatchReport]:
-        """For each member that is watched: its last good quote, why nothing is known, and what was only reported."""
+        """Return each watched member's last good quote, why nothing is known of it, and what was only reported."""
         trouble = self._own_trouble()
         try:
             self._keylime.agents("verifier", "GET", "none")
@@ -247,5 +247,5 @@ class Warden:
     def keylime(
         self, server: Server, method: Literal["GET", "POST", "DELETE"], agent_id: Name | Literal[""], body: Any = None
     ) -> tuple[int, dict[str, Any]]:
-        """With no id, it is about all agents."""
+        """Pass a request to Keylime. An empty id means all agents."""
         return self._keylime.agents(server, method, agent_id, body)

@@ -37,7 +37,7 @@ class Airlocks:
         return Agent(self.site.gateway, visit.address)
 
     def claim(self, visit: Visit) -> bytes:
-        """What the firmware measures. The agent id is new each time, so an older boot cannot match it."""
+        """Return the claim that the firmware measures. Its agent id is new each time, so no older boot matches it."""
         key = encode(keys.public_raw(self.signing_key))
         return json.dumps({"format": 1, "mode": visit.mode, "agent_id": visit.agent_id, "key": key}).encode()
 
@@ -139,7 +139,7 @@ class Airlocks:
         return refusals
 
     def _has_stopped(self, visit: Visit) -> bool:
-        """Whether its console says so of this very boot. That only spares the wait: it counts as silence."""
+        """Say whether the console shows that this very boot has stopped. That counts as silence, without the wait."""
         with suppress(BoltedError):
             return "bolted: stopped: " in self.site.service.console(visit.node).partition(f"as {visit.agent_id},")[2]
         return False

@@ -21,7 +21,7 @@ SIZES = ("memory", "disk_size")
 
 
 def parse(sent: Any) -> dict[str, Any]:
-    """From what an agent sent, which is only that node's word."""
+    """Read the hardware that an agent reported, which is only that node's word."""
     try:
         disks, nics, devices = (list(sent[key] or [])[:MAX_DEVICES] for key in ("disks", "nics", "pci"))
         pci = [(printable(one["class"], 4), printable(one["id"], 9)) for one in devices]
@@ -60,7 +60,7 @@ def describe(found: Mapping[str, Any]) -> str:
 
 
 def selector(value: object, what: str = "enclave_select") -> dict[str, Any]:
-    """In a form that it reads back unchanged."""
+    """Normalise a choice of hardware. Parsing the result again changes nothing."""
     given = values.fields(value, what, (), (*COUNTS, *SIZES, "cpu", "gpu", "labels"))
     wanted: dict[str, Any] = {
         key: values.number(given[key], f"{what}.{key}", 0, 10**7) for key in COUNTS if key in given

@@ -9,7 +9,7 @@ from .visit import Visit
 
 
 def signed(signing_key: str, kind: str, visit: Visit, **fields: object) -> dict[str, str]:
-    """A message that only this boot of this node will take."""
+    """Sign a message that only this boot of this node will take."""
     header = {"format": 1, "transport_key": files.sha256(visit.transport_key.encode()), "time": int(time.time())}
     body = json.dumps(header | fields).encode()
     return {"body": encode(body), "signature": encode(keys.sign(signing_key, f"bolted {kind}\0".encode() + body))}

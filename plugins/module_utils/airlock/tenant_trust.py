@@ -62,7 +62,7 @@ class Consent:
             self.nodes |= {f"{lender.name}.{name}": node for name, node in Consent(lender).nodes.items()}
 
     def objection(self, name: str, node: Node) -> str:
-        """Why a sealed enclave cannot take the node, or ""."""
+        """Return why a sealed enclave cannot take the node, or an empty string."""
         if name not in self.nodes:
             return "you have not accepted it: run node_accept"
         words = {"ek": "endorsement key", "baselines": "baselines"}

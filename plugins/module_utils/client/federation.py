@@ -39,7 +39,7 @@ class Federation(Isolation):
         return lender(node) not in self.down
 
     def why(self, node: str | None) -> str:
-        """Why its site is down."""
+        """Return why the node's site is down."""
         return self.down[lender(node)]
 
     def nodes(self) -> dict[str, Node]:

@@ -41,12 +41,12 @@ def home() -> Path:
 
 
 def bundle_folder() -> Path:
-    """Where sites.yml is, with the files that it names."""
+    """Return the folder that has sites.yml and the files that it names."""
     return project_bundle.unpacked() or home()
 
 
 def own_folder(site: str) -> Path:
-    """What the tenant itself has said or recorded about a site. No bundle writes here."""
+    """Return the folder for what the tenant itself has said or recorded about a site. No bundle writes there."""
     return home() / "own" / site
 
 

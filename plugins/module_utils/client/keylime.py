@@ -21,7 +21,7 @@ class Keylime:
         self._warden = warden
 
     def _call(self, server: str, method: str, agent_id: str, body: object = None) -> dict[str, Any] | None:
-        """None means that there is no such agent. A server that is restarting is waited for."""
+        """Return Keylime's results, or None if there is no such agent. A server that is restarting is waited for."""
         deadline = time.monotonic() + RESTART_SECONDS
         while True:
             try:

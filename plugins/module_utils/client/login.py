@@ -23,7 +23,7 @@ while kill -0 "$owner"; do sleep 0.5; done
 
 
 class LoginFailed(Exception):
-    """Its text is what ssh said."""
+    """The login failed. The error's text is what ssh said."""
 
 
 def _dial(path: Path) -> socket.socket:
@@ -65,7 +65,7 @@ class Login:
 
     @contextmanager
     def _logged_in(self) -> Iterator[None]:
-        """One thread of one task at a time."""
+        """Log in if need be. Only one thread of one task is inside at a time."""
         self._make_folder()
         with (self._folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -87,7 +87,7 @@ class Login:
                 raise LoginFailed(" ".join(errors.read().decode(errors="replace").split()))
 
     def proxy_command(self) -> str:
-        """For an ssh that should travel inside this login."""
+        """Return a ProxyCommand for an ssh that should travel inside this login."""
         with self._logged_in():
             return shlex.join([*self._ssh, "-W", "%h:%p", self._alias])
 

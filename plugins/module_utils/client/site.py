@@ -35,7 +35,7 @@ class Site:
 def connect(
     name: str | None, say: Say, borrow: Iterable[str] = (), down: Mapping[str, str] | None = None
 ) -> Iterator[Site]:
-    """With more than one site, those that do not answer are left out. Those in `down` are not tried again."""
+    """Connect to a site and its lenders. Of several sites, any that is silent or in `down` is left out."""
     config = site_config(name)
     others = [site_config(one) for one in sorted({*borrow} - {config.name})]
     config = replace(config, boot_timeout=max(one.boot_timeout for one in (config, *others)))

@@ -44,7 +44,7 @@ def lines(images: list[dict[str, Any]]) -> list[str]:
 
 
 def delete(site: Site, name: str, public: bool) -> bool:
-    """With it go its offers, the boot files that nothing else holds, and the record of the tenant's own copy."""
+    """Delete an image with its offers, the boot files that only it holds, and the record of the tenant's copy."""
     record = own_folder(site.config.name) / f"images/{name}.json"
     ours = name in site.warden.images(public=False)
     if not (public or ours) and name in site.warden.images(public=True):

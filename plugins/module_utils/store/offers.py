@@ -47,7 +47,7 @@ def share(site: Site, name: str, projects: list[str]) -> bool:
 
 
 def withdraw(site: Site, name: str, projects: list[str]) -> bool:
-    """With no project named, from all."""
+    """Withdraw an image's offers to the named projects, or to all if none is named."""
     _need_the_sites_ceph(site)
     changed = False
     made = [one["project"] for one in site.warden.offers_made() if one["name"] == name]

@@ -14,7 +14,7 @@ PROGRESS_SECONDS = 5
 
 @contextmanager
 def work(site: Site) -> Iterator[str]:
-    """A token that keeps this run's writes apart from any other's. Where tidying fails, the warden's sweep does it."""
+    """Give a token that keeps this run's writes apart from others. If tidying fails, the warden's sweep does it."""
     token, reachable = secrets.token_hex(16), True
     try:
         yield token

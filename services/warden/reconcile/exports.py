@@ -35,7 +35,7 @@ def parse(listing: str) -> list[Target]:
 
 
 def wanted(state: State) -> dict[str, tuple[Member, str]]:
-    """Each disk's member and CHAP user. The user changes with the secret, at every admission."""
+    """Return each disk's member and CHAP user. The user changes with the secret, at every admission."""
     return {
         member.export.disk: (member, member.export.user)
         for enclave in state.enclaves.values()

@@ -80,7 +80,7 @@ def _state(unit: str) -> str:
 
 
 def _last_words(settings: Settings, unit: str) -> str:
-    """What a filer said about an earlier order does not count."""
+    """Return the filer's latest complaints. What it said about an earlier order does not count."""
     order = _path(settings, unit)
     since = max(order.stat().st_mtime if order.exists() else 0, time.time() - 300)
     said = run("journalctl", "--output=cat", f"--since=@{since:.6f}", f"--unit={unit}.service").splitlines()
@@ -89,7 +89,7 @@ def _last_words(settings: Settings, unit: str) -> str:
 
 
 def trouble(settings: Settings, unit: str) -> str:
-    """Why a filer is not serving, or ""."""
+    """Return why a filer is not serving, or an empty string."""
     return "" if _state(unit) == "active" else _last_words(settings, unit)
 
 

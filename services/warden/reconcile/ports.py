@@ -57,7 +57,7 @@ def heard(bridge: str, seconds: int) -> dict[int, list[str]]:
 
 
 def uplink_networks() -> list[IPv4Network]:
-    """What the gateway routes by its other ports, and so what an enclave's subnet must avoid."""
+    """Return the networks that the gateway routes by its other ports. An enclave's subnet must avoid them."""
     routes = json.loads(run("ip", "-json", "-4", "route"))
     return [
         IPv4Network(one["dst"]) for one in routes if one["dst"] != "default" and not OURS.fullmatch(one.get("dev", ""))

@@ -57,7 +57,7 @@ class Reconciler:
             raise Refused(error)
 
     def apply(self, disks: Collection[str] | None = None) -> None:
-        """With `disks`, another disk that cannot be exported is no error, so that it does not fail every enclave."""
+        """Apply every part. If `disks` are given, a failure to export any other disk is not raised."""
         while True:
             state = self.state
             errors = [error for name in self._parts if (error := self.apply_part(name))]

@@ -80,7 +80,7 @@ def _remove(configuration: Path) -> None:
 
 
 def cabling(bridge: str, datapath: str, state: State) -> list[str]:
-    """One transaction. A port with no VLAN would carry them all, so it is given 4095, which no frame can have."""
+    """Return one transaction. A port with no VLAN would carry them all, so it gets 4095, which no frame can have."""
     commands = []
     for name, lending in state.lendings.items():
         line, trunks = f"line{state.lines[name]}", ",".join(map(str, lending.vlans or [4095]))

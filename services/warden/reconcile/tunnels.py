@@ -35,7 +35,7 @@ def public_key(tunnel: Tunnel) -> str:
 
 
 def connections(settings: Settings, enclave: Enclave) -> dict[str, dict[str, Any]]:
-    """Each is named for an admission, so that one with the right name has the right settings."""
+    """Return the tunnels. Each is named for an admission, so one with the right name has the right settings."""
     if not enclave.tunnel:
         return {}
     own = {"auth": "pubkey", "id": f"gateway.{enclave.key[:16]}", "pubkeys": [public_key(enclave.tunnel)]}

@@ -62,7 +62,7 @@ class Ceph:
             yield pool
 
     def places(self) -> list[bool]:
-        """Each value that `public` can have here, the project's own pool first."""
+        """Return each value that `public` can have here, with the project's own pool first."""
         return [False, True] if self.settings.public_pool else [False]
 
     def storage_use(self) -> tuple[int, int]:
@@ -91,7 +91,7 @@ def entries(pool: Any, name: str) -> Iterator[tuple[str, bytes]]:
 
 
 def set_entry(pool: Any, name: str, key: str, value: bytes = b"", data: bytes | None = None) -> None:
-    """With `data`, the object's contents are replaced in the same step."""
+    """Set one of an object's keys. With `data`, its contents are replaced in the same step."""
     with rados.WriteOpCtx() as writing:
         if data is not None:
             writing.write_full(data)

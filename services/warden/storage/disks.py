@@ -52,7 +52,7 @@ class Disks:
             self._clone(pool, image, "hashes", tree)
 
     def disk_delete(self, disk: Name) -> list[str]:
-        """Its companions and boot files go too. Return the names of its snapshots."""
+        """Delete a disk with its companions and boot files. Return the names of its snapshots."""
         with self._ceph.pool() as pool:
             snapshots = [snapshot for name in (*companions(disk), disk) for snapshot in remove_image(pool, name)]
             self._files.release(pool, disk)
@@ -65,12 +65,12 @@ class Disks:
     def disk_read(
         self, disk: Name, snapshot: Name | None, offset: NonNegativeInt, length: Annotated[int, Field(gt=0, le=CHUNK)]
     ) -> str:
-        """In base64. As with a file, there is less at the end."""
+        """Return the bytes in base64. There are fewer at the disk's end."""
         with self._ceph.pool() as pool, rbd.Image(pool, disk, snapshot, read_only=True) as image:
             return base64.b64encode(image.read(offset, length)).decode() if offset < image.size() else ""
 
     def snapshots(self, disk: Name) -> dict[str, float]:
-        """Each with its time."""
+        """Return each snapshot's time, by name."""
         with self._ceph.pool() as pool, rbd.Image(pool, disk, read_only=True) as image:
             return {
                 one["name"]: image.get_snap_timestamp(one["id"]).replace(tzinfo=UTC).timestamp()

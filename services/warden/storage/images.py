@@ -28,7 +28,7 @@ class Images:
         self.naming = threading.RLock()  # held while an image or an offer gets or loses its name
 
     def images(self, public: bool | None = None) -> dict[str, dict[str, Any]]:
-        """Those in one pool, or else in both. The project's own wins where a name is shared."""
+        """Return the records of the images in one pool, or else in both. The project's own wins a shared name."""
         found: dict[str, dict[str, Any]] = {}
         for place in reversed(self._ceph.places()):
             if public in (None, place):
@@ -86,14 +86,14 @@ class Images:
 
 
 def record(pool: Any, name: str) -> dict[str, Any]:
-    """It is empty if there is no such image."""
+    """Return an image's record, which is empty if there is no such image."""
     with suppress(rbd.ImageNotFound), rbd.Image(pool, f"image.{name}", read_only=True) as image:
         return {**json.loads(image.metadata_get(RECORD)), "size": image.size()}
     return {}
 
 
 def _children(pool: Any, name: str) -> Iterator[tuple[int, str]]:
-    """Each clone's pool and id. librbd's own listing opens their pools, which fails for another project's."""
+    """Yield each clone's pool and id. librbd's own listing opens their pools, which fails for another project's."""
     with suppress(rbd.ImageNotFound), rbd.Image(pool, name, read_only=True) as image:
         for snapshot in image.list_snaps():
             asking = struct.pack("<Q", snapshot["id"])

@@ -53,7 +53,7 @@ class Imports:
             self._files.file_store(data, f"import.{token}", work.public)
 
     def import_finish(self, token: Token, boot: dict[str, Any]) -> None:
-        """Of two imports under one name, the first to get here wins."""
+        """Publish an import. Of two imports under one name, the first to get here wins."""
         with self._journal.working(token) as work, self._ceph.pool(work.public) as pool, self._images.naming:
             if not (there := record(pool, work.name)):
                 for part in PARTS:
@@ -68,7 +68,7 @@ class Imports:
             self._files.share(pool, f"import.{token}", f"image.{work.name}")
 
     def clear(self, token: str, work: Work) -> None:
-        """This also completes or undoes an `import_finish` that the warden's own end cut short."""
+        """Remove what an import left. This also completes or undoes an `import_finish` that was cut short."""
         with self._ceph.pool(work.public) as pool:
             with self._images.naming:
                 there = record(pool, work.name)

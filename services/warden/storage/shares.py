@@ -36,7 +36,7 @@ class Shares:
             raise Refused(f"CephFS, at {what}: {error}") from error
 
     def share_quota(self) -> int:
-        """For the sizes of all the project's shares, or 0."""
+        """Return the limit on the sizes of all the project's shares together, or 0."""
         if not self._settings.cephfs:
             raise Refused(filers.NO_CEPHFS)
         with self._ceph.cluster() as cluster:
@@ -48,7 +48,7 @@ class Shares:
             return int(files.getxattr(f"{folder}/{share}", "ceph.dir.rbytes"))
 
     def share_ensure(self, folder: Name, share: ShareName, size: int, new: bool, for_guests: bool) -> None:
-        """One that is missing is made only if it is `new`: anything else would hide the loss of its data."""
+        """Set a share's quota. A missing share is made only if it is `new`, or the loss of its data would be hidden."""
         with self._mounted(share) as (files, missing):
             try:
                 files.stat(path := f"{folder}/{share}")
@@ -61,7 +61,7 @@ class Shares:
             files.setxattr(path, "ceph.quota.max_bytes", str(size).encode(), 0)
 
     def share_snapshots(self, folder: Name, share: ShareName) -> dict[str, float]:
-        """Each with its time."""
+        """Return each snapshot's time, by name."""
         found = {}
         with (
             self._mounted(share) as (files, missing),

@@ -23,7 +23,7 @@ class Spool:
         (self._pulses / f"{serial}.{what}").touch()
 
     def last(self, serial: str, what: str) -> float:
-        """When an admission was last `asked` for a quote, or `heard` to give a good one. Never is 0."""
+        """Return when an admission was last `asked` for a quote or `heard` to give a good one, or 0 for never."""
         with suppress(FileNotFoundError):
             return (self._pulses / f"{serial}.{what}").stat().st_mtime
         return 0

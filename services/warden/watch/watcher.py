@@ -91,7 +91,7 @@ class Watcher:
                     del self._added[one.agent_id]
 
     def condemned(self, state: State) -> list[tuple[Watched, dict[str, Any]]]:
-        """Those whose evidence was bad, each with its verdict."""
+        """Return the members whose evidence was bad, each with its verdict."""
         failed = self._spool.condemned() | self._unwritten.keys()
         return [(one, self._verdict(one)) for one in watched(state) if one.agent_id in failed] if failed else []
 
@@ -101,13 +101,13 @@ class Watcher:
         return self._spool.verdict(one.agent_id) or {"trust": trust, "reason": f"Keylime: {event}", "time": time.time()}
 
     def blind(self, one: Watched) -> str:
-        """Why the gateway cannot tell how a member is, or ""."""
+        """Return why the gateway cannot tell how a member is, or an empty string."""
         if not self._spool.allowlist(one.watch.allowlist).exists():
             return "the gateway lacks the enclave's allowlist: run enclave_create"
         return "Keylime's verifier has stopped asking" if self._idle(one) else ""
 
     def silent(self, members: list[Watched], trouble: bool) -> list[tuple[Watched, dict[str, Any]]]:
-        """Those that were asked, and gave no good quote, all through their grace. Our own trouble starts it anew."""
+        """Return the members that gave no good quote all through their grace. Our own trouble starts it anew."""
         now, found = time.time(), []
         self._able_since = {
             one.serial: now if trouble or self.blind(one) else self._able_since.get(one.serial, now) for one in members

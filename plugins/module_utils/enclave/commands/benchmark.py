@@ -142,7 +142,7 @@ class Subject:
 
 
 def table(results: dict[str, Any]) -> list[str]:
-    """Each median, its spread, and its ratio to the first enclave's."""
+    """Show each median, its spread, and its ratio to the first enclave's."""
     rows = [["MEASURE", *(f"{name} ({one['profile']})" for name, one in results.items())]]
     for measure in dict.fromkeys(measure for one in results.values() for measure in one["runs"]):
         row, (first, *_) = [measure], (one["medians"].get(measure) for one in results.values())

@@ -27,7 +27,7 @@ from . import existing, last_create, preview
 
 @dataclass(frozen=True)
 class Extras:
-    """What a create is given besides its spec, and the controller's timer is not. None keeps what the enclave has."""
+    """A create's inputs that the controller's timer does not replay. None keeps what the enclave has."""
 
     secrets: dict[str, str] | None = None
     user_data: str | None = None
@@ -126,7 +126,7 @@ def _problems(shortage: str, revoked: list[Member]) -> list[str]:
 
 
 def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh: Collection[str]) -> Enclave:
-    """The record as it would be. Nothing is stored yet."""
+    """Return the record as it would be. Nothing is stored yet."""
     if HOME in site.service.down:
         raise BoltedError(site.service.down[HOME])
     if spec.profile == "sealed":
@@ -176,7 +176,7 @@ def _check(site: Site, enclave: Enclave, wanted: list[Member], fresh: Collection
 
 
 def _must_move(enclave: Enclave, member: Member, has_fallen: bool) -> bool:
-    """Whether its node is no longer asked for. One that is running at home is left alone all the same."""
+    """Say whether a member's node is no longer asked for. A member that is running at home stays all the same."""
     site, allowed = lender(member.node), enclave.group(member).placement
     if site and site not in enclave.spec.borrow:
         return True
@@ -198,7 +198,7 @@ def _pool(session: Session, wanted: list[Member], leaving: Collection[str]) -> t
 
 
 def _fallen(session: Session) -> set[str]:
-    """Members that lost power or their port."""
+    """Return the names of the members that lost power or their port."""
     service = session.site.service
     if not (running := [one for one in session.enclave.placed() if one.admitted and service.reaches(one.node)]):
         return set()
@@ -208,7 +208,7 @@ def _fallen(session: Session) -> set[str]:
 
 
 def _hold_the_fallen(session: Session, names: Collection[str]) -> bool:
-    """They go through the gate again. One that is running is never power-cycled."""
+    """Hold the fallen members, which then go through the gate again. A running member is never power-cycled."""
     service = session.site.service
     placed, nodes = [member for member in session.enclave.placed() if service.reaches(member.node)], service.nodes()
     fallen = [member for member in placed if member.admitted and member.name in names]

@@ -37,7 +37,7 @@ def gateway_variables(site: SiteConfig) -> dict[str, Any]:
 
 
 def _ceph(site: SiteConfig) -> dict[str, Any]:
-    """These go into the gateway's configuration, and the provider may have written them."""
+    """Check the Ceph settings. They go into the gateway's configuration, and the provider may have written them."""
     what = f"ceph of site {site.name}"
     optional = ("public_pool", "filesystem", "files_pool")
     ceph = values.fields(

@@ -77,7 +77,7 @@ def _restore(session: Session, members: list[Member], name: str, folders: Collec
 
 
 def _copy(session: Session, members: list[Member], action: str, given: Mapping[str, Any]) -> None:
-    """With no snapshot named, one is taken for the length of the copy."""
+    """Copy a member's disk out. If no snapshot is named, one is taken for the length of the copy."""
     site, target = session.site, given[TARGETS[action]]
     if len(members) != 1:
         raise BoltedError(f"enclave_{TARGETS[action]} takes one member's disk: name it in enclave_members")

@@ -45,7 +45,7 @@ def write_config(site: Site, enclave: Enclave) -> None:
 
 
 def write_crl(site: Site, enclave: Enclave) -> None:
-    """For the tenant's other systems."""
+    """Write the enclave's CRL to a file, for the tenant's other systems."""
     with suppress(GatewayDown):
         if crl := site.warden.crl(name=enclave.name):
             files.write(enclave.folder / "crl.pem", crl)

@@ -39,7 +39,7 @@ def image(site: Site, spec: Spec, group: Group) -> dict[str, Any]:
 
 
 def modules(spec: Spec) -> list[str]:
-    """What the early userspace loads for the enclave's protections, besides any that only make them faster."""
+    """Return the kernel modules that the enclave's protections need, without any that only make them faster."""
     wanted = ((spec.encrypt_disk, drivers.VOLUME), (spec.scratch, drivers.SCRATCH), (spec.ipsec, drivers.IPSEC))
     return list(dict.fromkeys(name for on, names in wanted if on for name in names))
 
@@ -63,7 +63,7 @@ def _check_group(site: Site, enclave: Enclave, group: Group, members: list[Membe
 
 
 def check(site: Site, enclave: Enclave, members: list[Member], fresh: Collection[str] = ()) -> None:
-    """Members named in `fresh` are about to get a new disk."""
+    """Check that each member can have its disk. Those named in `fresh` are about to get a new one."""
     spec = enclave.spec
     for group in spec.all_groups():
         _check_group(site, enclave, group, [member for member in members if member.group == group.name], fresh)
@@ -119,7 +119,7 @@ def stack(spec: Spec, member: Member) -> dict[str, Any] | None:
 
 
 def layout(boot: dict[str, Any]) -> dict[str, Any]:
-    """Where the image's filesystems are, as the early userspace wants it."""
+    """Say where the image's filesystems are, as the early userspace wants it."""
     root = {"start": boot["root_start"], "sectors": boot["root_sectors"], "filesystem": boot["filesystem"]}
     return {
         "root": {"path": "/", "partition": boot["partition"], **root},

@@ -35,7 +35,7 @@ def admitted(site: Site, enclave: Enclave, visit: Visit) -> None:
 
 
 def refused(site: Site, enclave: Enclave, refusals: Refusals) -> None:
-    """While the nodes still have their visits."""
+    """Write a bundle for each refusal. Call this while the nodes still have their visits."""
     for node, refusal in refusals.items():
         _visited(site, enclave, "refusal", enclave.run.visits[node], refusal)
         if not enclave.run.visits[node].member:  # or its revocation may still be on the way
@@ -49,7 +49,7 @@ def released(site: Site, enclave: Enclave, visit: Visit, refusal: Refusal | None
 
 
 def revoked(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> Path:
-    """It also holds the member's admission, which ties the key that signed the last quote to a TPM."""
+    """Write a revocation's bundle. It includes the admission, which ties the last quote's key to a TPM."""
     path = store.path(enclave.folder, int(cut["time"]), cut["node"], "revocation", serial)
     if path.exists():
         return path

@@ -50,7 +50,7 @@ def behind(enclave: Enclave) -> list[Member]:
 
 
 def _script(wanted: dict[str, str]) -> str:
-    """A share that is in use is not unmounted, and that is an error."""
+    """Return a script that mounts exactly these units. It fails rather than unmount a share that is in use."""
     lines = ["set -e", f"mkdir -p {FOLDER}/multi-user.target.d", f"cd {FOLDER}", "new=$(mktemp -d -p /run)", "reload="]
     lines += ["mkdir $new/multi-user.target.d"]
     lines += [f"printf %s {shlex.quote(text)} > $new/{shlex.quote(name)}" for name, text in wanted.items()]

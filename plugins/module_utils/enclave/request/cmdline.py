@@ -26,7 +26,7 @@ def _key(argument: str) -> str:
 
 
 def text(value: object, what: str) -> str:
-    """From a line, or a list of arguments."""
+    """Make a command line from one line of text, or from a list of arguments."""
     line = " ".join(word for item in values.items(value) for word in str(item).split())
     if len(line) > MAX_LENGTH or not re.fullmatch(r"[ -~]*", line) or line.count('"') % 2:
         raise BoltedError(f"{what} must be up to {MAX_LENGTH} ASCII characters, with its quotes in pairs")

@@ -17,7 +17,7 @@ WITHOUT = ("encrypt_disk", "ipsec", "scratch", "watch", "shares")
 
 
 def parse(value: object) -> dict[str, Any]:
-    """In a form that it reads back unchanged."""
+    """Normalise enclave_launch. Parsing the result again changes nothing."""
     given = values.fields(value, WHAT, ["kernel"], ("initrd", "cmdline"))
     paths = [given["kernel"], *values.items(given.get("initrd"))]
     kernel, *initrds = (str(Path(str(one).strip()).expanduser().absolute()) for one in paths)

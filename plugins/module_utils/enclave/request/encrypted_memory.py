@@ -8,7 +8,7 @@ SME_ARGUMENTS = "mem_encrypt=on memtest=1 init_on_free=1"
 
 
 def objection(spec: Spec, answer: object) -> str:
-    """Why a node with this answer will not do, or ""."""
+    """Return why a node with this answer will not do, or an empty string."""
     if not spec.require_memory_encryption:
         return ""
     if str(answer) not in NAMES:

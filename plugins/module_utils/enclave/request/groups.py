@@ -60,7 +60,7 @@ def _disk_size(value: object, what: str) -> str:
 
 
 def settings(given: Mapping[str, Any], group: str, sealed: bool) -> dict[str, Any]:
-    """Those of SETTINGS that are given, in a form that it reads back unchanged."""
+    """Normalise those of SETTINGS that are given. Parsing the result again changes nothing."""
     readers: dict[str, Callable[[object, str], object]] = {
         "image": values.name,
         "select": hardware.selector,
@@ -74,7 +74,7 @@ def settings(given: Mapping[str, Any], group: str, sealed: bool) -> dict[str, An
 
 
 def parse(value: object, sealed: bool) -> dict[str, dict[str, Any]]:
-    """From a mapping by name, or a list whose entries have one."""
+    """Read enclave_groups, which is a mapping by name or a list of entries that each have a name."""
     what = "enclave_groups"
     if isinstance(value, Mapping):
         pairs = [(name, one if isinstance(one, Mapping) else {"nodes": one}) for name, one in value.items()]

@@ -18,7 +18,7 @@ Network = Mapping[str, Any]
 
 
 def parse(value: object, members: list[str]) -> list[dict[str, Any]]:
-    """In a form that it reads back unchanged."""
+    """Normalise enclave_networks. Parsing the result again changes nothing."""
     found = [_network({"name": item} if isinstance(item, str) else item, members) for item in values.items(value)]
     if len(found) > MAX_NETWORKS:
         raise BoltedError(f"{WHAT} has more than {MAX_NETWORKS} entries")
@@ -107,7 +107,7 @@ def close(service: Isolation, enclave: str) -> None:
 
 
 def attachments(enclave: str, networks: list[Network]) -> list[dict[str, Any]]:
-    """As the isolation service wants them at admission."""
+    """Return the further networks as the isolation service wants them at admission."""
     return [
         {"network": one["name"] if one["provider"] else f"{enclave}.{one['name']}", "provider": one["provider"],
          "nic": one["nic"]}
@@ -118,7 +118,7 @@ def attachments(enclave: str, networks: list[Network]) -> list[dict[str, Any]]:
 def links(
     enclave: str, member: str, number: int, networks: list[Network], node: Node, caller: Caller
 ) -> dict[str, Any]:
-    """As the member's early userspace wants them. On each subnet, member N has the address that follows N others."""
+    """Return a member's links for its early userspace. On each subnet, member N has the address after N others."""
     found = []
     for network, asked in zip(networks, attachments(enclave, networks), strict=True):
         link: dict[str, Any] = {"name": network["name"]}

@@ -20,7 +20,7 @@ def _natural(name: str) -> list[str]:
 
 
 def quotas(service: Federation) -> dict[str, int]:
-    """How many nodes the project may have at each site that sets a limit."""
+    """Return how many nodes the project may have at each site that sets a limit."""
     return {name: most for name, one in service.up().items() if (most := one.caller().max_nodes) is not None}
 
 
@@ -33,7 +33,7 @@ class Pool:
     last: Collection[str] = ()  # nodes to take only for want of others
 
     def _obstacles(self, group: Group) -> dict[str, str]:
-        """Each node that the group allows, in order of preference, with why it cannot be taken or ""."""
+        """Return each node that the group allows, best first, with why it cannot be taken or an empty string."""
         spec, nodes = self.spec, self.nodes
         tenant_policy, last_nic = spec.tenant_policy, max((network["nic"] for network in spec.networks), default=1)
 
@@ -63,7 +63,7 @@ class Pool:
         }
 
     def assign(self, needs: Mapping[str, int]) -> dict[str, str]:
-        """As many of the nodes that the groups need as can be had, each with its group.
+        """Choose as many nodes as the groups need and can have. Return each node with its group.
 
         A group gives up a node that another needs if it can do with a different one.
         """
@@ -93,7 +93,7 @@ class Pool:
         return taken
 
     def shortage(self, needs: Mapping[str, int]) -> str:
-        """Why the groups cannot have that many more nodes, or ""."""
+        """Return why the groups cannot have that many more nodes, or an empty string."""
         needed, got = sum(needs.values()), Counter(self.assign(needs).values())
         if got.total() >= needed:
             return ""

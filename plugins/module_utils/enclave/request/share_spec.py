@@ -16,7 +16,7 @@ NEEDED = "/ /root /root/.ssh /tmp /var /var/cache /var/lib /var/lib/dpkg /var/li
 
 
 def parse(value: object) -> list[dict[str, str]]:
-    """In a form that it reads back unchanged."""
+    """Normalise enclave_shares. Parsing the result again changes nothing."""
     if len(entries := values.items(value)) > MAX_SHARES:
         raise BoltedError(f"{WHAT} has more than {MAX_SHARES} entries")
     found = [_share(entry) for entry in entries]

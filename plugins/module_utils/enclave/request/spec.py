@@ -79,7 +79,7 @@ class Spec:
 
     @property
     def mode(self) -> str:
-        """Of the claim that its nodes' firmware gets."""
+        """The mode in the claim that the firmware of this enclave's nodes gets."""
         return "open" if self.profile == "open" else "attested"
 
     @property
@@ -87,7 +87,7 @@ class Spec:
         return TenantPolicy.parse(self.policy) if self.policy else None
 
     def group(self, name: str) -> Group:
-        """One that is not, or no longer, in enclave_groups has no members."""
+        """Return a group's settings. A group that is not, or no longer, in enclave_groups has no members."""
         shared = {key: getattr(self, key) for key in groups.SETTINGS}
         return Group(name, **shared | self.groups.get(name, {"nodes": 0 if name or self.groups else self.nodes}))
 

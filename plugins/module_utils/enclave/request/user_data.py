@@ -54,7 +54,7 @@ def _config(text: str) -> dict[str, Any]:
 
 
 def programs(text: str) -> list[bytes]:
-    """What a watched member must be allowed to run."""
+    """Return the programs in the user data that a watched member must be allowed to run."""
     if generated := sorted(_config(text).keys() & {"bootcmd", "runcmd"}):
         raise BoltedError(
             f"cloud-init turns {generated[0]} into a script that no allowlist has, so a watched member would be "

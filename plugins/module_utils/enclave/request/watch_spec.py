@@ -23,7 +23,7 @@ MAX_FILES = 256
 
 
 def parse(given: Mapping[str, Any], watch: bool) -> dict[str, Any]:
-    """In a form that it reads back unchanged."""
+    """Normalise the watch's variables. Parsing the result again changes nothing."""
     said = DEFAULTS | {key: given[key] for key in KEYS if given.get(key) not in (None, "")}
     interval = re.fullmatch(
         r"(\d{1,3}(?:\.\d{1,3})?) *(?:s|secs?|seconds?)?", str(said["watch_interval"]).strip().lower()
@@ -64,7 +64,7 @@ def _paths(value: object, what: str) -> list[str]:
 
 
 def _files(value: object) -> dict[str, list[str]]:
-    """Each path on a member, with the controller's files that it may be the same as."""
+    """Return each watched path on a member, with the controller's files that it may be the same as."""
     given = value if isinstance(value, Mapping) else dict.fromkeys(map(str, values.items(value)))
     if len(given) > MAX_FILES:
         raise BoltedError(f"enclave_watch_files has more than {MAX_FILES} entries")

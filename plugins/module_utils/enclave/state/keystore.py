@@ -44,7 +44,7 @@ def read(path: Path) -> dict[str, Any]:
 
 
 def write(path: Path, document: Mapping[str, Any], encrypt: bool) -> bool:
-    """A file that is encrypted stays so."""
+    """Write the document, and say whether it differed. A file that is encrypted stays encrypted."""
     data = files.encoded(document).encode()
     old, encrypted = _plain(path) if path.exists() else (b"", False)
     if old == data and (encrypted or not encrypt):

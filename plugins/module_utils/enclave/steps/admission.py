@@ -34,7 +34,7 @@ LINK_SECONDS = 120
 
 
 def next_visits(session: Session) -> list[Visit]:
-    """Members' own nodes, then a free node for each member that has none, or a dead one."""
+    """Choose a wave: members' own nodes, and then a free node for each member that has none or a dead one."""
     enclave, run, service = session.enclave, session.enclave.run, session.site.service
     if run.attempts >= MAX_ATTEMPTS:
         return []
@@ -88,7 +88,7 @@ def cleared(session: Session) -> Stage:
 
 
 def _members_for(session: Session, visits: list[Visit]) -> list[Member]:
-    """Each node's own member, or else the next vacant one of its group."""
+    """Return each node's own member, or else the next vacant member of its group."""
     enclave, own = session.enclave, {visit.member for visit in visits}
     vacant: dict[str, deque[Member]] = defaultdict(deque)
     for member in (enclave.members[name] for name in enclave.run.entering):

@@ -39,7 +39,7 @@ def _still_on(session: Session, members: list[Member]) -> list[Member]:
     site, powered = session.site, session.site.service.powered(session.enclave.name)
 
     def answers(member: Member) -> bool:
-        """Its early userspace does, until the power goes."""
+        """Say whether the member's early userspace answers, which it does until the power goes."""
         with suppress(NoAnswer, BadEvidence):
             Agent(site.gateway, member.address, MEMBER_PORT).ask("/bolted/v1/status", timeout=5)
             return True

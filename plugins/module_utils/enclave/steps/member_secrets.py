@@ -35,7 +35,7 @@ LOWER_MTU = (
 
 
 def parse_secrets(value: object) -> dict[str, str]:
-    """Each file's bytes, in base64. No error quotes a secret."""
+    """Return each secret's bytes, in base64. No error quotes a secret."""
     if not isinstance(value, Mapping):
         raise BoltedError("enclave_secrets must map each file's name to its contents")
     found = {str(name).strip(): _contents(str(name).strip(), content) for name, content in value.items()}
@@ -73,7 +73,7 @@ def digest(enclave: Enclave) -> str:
 
 
 def behind(enclave: Enclave) -> list[Member]:
-    """A system that the tenant launched itself gets them at its next boot."""
+    """Return the running members with old keys or secrets. A tenant's own kernel gets new ones at its next boot."""
     wanted, members = digest(enclave), [] if enclave.spec.launch else enclave.placed()
     return [member for member in members if member.admitted and member.observed.secrets_digest != wanted]
 

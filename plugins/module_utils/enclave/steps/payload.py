@@ -40,7 +40,7 @@ class Parts:
 
 
 def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[dict[str, Any]]:
-    """The kernel, and then the initrds."""
+    """Return the kernel, and then the initrds."""
     boot = not_none(member.boot)
     return [boot["kernel"], early, boot["modules"], *([boot["more_modules"]] if disks.modules(enclave.spec) else [])]
 
@@ -66,7 +66,7 @@ def _tunnel(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any] | 
 
 
 def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
-    """What the early userspace needs to boot an image."""
+    """Return what the early userspace needs to boot an image."""
     spec, protections = enclave.spec, disks.modules(enclave.spec)
     return {
         "modules": [*drivers.FASTER, *protections] if protections else [],
@@ -126,12 +126,12 @@ def build(enclave: Enclave, member: Member, visit: Visit, parts: Parts) -> bytes
 
 
 def proof(visit: Visit, challenge: str) -> str:
-    """What only a holder of the whole key can answer."""
+    """Return the answer to a challenge, which only a holder of the whole key can give."""
     return hmac.new(visit.key(), challenge.encode(), "sha384").hexdigest()
 
 
 def half(visit: Visit, value: str) -> dict[str, str]:
-    """One half of the key, for this boot's transport key alone."""
+    """Encrypt one half of the key for this boot's transport key alone."""
     try:
         key = serialization.load_pem_public_key(visit.transport_key.encode())
     except (ValueError, UnsupportedAlgorithm):

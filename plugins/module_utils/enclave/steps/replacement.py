@@ -24,7 +24,7 @@ def asked(enclave: Enclave, given: object) -> dict[str, str]:
 
 
 def choices(site: Site, enclave: Enclave, given: object) -> dict[str, str]:
-    """Each member that there is something to replace of."""
+    """Return the members to replace, each with its next disk. One with neither disk nor node is left out."""
     members, spec = enclave.members, enclave.spec
     chosen = {name: FRESH for name in spec.member_names() if spec.replace_revoked and members[name].revoked}
     chosen |= {

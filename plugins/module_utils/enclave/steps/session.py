@@ -25,7 +25,7 @@ def reach(enclave: Enclave, say: Say, down: Mapping[str, str] | None = None) -> 
 
 
 def whereabouts(site: Site, node: str) -> dict[str, str]:
-    """As status.json names a node."""
+    """Return a node's site and name, as status.json has them."""
     return {"site": lender(node) or site.config.name, "node": local(node)}
 
 
@@ -132,7 +132,7 @@ class Session:
             self.site.say(f"{node}: rejected, since it did not start and another node did")
 
     def _nodes(self) -> set[str]:
-        """At a site that is down, the enclave is taken to have what it had."""
+        """Return the enclave's nodes. At a site that is down, it is taken to have those that it had."""
         service, enclave = self.site.service, self.enclave
         found = {name for name, node in service.nodes().items() if node.mine and node.label == enclave.name}
         return found | {node for node in (*enclave.keyed(), *enclave.run.visits) if not service.reaches(node)}

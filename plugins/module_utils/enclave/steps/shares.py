@@ -98,7 +98,7 @@ def mount(session: Session) -> None:
 
 
 def delete(session: Session, names: Iterable[str]) -> None:
-    """Each with its snapshots and its key."""
+    """Delete the named shares, each with its snapshots and its key."""
     site, enclave = session.site, session.enclave
     for name in [name for name in names if name in enclave.shares]:
         if enclave.vlan and enclave.shares[name].served:

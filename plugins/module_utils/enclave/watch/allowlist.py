@@ -72,7 +72,7 @@ def order(site: Site, enclave: Enclave, allowlist: bytes) -> Watch:
 
 
 def only_adds(enclave: Enclave, digest: str, allowlist: bytes) -> bool:
-    """Whether a new list allows all that the one with `digest` does."""
+    """Say whether a new list allows all that the list with `digest` does."""
     path = enclave.folder / FILE
     if not path.exists() or files.sha256_file(path) != digest:
         return False
@@ -81,7 +81,7 @@ def only_adds(enclave: Enclave, digest: str, allowlist: bytes) -> bool:
 
 
 def would_fail(site: Site, enclave: Enclave, allowlist: bytes) -> dict[str, list[str]]:
-    """What each running member has run since it booted that the list lacks. It is the members' own, unproven word."""
+    """Return what each member has run since it booted that the list lacks. This is the members' unproven word."""
     parsed = runtime.Allowlist.parse(json.loads(allowlist))
 
     def ask(member: Member) -> list[str]:
