@@ -86,7 +86,7 @@ class GatewayHost:
         self.programs = Programs(self.tgt, self.scheduler.edge)
         self.registrar = Registrar()
         self.verifier = Verifier(self.ask_node, lambda job: self.scheduler.spawn(self.keylime, job))
-        self.disk_is_full = self.disk_was_full = self.is_up = False
+        self.disk_is_full = self.is_up = False
         self.power_on()
 
     def power_off(self):
@@ -102,7 +102,6 @@ class GatewayHost:
 
     def fill_disk(self, full):
         self.disk_is_full, self.verifier.can_write = full, not full
-        self.disk_was_full |= full
 
     def start_keylime(self):
         if self.is_up and not self.keylime.alive:

@@ -64,6 +64,8 @@ class Chooser:
         chance, failed = self._random, sorted(self._site.failed)
         if failed and chance.random() < 0.25 * len(failed):
             return _step("mend", chance.choice(failed))
+        if failed and chance.random() < 0.2:
+            return self._wait()
         while True:
             (kind,) = chance.choices(list(self._weights), list(self._weights.values()))
             self._name = chance.choice(list(self._profiles))
@@ -215,11 +217,13 @@ def explore(seed, length):
         return steps, site.breaches
 
 
-def replay(steps, show=None):
-    """Return the breaches. `show` is given each step, and what its playbooks printed."""
+def replay(steps, show=None, until=None):
+    """Return the breaches. `show` is given each step with its runs. A breach of the kind `until` ends the replay."""
     with simulation() as site:
         for step in steps:
             result = step.take(site)
             if show:
                 show(step, [run for run in (result if isinstance(result, list) else [result]) if run])
+            if any(breach.kind == until for breach in site.breaches):
+                break
         return site.breaches

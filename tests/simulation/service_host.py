@@ -61,7 +61,7 @@ def _exchange(method, target, body, token):
 class ServiceHost:
     def __init__(self, site):
         self._site, self._scheduler = site, site.scheduler
-        self._database, self._restores = site.folder / "isolation.0.db", 0
+        self._database, self.restores = site.folder / "isolation.0.db", 0
         self.process = self._listening = Process("nothing", alive=False)
         self.is_up, self.store = False, None
         self.power_on()
@@ -85,8 +85,8 @@ class ServiceHost:
 
     def restore(self, backup):
         self.power_off()
-        self._restores += 1
-        self._database = self._database.with_name(f"isolation.{self._restores}.db")
+        self.restores += 1
+        self._database = self._database.with_name(f"isolation.{self.restores}.db")
         self._database.write_bytes(backup)
         self.power_on()
 

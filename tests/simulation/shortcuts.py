@@ -4,6 +4,8 @@ import json
 from functools import lru_cache
 from types import SimpleNamespace
 
+import pydantic.main
+
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.client import site
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import enclave, record
@@ -31,6 +33,28 @@ def _once_for_each_controller(host, function):
     return remembered
 
 
+def _unless_just_done(function):
+    """Both Keylime and the judge verify each quote of a watched member."""
+    last = None, None
+
+    def remembered(*arguments):
+        nonlocal last
+        if last[0] != arguments:
+            last = arguments, function(*arguments)
+        return last[1]
+
+    return remembered
+
+
+def _copy(value, memo=None):
+    """A deep copy of what the warden's models hold, in which all else is immutable and nothing is shared."""
+    if isinstance(value, dict):
+        return {key: _copy(one) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_copy(one) for one in value]
+    return value.__deepcopy__() if isinstance(value, pydantic.BaseModel) else value
+
+
 def replacements(host):
     """`host` gives the machine that the calling code runs on."""
     # Python's encoder of indented JSON is ten times slower than its plain one.
@@ -39,4 +63,6 @@ def replacements(host):
         *((module, name, lru_cache(256)(getattr(module, name))) for module, name in PURE),
         *((module, name, _once_for_each_controller(host, getattr(module, name))) for module, name in FIXED_BY_HOME),
         (files, "json", unindented),
+        (tpm, "verify_quote", _unless_just_done(tpm.verify_quote)),
+        (pydantic.main, "deepcopy", _copy),
     ]

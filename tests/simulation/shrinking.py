@@ -32,7 +32,7 @@ def shrink(steps, kind):
 
     @cache
     def fails(numbers):
-        return any(breach.kind == kind for breach in replay(chosen(numbers)))
+        return any(breach.kind == kind for breach in replay(chosen(numbers), until=kind))
 
     def capped(numbers):
         return tuple(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from . import convergence, layout, seams
 from .site import Site
 from .variables import settings
+from .witness import DISK_FULL
 
 STEP_SECONDS = 5
 
@@ -103,6 +104,7 @@ class Simulation:
         project = layout.PEOPLE[person]
         self.failed -= {f"{part} {project}" for part in ("gateway", "keylime", "disk")}
         self.site.gateways[project].install()
+        self.witness.gateway_meets(project, "its gateway is rebuilt")
         return self.run_all([(person, "gateway_deploy", {})])[0]
 
     # What befalls nodes and members. A node that runs no member is left alone.
@@ -183,6 +185,8 @@ class Simulation:
                 site.gateways[name].has_link = not failed
             case "disk":
                 site.gateways[name].fill_disk(failed)
+                if failed:
+                    self.witness.gateway_meets(name, DISK_FULL)
             case "home":
                 site.people[name].disk_is_full = failed
             case _:
@@ -205,6 +209,7 @@ class Simulation:
         self.site.scheduler.finish(*(task for _, task in started))
         for (run, _), after in zip(started, endings, strict=True):
             after(run)
+            self.witness.run_has_ended(run)
         return [run for run, _ in started]
 
     def _accept_nodes(self, person):
@@ -252,6 +257,7 @@ class Simulation:
         if playbook == "enclave_create":
             witness.profiles[controller.project, name].add(variables.get("enclave_profile", "attested"))
         if variables.get("enclave_abandon"):
+            witness.gateway_meets(controller.project, "an enclave is abandoned")
             witness.may_lose_power.update(
                 one
                 for one, enclave in witness.in_use.items()

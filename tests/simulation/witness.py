@@ -2,6 +2,7 @@
 
 import traceback
 from collections import defaultdict
+from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
@@ -10,11 +11,20 @@ from .disk_ledger import DiskLedger
 
 # How long after the verifier has been shown an intruder the member may still have its disk, and count as trusted.
 CUT_OFF_SECONDS = 15
+DISK_FULL = "the gateway's disk was full"
 
 
 class Breach(NamedTuple):
     kind: str  # the same words for every breach with the same cause
     detail: str
+
+
+@dataclass
+class Intrusion:
+    system: object
+    project: str
+    shown: float  # when the verifier first saw it
+    since: str = ""  # the last thing to befall the gateway that could make it forget
 
 
 class Declaration(NamedTuple):
@@ -39,7 +49,8 @@ class Witness:
         self.profiles = defaultdict(set)  # that each project has asked for, by the enclave's name
         self.in_use = {}  # the systems that a tenant has been told it can use, each with its enclave's name
         self.may_lose_power = set()  # systems that were abandoned, or that the provider has taken back
-        self.shown = {}  # when the verifier was first shown each intrusion, with the system that it is on
+        self.shown = {}  # the intrusions that a verifier has been shown, by number
+        self.shut_down_by = defaultdict(list)  # the members that each run has told to stop
 
     def note(self, kind, detail):
         if (breach := Breach(kind, detail)) not in self.breaches:
@@ -100,10 +111,13 @@ class Witness:
                 self.note("nodes of different enclaves share a VLAN", f"{[one.name for one in servers]}, VLAN {vlan}")
 
     def check_free_nodes(self):
+        if not self._site.service.is_listening():
+            return
         for (name,) in self._site.service.rows("SELECT name FROM nodes WHERE state = 'free'"):
             server = self._site.servers[name]
             if server.memory and server.memory["mode"] != "open":
-                self.note("a node is free with keys in its memory", name)
+                why = ", after the service is restored" if self._site.service.restores else ""
+                self.note(f"a node is free with keys in its memory{why}", name)
                 server.memory = None
 
     # Trust rule 9: a running system keeps its power.
@@ -123,6 +137,14 @@ class Witness:
             why = "by the isolation service"
         self.note(f"a healthy member's power is cut {why}", f"{system.name} on {server.name}, by {origin.name}")
 
+    def shutdown_is_ordered(self, system):
+        self.shut_down_by[self._site.scheduler.origin].append(system.name)
+
+    def run_has_ended(self, run):
+        stopped = self.shut_down_by.pop(run.process, [])
+        if stopped and run.outcome == "failed" and "is stale" in run.said:
+            self.note("a run shuts a member down, and only then finds its keys stale", f"{run.person}: {stopped}")
+
     def _why_no_shutdown(self, controller, system):
         key = controller.folder(self.in_use[system]) / "id_ed25519"
         if key.exists() and key.stat().st_mode & 0o077:
@@ -134,29 +156,30 @@ class Witness:
     # Trust rule 13: no revocation is forgotten.
 
     def intrusion_is_shown(self, system, number):
-        self.shown.setdefault(number, (self._site.scheduler.now, system))
+        project = system.server.project
+        self.shown.setdefault(number, Intrusion(system, project, self._site.scheduler.now))
+        if self._site.gateways[project].disk_is_full:
+            self.gateway_meets(project, DISK_FULL)
+
+    def gateway_meets(self, project, event):
+        for intrusion in self.shown.values():
+            if intrusion.project == project:
+                intrusion.since = f", after {event}"
 
     def revoked(self):
-        """The systems that must have been cut off by now."""
-        return [system for when, system in self.shown.values() if self._site.scheduler.now - when > CUT_OFF_SECONDS]
+        """The intrusions whose systems must have been cut off by now."""
+        return [one for one in self.shown.values() if self._site.scheduler.now - one.shown > CUT_OFF_SECONDS]
 
     def check_revocations(self):
-        for system in self.revoked():
+        for intrusion in self.revoked():
+            system = intrusion.system
             if system.server.system is system and system.can_reach_disk():
-                full = self._site.gateways[system.server.project].disk_was_full
-                why = " since the gateway's disk was full" if full else ""
-                self.note(f"a revoked member still has its disk{why}", system.name)
+                self.note(f"a revoked member still has its disk{intrusion.since}", system.name)
 
     def disk_is_mounted(self, system, record):
         named = self.disks.mounted(system, record)
         if record and record.intrusion in self.shown and not named:
-            gateway = self._site.gateways[system.server.project]
-            why = ""
-            if gateway.installations > 1:
-                why = " after its gateway is rebuilt"
-            elif gateway.disk_was_full:
-                why = " after the gateway's disk was full"
-            self.note(f"a revoked member boots from its disk again{why}", system.name)
+            self.note(f"a revoked member boots from its disk again{self.shown[record.intrusion].since}", system.name)
         enclave = system.name.rpartition("-")[0]
         if system.server.claim["mode"] == "open" and "open" not in self.profiles[system.server.project, enclave]:
             self.note("a member of an attested enclave boots with no gate", system.name)
@@ -171,14 +194,15 @@ class Witness:
             if entry["trust"] not in ("trusted", "unattested"):
                 continue
             server = self._site.servers[entry["node"]]
-            revoked = [one for one in self.revoked() if (one.name, one.server) == (entry["name"], server)]
+            revoked = {one.system: one.since for one in self.revoked() if one.system.server is server}
+            revoked = {system: since for system, since in revoked.items() if system.name == entry["name"]}
             if not is_new:
                 if run.playbook == "enclave_status" and revoked and server.system in (None, *revoked):
                     self.note("status.json stays trusted for a revoked member when status fails", entry["name"])
             elif not (server.system and (server.system.name, server.project) == (entry["name"], project)):
                 self.note("status says trusted of a member that is not running", entry["name"])
             elif server.system in revoked:
-                self.note("status says trusted of a revoked member", entry["name"])
+                self.note(f"status says trusted of a revoked member{revoked[server.system]}", entry["name"])
             elif entry["trust"] == "trusted" and server.claim["mode"] != "attested":
                 self.note("status says trusted of a member that was not attested", entry["name"])
             else:

@@ -126,6 +126,7 @@ class System:
             self.server.lose_power()
 
         self.state = "stopping"
+        self.server.witness.shutdown_is_ordered(self)
         self.server.scheduler.spawn(self.server.process, stop)
 
     def vanish(self):
