@@ -2,6 +2,7 @@
 
 import errno
 import time
+from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
@@ -70,6 +71,7 @@ class Pool:
         self.images, self.objects = {}, {}
         self.quota = 0  # in bytes, or 0 for none
         self.snapshot_ids = count(4)
+        self.has_trash = False  # whether it has the object rbd_trash, which the first removal of an image makes
 
     def used(self):
         """Return the bytes that count against the quota. An object that snapshots share counts once."""
@@ -90,7 +92,7 @@ class Cluster:
     def __init__(self, edge=lambda what: None):
         self.edge = edge
         self.pools, self.users = {}, {}
-        self.waiting = []  # for each client with a request held up, a callable that tries it again
+        self.backlogs = []  # those that have a request held up
         self._up, self._image_ids = True, count(0x10_0000_0001)
 
     @property
@@ -117,15 +119,38 @@ class Cluster:
 
     def resume(self):
         """Carry out the requests that were held up and now need not be."""
-        waiting, self.waiting = self.waiting, []
-        for retry in waiting:
-            retry()
+        for backlog in list(self.backlogs):
+            backlog.retry()
 
     def reach(self):
         if not self._up:
             raise CephError(errno.ETIMEDOUT)
-        if self.waiting:
-            self.resume()
+
+
+class Backlog:
+    """The requests of a client that never gives up. Each is a callable that raises CephError while it must wait."""
+
+    def __init__(self, cluster):
+        self._cluster, self.requests = cluster, []
+
+    def hold(self, request, urgent=False):
+        """When Ceph is back, an `urgent` backlog is worked off before the others."""
+        if not self.requests:
+            backlogs = self._cluster.backlogs
+            backlogs.insert(0 if urgent else len(backlogs), self)
+        self.requests.append(request)
+
+    def retry(self):
+        with suppress(CephError):
+            while self.requests:
+                self.requests[0]()
+                del self.requests[0]
+            self.clear()
+
+    def clear(self):
+        self.requests.clear()
+        if self in self._cluster.backlogs:
+            self._cluster.backlogs.remove(self)
 
 
 class Access:

@@ -171,18 +171,19 @@ class Ioctx(_Context):
     @_failing_with("Failed to remove")
     def remove_object(self, name):
         self.access.announce("remove object", name)
-        self.access.writing()
+        self.access.writing(full_try=True)
         self._find(name)
         del self._objects[name]
+        self.access.cluster.resume()
         return True
 
     def get_omap_vals(self, operation, after, prefix, limit):
-        """The iterator has its entries only once the operation has been carried out."""
+        """The iterator has its entries only once the operation has been carried out. An empty value is None."""
         found = []
 
         def step(target):
             keys = sorted(key for key in target.omap if key > after and key.startswith(prefix))
-            found.extend((key, target.omap[key]) for key in keys[:limit])
+            found.extend((key, target.omap[key] or None) for key in keys[:limit])
 
         operation.steps.append(step)
         return iter(found), 0

@@ -59,6 +59,10 @@ class Timeout(OSError):
     pass
 
 
+class IncompleteWriteError(OSError):
+    pass
+
+
 class DiskQuotaExceeded(OSError):
     pass
 
@@ -123,7 +127,9 @@ class RBD:
         ioctx.access.announce("clone", name)
         parent_ioctx.access.reading()
         snapshot = _find(_find(parent_ioctx.access.pool.images, parent_name).snapshots, snapshot_name)
-        snapshot.clones.append(self._add(ioctx.access, name, snapshot.size, snapshot.object_size, snapshot))
+        clone = self._add(ioctx.access, name, snapshot.size, snapshot.object_size, snapshot)
+        clone.metadata.update(snapshot.image.metadata)
+        snapshot.clones.append(clone)
 
     def _add(self, access, name, size, object_size, parent=None):
         access.reading()
@@ -155,6 +161,9 @@ class RBD:
             raise CephError(errno.EBUSY)
         if any(snapshot.clones for snapshot in image.trashed):
             raise CephError(errno.ENOTEMPTY)
+        if not access.pool.has_trash and access.pool.is_full():
+            raise CephError(errno.ENOENT)  # The image goes by way of the trash, and there is no room to make that.
+        access.pool.has_trash = True
         del access.pool.images[name]
         if parent := image.parent:
             parent.clones.remove(image)
@@ -211,13 +220,15 @@ class Image:
 
     @_failing_with("error writing")
     def write(self, data, offset):
-        if offset + len(data) > self.size():
+        if offset >= self.size():
             raise CephError(errno.EINVAL)
         self._change("write")
         objects = self._image.objects
-        for number, after in self._image.after_write(offset, data).items():
+        for number, after in self._image.after_write(offset, data[: self.size() - offset]).items():
             self._access.writing(grows=number not in objects or after.length > objects[number].length)
             objects[number] = after
+        if offset + len(data) > self.size():
+            raise IncompleteWriteError(f"Wrote only {self.size() - offset} out of {len(data)} bytes")
         return len(data)
 
     @_failing_with("error resizing image")
@@ -276,6 +287,7 @@ class Image:
         del self._image.snapshots[name]
         if snapshot.clones:
             self._image.trashed[snapshot] = name
+        self._access.cluster.resume()
 
     @_failing_with("error rolling back to snapshot")
     def rollback_to_snap(self, name):

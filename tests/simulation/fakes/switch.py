@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ansible_collections.bolted.metal.plugins.module_utils.switch.model import listed
 from isolation.switch import Report, SwitchError
 
 
@@ -12,6 +13,12 @@ class Port(NamedTuple):
     vlans: frozenset = frozenset()
     untagged: int | None = None
     channel: int | None = None
+
+    def __str__(self):
+        if self.mode == "shut":
+            return "shut"
+        native = f" with {self.untagged} untagged" if self.mode == "trunk" and self.untagged else ""
+        return f"{self.mode} {listed(self.vlans)}{native}"
 
 
 SHUT = Port()
@@ -50,10 +57,11 @@ class Switch:
     def _goal(self, name, setting, wanted):
         mode, vlans = setting["mode"], frozenset(setting["vlans"])
         if mode == "uplink":
-            ours = set(wanted["pool"]) - self._foreign_vlans(wanted)
-            return Port("trunk", (self.ports.get(name, SHUT).vlans - ours) | vlans)
+            port, ours = self.ports.get(name, SHUT), set(wanted["pool"]) - self._foreign_vlans(wanted)
+            # An uplink that someone has made an access port is left as it is.
+            return port if port.mode == "access" else Port("trunk", (port.vlans - ours) | vlans)
         if not {"shut": not vlans, "access": len(vlans) == 1, "trunk": bool(vlans)}[mode]:
-            raise SwitchError(f"a port cannot be {mode} with VLANs {sorted(vlans)}")
+            raise SwitchError(f"a port cannot be {mode} with VLANs {listed(vlans)}")
         return Port(mode, vlans, min(vlans) if mode == "access" else setting.get("native"), setting.get("channel"))
 
     def _foreign_vlans(self, wanted):
@@ -64,29 +72,32 @@ class Switch:
     def _report(self, wanted, goals):
         pool, needed, foreign = set(wanted["pool"]), set(wanted["vlans"]), self._foreign_vlans(wanted)
         ports = {name: self.ports.get(name, SHUT) for name in goals}
-        wrong = [name for name in goals if ports[name] != goals[name]]
-        lacking = needed & foreign
-        for name in wrong:
-            if wanted["ports"][name]["mode"] == "uplink":
-                lacking |= goals[name].vlans - ports[name].vlans
+        problems, manual, lacking = {}, [], needed & foreign
+        for name, port in ports.items():
+            setting = wanted["ports"][name]
+            if setting["mode"] != "uplink":
+                if port != goals[name]:
+                    problems[name] = f"{name} is {port}, and should be {goals[name]}"
+            elif port.mode != "trunk":
+                problems[name] = f"{name} is {port}, and an uplink must be a trunk"
+                lacking.update(setting["vlans"])
+                if port.mode == "access":
+                    manual.append(problems[name])
+            elif port != goals[name]:
+                has, should = listed(port.vlans & pool), listed(setting["vlans"])
+                problems[name] = f"{name} carries the tenant VLANs {has}, and should carry {should}"
+                lacking |= goals[name].vlans - port.vlans
         present = foreign.union(*(port.vlans for port in ports.values()))
         return Report(
-            differences=[f"{name} is {_say(ports[name])}, and should be {_say(goals[name])}" for name in wrong],
+            differences=list(problems.values()),
+            manual=manual,
             outside=[
-                f"{name} is not in the inventory, and carries the tenant VLANs {_listed(port.vlans & pool)}"
+                f"{name} is not in the inventory, and carries the tenant VLANs {listed(port.vlans & pool)}"
                 for name, port in self.ports.items()
                 if name not in goals and port.vlans & pool
             ],
-            wrong=set(wrong),
+            wrong=set(problems),
             lacking=lacking,
             busy=(present & pool) - needed,
             carried={name: sorted(port.vlans) for name, port in ports.items()},
         )
-
-
-def _listed(vlans):
-    return ",".join(map(str, sorted(vlans))) or "none"
-
-
-def _say(port):
-    return "shut" if port == SHUT else f"{port.mode} {_listed(port.vlans)}"

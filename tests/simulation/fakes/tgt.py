@@ -1,10 +1,11 @@
 """One gateway's tgtd: its iSCSI targets on RBD images, and the initiators' sessions."""
 
+from functools import partial
 from ipaddress import ip_address, ip_network
 from itertools import count
 
 from . import tgtadm
-from .ceph import CephError
+from .ceph import Backlog, CephError
 
 
 class Unit:
@@ -13,40 +14,16 @@ class Unit:
     def __init__(self, access, path, image):
         self.access, self.path, self.image = access, path, image
         self.size, self.readonly = image.size, False
-        self.in_flight = []  # the commands that wait for Ceph: an offset and data, or None for a read
+        self.in_flight = Backlog(access.cluster)
         image.watch()
 
     def close(self, died=False):
         self.in_flight.clear()
         self.image.unwatch(died)
 
-    def carry_out(self, write):
-        """A command that Ceph holds up stays in flight, and takes effect when Ceph lets it."""
-        try:
-            self._send(write)
-        except CephError:
-            self._hold(write)
-            raise TimeoutError(f"{self.path} waits for Ceph") from None
-
-    def _send(self, write):
-        if write is None:
-            self.access.reading()
-        else:
-            self.access.writing()
-            self.image.write(*write)
-
-    def _hold(self, write):
-        if not self.in_flight:
-            self.access.cluster.waiting.append(self._retry)
-        self.in_flight.append(write)
-
-    def _retry(self):
-        commands, self.in_flight = self.in_flight, []
-        for write in commands:
-            try:
-                self._send(write)
-            except CephError:
-                self._hold(write)
+    def store(self, offset, data):
+        self.access.writing()
+        self.image.write(offset, data)
 
 
 class Target:
@@ -73,8 +50,8 @@ def _covers(rule, address):
 class Session:
     """It is checked at login only, and nothing keeps two sessions from writing to one unit."""
 
-    def __init__(self, edge, target, number, address, initiator_name):
-        self._edge, self._target = edge, target
+    def __init__(self, tgt, target, number, address, initiator_name):
+        self._tgt, self._target = tgt, target
         self.number, self.address, self.initiator_name = number, address, initiator_name
         self.alive = True
 
@@ -88,15 +65,26 @@ class Session:
 
     def read(self, lun, offset, length):
         unit = self._unit(lun, offset + length)
-        unit.carry_out(None)
+        self._carry_out(unit, unit.access.reading)
         return unit.image.read(offset, length)
 
     def write(self, lun, offset, data):
-        self._edge(f"iscsi write {self._target.name}")
+        self._tgt.edge(f"iscsi write {self._target.name}")
         unit = self._unit(lun, offset + len(data))
         if unit.readonly:
             raise PermissionError(f"unit {lun} is write-protected")
-        unit.carry_out((offset, data))
+        self._carry_out(unit, partial(unit.store, offset, data))
+
+    def _carry_out(self, unit, command):
+        """A command that is held up stays in flight, and takes effect as soon as it can."""
+        if self._tgt.stalled.requests:
+            self._tgt.stalled.hold(lambda: self.alive and command())
+            raise TimeoutError("tgtd does not answer")
+        try:
+            command()
+        except CephError:
+            unit.in_flight.hold(command)
+            raise TimeoutError(f"{unit.path} waits for Ceph") from None
 
     def _unit(self, lun, end=0):
         if not self.alive:
@@ -110,13 +98,16 @@ class Session:
 
 
 class Tgt:
+    """tgtd opens and closes images in its one main loop. While Ceph holds that up, it serves nobody."""
+
     def __init__(self, cluster, edge=lambda what: None):
         self.cluster, self.edge = cluster, edge
         self.targets, self.accounts = {}, {}
+        self.stalled = Backlog(cluster)  # what the main loop waits for, and all that has been sent to it since
         self._session_numbers = count(1)
 
     def tgtadm(self, arguments):
-        """Return the status, output and errors. A call that would wait for Ceph gives 124, as under `timeout`."""
+        """Return the status, output and errors. A call that waits gives 124, as under `timeout`, and is done later."""
         return tgtadm.run(self, arguments)
 
     def add_target(self, tid, name):
@@ -131,16 +122,19 @@ class Tgt:
             target.close(died=True)
         self.targets.clear()
         self.accounts.clear()
+        self.stalled.clear()
 
     def login(self, target_name, initiator_address, user=None, secret=None, initiator_name="iqn.2026-12.test:node"):
         """A target with no account asks for no secret."""
         self.edge(f"iscsi login {target_name}")
+        if self.stalled.requests:
+            raise TimeoutError("tgtd does not answer")
         address = str(initiator_address)
         target = next((one for one in self.targets.values() if one.name == target_name), None)
         if target is None or not target.admits(address, initiator_name):
             raise ConnectionError(f"{target_name} was not found")
         if target.users and not (user in target.users and self.accounts[user] == secret):
             raise ConnectionError(f"{target_name} refused the secret")
-        session = Session(self.edge, target, next(self._session_numbers), address, initiator_name)
+        session = Session(self, target, next(self._session_numbers), address, initiator_name)
         target.sessions.append(session)
         return session

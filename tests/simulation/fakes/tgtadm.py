@@ -1,6 +1,7 @@
 """The command line of the fake tgt: what tgtadm accepts, and what it prints."""
 
 import errno
+from contextlib import suppress
 
 from .ceph import Access, CephError
 
@@ -55,12 +56,23 @@ def run(tgt, arguments):
     mode, operation = options["mode"], options["op"]
     if operation != "show":
         tgt.edge(f"tgtadm {mode} {operation}")
-    try:
-        return 0, COMMANDS[mode, operation](tgt, options) or "", ""
-    except Failure as failure:
-        return FAILED, "", f"tgtadm: {failure}\n"
-    except TimeoutError:
-        return TIMED_OUT, "", ""
+    command = COMMANDS[mode, operation]
+    if not tgt.stalled.requests:
+        try:
+            return 0, command(tgt, options) or "", ""
+        except Failure as failure:
+            return FAILED, "", f"tgtadm: {failure}\n"
+        except CephError:
+            pass
+
+    def later():
+        with suppress(Failure):
+            command(tgt, options)
+
+    if operation != "show":
+        # The main loop finishes this before it hears that any initiator's command is done.
+        tgt.stalled.hold(later, urgent=True)
+    return TIMED_OUT, "", ""
 
 
 def _target(tgt, options):
@@ -129,8 +141,9 @@ def delete_target(tgt, options):
     if target.sessions and "force" not in options:
         raise Failure("this target is still active")
     for lun in sorted(target.luns, reverse=True):
-        if target.luns[lun].in_flight:
+        if target.luns[lun].in_flight.requests:
             raise Failure("this logical unit is still active")
+        target.luns[lun].access.writing()  # To Ceph, giving up a watch is a write.
         target.luns.pop(lun).close()
     target.close()
     del tgt.targets[int(options["tid"])]
@@ -172,7 +185,9 @@ def new_unit(tgt, options):
         access = Access(tgt.cluster, user, tgt.cluster.pools[pool])
         access.writing()  # tgt takes a watch on the image, even for a unit that will be read-only.
     except CephError as error:
-        raise TimeoutError if error.errno == errno.ETIMEDOUT else Failure("invalid request") from None
+        if error.errno == errno.ETIMEDOUT:
+            raise
+        raise Failure("invalid request") from None
     tgt.add_unit(target, lun, access, path, access.pool.images[name])
 
 
