@@ -56,28 +56,18 @@ simulate: install ## Run random histories in the simulated site; HISTORIES=1000,
 	@PYTHONPATH=collections:services:tests python -m simulation $${HISTORIES:+--histories=$$HISTORIES} \
 		$${STEPS:+--steps=$$STEPS} $${SEED:+--seed=$$SEED}
 
-# Scenarios start from a new lab, and leave none.
+# These two start from a new lab, and leave none.
 test: SCENARIOS = default gate watch
-test-full: SCENARIOS = $(notdir $(patsubst %/molecule.yml,%,$(wildcard molecule/*/molecule.yml)))
-test: ## check, then the main scenarios
+test: check ## check, then the main scenarios
+	@lab/emulate scenarios --new-lab $(SCENARIOS)
+
 test-full: export LAB_CEPH = 3
 test-full: export LAB_SITES = 2
-test-full: ## check, then every scenario; SCENARIOS=name picks some
-test test-full: check
-	lab/emulate down
-	trap 'lab/emulate down' EXIT; trap 'exit 1' INT TERM; lab/emulate up && $(MAKE) --no-print-directory scenarios SCENARIOS="$(SCENARIOS)"
+test-full: check ## check, then every scenario not yet passed on this commit; SCENARIOS=name picks some; AFRESH=yes repeats them
+	@lab/emulate scenarios --new-lab --keep-going --resume $(if $(filter-out no 0,$(AFRESH)),--afresh) $(SCENARIOS)
 
 scenarios: ## Run SCENARIOS=name on the lab that is up
-	@: > .lab/failures
-	$(if $(filter soak examples,$(SCENARIOS)),lab/emulate extras)
-	$(if $(filter newest,$(SCENARIOS)),lab/emulate newest)
-	$(if $(filter elastic,$(SCENARIOS)),lab/emulate stock)
-	$(if $(filter confined,$(SCENARIOS)),lab/emulate machines)
-	$(if $(filter platforms,$(SCENARIOS)),lab/emulate platforms)
-	@# Molecule would remember from an earlier lab that it has prepared a scenario, and skip that.
-	rm -rf .lab/run/molecule
-	for name in $(SCENARIOS); do MOLECULE_EPHEMERAL_DIRECTORY="$(CURDIR)/.lab/run/molecule/$$name" \
-		lab/run-as physics molecule test --scenario-name $$name || { cat .lab/failures >&2; exit 1; }; done
+	@lab/emulate scenarios $(SCENARIOS)
 
 bench: lab ## Run the benchmarks, into .lab/bench.json; PARTS=name picks some
 	@lab/emulate bench $(PARTS)

@@ -5,16 +5,6 @@ from harness import observe
 from harness.tenants import Enclave, recover
 
 from emulator import faults, plan
-from emulator.paths import LAB
-
-
-def pytest_runtest_logreport(report):
-    """Molecule's own output buries a failure, so the Makefile prints these last."""
-    if report.failed:
-        with (LAB / "failures").open("a") as file:
-            lines = report.longreprtext.splitlines()
-            places, said = [line for line in lines if ": in " in line], [line for line in lines if line[:2] == "E "]
-            print(f"FAILED {report.nodeid} ({report.when})", *places[:2], *said[-12:], sep="\n", file=file)
 
 
 @pytest.fixture

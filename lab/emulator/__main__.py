@@ -49,6 +49,10 @@ def main(arguments: list[str]) -> None:
                 [*controller.in_network("controller"), sys.executable, "-P", "-m", "emulator.bench", *parts],
                 dict(os.environ),
             )
+        case ["scenarios", *options]:
+            from .suite import command as suite
+
+            sys.exit(suite.main(options))
         case ["switch-config"]:
             for switch in plan.hosts("switches"):
                 print(f"# {switch.name}\n{switches.configuration(switch.name)}")
