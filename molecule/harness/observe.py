@@ -3,6 +3,7 @@
 import json
 import mmap
 import re
+import secrets
 import shlex
 import ssl
 import subprocess
@@ -203,14 +204,14 @@ def captured(node, packets="tcp port 9002"):
 
 @contextmanager
 def captured_on(machine, packets, link="any"):
-    unit = f"capture-{link}"
+    unit = f"capture-{link}-{secrets.token_hex(4)}"  # captures may be nested
     command = f"tcpdump --immediate-mode -Z root -U -i {link} -w /run/{unit} {shlex.quote(packets)}"
-    machine.check_output(f"rm -f /run/{unit}; systemd-run --collect --unit {unit} {command}")
+    machine.check_output(f"systemd-run --collect --unit {unit} {command}")
     eventually(lambda: machine.file(f"/run/{unit}").exists)
     try:
         yield lambda: machine.file(f"/run/{unit}").content
     finally:
-        machine.run(f"systemctl stop {unit}")
+        machine.run(f"systemctl stop {unit}; rm -f /run/{unit}")
 
 
 def _memory(node):

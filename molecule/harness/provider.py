@@ -45,21 +45,27 @@ def flip(project, image, *offsets):
     in_pool(project, f"with rbd.Image(pool, {image!r}) as i:\n for at in {offsets}: {change}")
 
 
+def sees_a_marker_written(enclave):
+    """The first member writes a marker to its disk. Where does the provider find it?"""
+    marker = secrets.token_hex(16)
+    with observe.captured(enclave.placed[f"{enclave.name}-1"][0], "ip") as capture:
+        enclave.member().check_output("echo %s > /root/seen && sync", marker)
+        on_the_way_to_disk = marker.encode() in capture()
+    search = f"result = any(b'{marker}' in pool.read(one.key, 1 << 25) for one in pool.list_objects())"
+    return {"ceph": in_pool(enclave.project, search), "iscsi": on_the_way_to_disk}
+
+
 def sees_a_marker(enclave):
-    """The first member writes a marker to its disk and sends it to the second. Where does the provider find it?"""
+    """The first member writes a marker to its disk, and sends one to the second. Where does the provider find them?"""
     marker, node = secrets.token_hex(16), enclave.placed[f"{enclave.name}-1"][0]
     send = (
         f"import socket; s = socket.create_connection(('{enclave.name}-2', 22)); s.send(b'{marker}'); print(s.recv(3))"
     )
-    with observe.captured(node, "ip") as capture:
-        enclave.member().check_output("echo %s > /root/seen && sync", marker)
-        on_the_way_to_disk = marker.encode() in capture()
     with observe.captured(node, f"host {enclave.address(2)}") as capture:
         assert enclave.member().check_output("python3 -c %s", send) == "b'SSH'"
         eventually(lambda: len(capture()) > 400)
         on_the_way_to_peer = marker.encode() in capture()
-    search = f"result = any(b'{marker}' in pool.read(one.key, 1 << 25) for one in pool.list_objects())"
-    return {"ceph": in_pool(enclave.project, search), "iscsi": on_the_way_to_disk, "peer": on_the_way_to_peer}
+    return sees_a_marker_written(enclave) | {"peer": on_the_way_to_peer}
 
 
 def frames(capture):

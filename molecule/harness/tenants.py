@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -131,6 +132,17 @@ class Enclave:
     def member(self, number=1):
         """By its number, or by its group and number, such as "head-1"."""
         return ssh(f"{self.name}-{number}", self.folder / "ssh_config")
+
+
+def together(*jobs):
+    """Run functions side by side, so that their nodes boot at the same time. All end before any failure is raised."""
+    with ThreadPoolExecutor() as pool:
+        started = [pool.submit(job) for job in jobs]
+    return [one.result() for one in started]
+
+
+def delete_together(*enclaves):
+    together(*(one.delete for one in enclaves))
 
 
 def ssh(name, config):
