@@ -70,6 +70,8 @@ def _bring_back(simulation, controller, name):
             variables["enclave_replace"] = dict.fromkeys(members, "fresh")
         elif members := re.findall(r"(\S+) on \S+ is unreachable: SSH.*run enclave_reboot", run.said):
             simulation.run(person, "enclave_reboot", enclave_name=name, enclave_members=sorted(set(members)))
+        elif "it is cut off after" in run.said:
+            simulation.pass_time(layout.BOOT_TIMEOUT)
         elif "too few free nodes" in run.said or "run node_accept" in run.said:
             _recover_nodes(simulation)
     else:

@@ -19,6 +19,7 @@ EDGES = {
     "": 250, "write enclave": 30, "wrote enclave": 30, "ask warden set": 10, "hear warden": 25, "hear service POST": 5,
     "ask service": 20, "hear agent": 12, "ssh": 8, "ceph": 4, "switch": 8, "bmc": 3, "tgt": 6, "state.json": 14,
 }  # fmt: skip
+STORAGE_EDGES = {"": 50, "ceph": 4}
 
 
 class Step(NamedTuple):
@@ -98,16 +99,20 @@ class Chooser:
             f"gateway {project}", f"keylime {project}", f"trunk {project}", f"disk {project}", f"home {self._person}",
         ))  # fmt: skip
 
-    def _fault(self):
-        chance = self._random
+    def _fault(self, playbook):
+        chance, project = self._random, layout.PEOPLE[self._person]
         if chance.random() > self._fault_rate:
             return None
-        what = chance.choice(("kill controller",) * 4 + ("kill warden", "kill service", "lose answer", self._part()))
-        at = chance.choice(list(EDGES))
-        return Fault(what, at, 1 + int(EDGES[at] * chance.random() ** 2))
+        if playbook == "enclave_snapshot":  # which asks little of any part but these
+            edges, others = STORAGE_EDGES, ("ceph", f"gateway {project}") * 2
+        else:
+            edges, others = EDGES, ("kill controller", "kill controller", "kill service", self._part())
+        what = chance.choice(("kill controller", "kill controller", "kill warden", "lose answer", *others))
+        at = chance.choice(list(edges))
+        return Fault(what, at, 1 + int(edges[at] * chance.random() ** 2))
 
     def _run(self, playbook, **variables):
-        return _step("run", self._person, playbook, enclave_name=self._name, **variables, fault=self._fault())
+        return _step("run", self._person, playbook, enclave_name=self._name, **variables, fault=self._fault(playbook))
 
     def _create(self):
         chance, members = self._random, self._members()
@@ -116,7 +121,7 @@ class Chooser:
             replace = {chance.choice(list(members)): chance.choice(("fresh", *SNAPSHOTS))}
         nodes = min(chance.choice((1, 1, 2, 2, 3)), ENCLAVES[self._name][1])
         arguments = self._person, self._name, nodes, self._profiles[self._name]
-        return _step("create", *arguments, enclave_replace=replace, fault=self._fault())
+        return _step("create", *arguments, enclave_replace=replace, fault=self._fault("enclave_create"))
 
     def _status(self):
         return self._run("enclave_status")
@@ -199,7 +204,7 @@ class Chooser:
         busy = [name for name, server in self._site.site.servers.items() if server.is_on]
         if busy and self._random.random() < 0.4:
             return _step("run", "provider", "node_reclaim", node_reclaim_nodes=[self._random.choice(busy)])
-        return _step("run", "provider", "node_recover", fault=self._fault())
+        return _step("run", "provider", "node_recover", fault=self._fault("node_recover"))
 
     def _end_leases(self):
         return _step("end_leases")
