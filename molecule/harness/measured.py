@@ -1,8 +1,14 @@
-"""A real boot, held against what the firmware's build predicted."""
+"""What the lab's nodes measure when they boot."""
 
 import json
 
 from emulator.paths import FIRMWARE
+
+# How Bolted explains the fault `firmware` on a light node.
+ALTERED_LIGHT_FIRMWARE = (
+    'event 1, text "light node firmware", logged as firmware version changed to text '
+    '"light node firmware with an implant"'
+)
 
 
 def assert_booted_as_predicted(member):

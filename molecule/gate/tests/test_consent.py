@@ -11,9 +11,13 @@ from emulator import controller, faults
 OWN = controller.home("clinic") / "own/lab"
 
 
-@pytest.fixture
-def sealed(enclave):
+@pytest.fixture(scope="module")
+def _accepted():
     play("clinic", "node_accept", node_accept_nodes="light1").succeeded()
+
+
+@pytest.fixture
+def sealed(enclave, _accepted):
     return enclave("clinic", "wary", "light1", profile="sealed")
 
 

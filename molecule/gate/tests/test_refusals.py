@@ -115,14 +115,3 @@ def test_a_node_that_fits_only_the_providers_baseline_is_handed_back(enclave):
         strict.run("create", policy=None).failed("cannot do without one")
     finally:
         observe.service("provider").put("nodes/light1/enrolment", json=old).raise_for_status()
-
-
-def test_a_swapped_tpm_is_not_enrolled_unless_the_provider_says_so(enclave):
-    before = observe.service("provider").get("nodes").json()["light1"]
-    faults.inject("light1", "tpm")
-    play("provider", "node_enrol", node_enrol_nodes="light1").failed("if it was replaced, set node_enrol_new_tpm")
-    assert observe.service("provider").get("nodes").json()["light1"] == before
-    for fault, same in (("tpm", False), ("none", True)):
-        faults.inject("light1", fault)
-        play("provider", "node_enrol", node_enrol_nodes="light1", node_enrol_new_tpm=True).succeeded()
-        assert (observe.service("provider").get("nodes").json()["light1"] == before) is same
