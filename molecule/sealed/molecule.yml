@@ -1,4 +1,4 @@
 ---
-# A sealed enclave on two QEMU nodes, seen from the provider's place.
+# A sealed enclave with encrypted shares on two QEMU nodes, seen from the provider's place.
 scenario:
   name: sealed

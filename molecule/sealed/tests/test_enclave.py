@@ -1,42 +1,21 @@
-"""One sealed enclave. The tests share its boots, so they run in order."""
+"""A sealed enclave as its provider sees it, and what its members are given."""
 
-import json
 import re
 import subprocess
 
-import pytest
 from harness import cutoff, observe, provider, secrets
 from harness.cutoff import OUTSIDE
 from harness.observe import eventually, gateway
-from harness.tenants import Enclave, play
 
 from emulator.paths import IMAGE, LOGS
 
-SECRET = "a {{ secret }} of the clinic's\n"
-ward = Enclave("clinic", "ward", "node1", "node3", profile="sealed", disk_size="1G")
-seen = {}
 
-
-@pytest.fixture(scope="module", autouse=True)
-def _running(tmp_path_factory):
-    play("clinic", "node_accept", node_accept_nodes=["node1", "node3"]).succeeded()
-    seen["console"] = (LOGS / "node1-console.log").stat().st_size
-    given = tmp_path_factory.mktemp("sealed") / "secrets.yml"
-    given.write_text(f"enclave_secrets: {{token: !unsafe {json.dumps(SECRET)}}}")
-    with observe.captured("node1", "ip and not esp and not port 80") as capture:
-        seen["output"] = ward.run("create", "-vvvv", "-e", f"@{given}").succeeded().output
-        seen["clear"] = capture()
-    yield
-    ward.delete()
-    assert observe.disks("clinic") == []
-
-
-def test_the_provider_sees_a_marker_neither_in_ceph_nor_on_the_switch():
+def test_the_provider_sees_a_marker_neither_in_ceph_nor_on_the_switch(ward):
     assert ward.placed == {"ward-1": ("node1", "trusted"), "ward-2": ("node3", "trusted")}
     assert provider.sees_a_marker(ward) == {"ceph": False, "iscsi": False, "peer": False}
 
 
-def test_after_the_launch_only_ike_and_esp_have_crossed_the_port():
+def test_after_the_launch_only_ike_and_esp_have_crossed_the_port(ward, seen):
     after = list(provider.frames(seen["clear"]))
     after = after[max(number for number, frame in enumerate(after) if b"/bolted/v1/launch" in frame) :]
     kinds = {(frame[23], min(int.from_bytes(frame[34:36]), int.from_bytes(frame[36:38]))) for frame in after}
@@ -45,7 +24,7 @@ def test_after_the_launch_only_ike_and_esp_have_crossed_the_port():
     assert set(tunnels) == {"rfc4106(gcm(aes))"} and len(tunnels) >= 4
 
 
-def test_a_host_on_the_enclaves_vlan_gets_no_answer():
+def test_a_host_on_the_enclaves_vlan_gets_no_answer(ward):
     home = observe.neighbour(ward.address(1))
     with provider.intruder(ward) as answers:
         assert answers(f"{home}:80") == ["open"]  # the public firmware, so the intruder is on the VLAN
@@ -53,7 +32,7 @@ def test_a_host_on_the_enclaves_vlan_gets_no_answer():
         assert answers(*targets) == ["silent"] * 5
 
 
-def test_members_volume_keys_differ_and_standard_tools_open_the_header_with_the_key_alone(tmp_path):
+def test_members_volume_keys_differ_and_standard_tools_open_the_header_with_the_key_alone(ward, tmp_path):
     found = []
     for member in ward.record["members"].values():
         (tmp_path / "header").write_bytes(provider.read("clinic", member["disk"], 0, 2 << 20))
@@ -65,7 +44,7 @@ def test_members_volume_keys_differ_and_standard_tools_open_the_header_with_the_
     assert found[0] != found[1]
 
 
-def test_a_changed_block_of_the_image_is_an_error_and_never_data():
+def test_a_changed_block_of_the_image_is_an_error_and_never_data(ward):
     path = ward.member().check_output("ls /usr/lib/modules/*/kernel/fs/xfs/xfs.ko*")
     ask = ["/sbin/debugfs", "-R", f"bmap {path} 40", f"{IMAGE}?offset={1 << 20}"]
     block = int(subprocess.run(ask, capture_output=True, check=True).stdout)
@@ -76,7 +55,7 @@ def test_a_changed_block_of_the_image_is_an_error_and_never_data():
     assert ward.member().check_output("sha256sum %s", path) == ward.member(2).check_output("sha256sum %s", path)
 
 
-def test_members_use_their_certificates_for_mutual_tls():
+def test_members_use_their_certificates_for_mutual_tls(ward):
     options = "-cert cert.pem -key key.pem -CAfile ca.pem -CRL crl.pem -crl_check -verify_return_error"
     ward.member(2).check_output(
         f"cd /run/bolted/tls; systemd-run -d openssl s_server -www -port 4433 -Verify 1 {options}"
@@ -92,9 +71,9 @@ def test_members_use_their_certificates_for_mutual_tls():
     )
 
 
-def test_secrets_are_in_memory_alone():
+def test_secrets_are_in_memory_alone(ward, seen):
     member = ward.member()
-    assert member.file("/run/bolted/secrets/token").content_string == SECRET
+    assert member.file("/run/bolted/secrets/token").content_string == seen["secret"]
     assert (
         member.check_output("stat --file-system --format %T /run/bolted/secrets /run/bolted/tls").split()
         == ["ramfs"] * 2
@@ -104,13 +83,13 @@ def test_secrets_are_in_memory_alone():
     assert secrets.leaks(secrets.of_enclave(ward.record) | {"secret": "of the clinic"}, places) == []
 
 
-def test_the_tenants_system_writes_nothing_to_the_console():
+def test_the_tenants_system_writes_nothing_to_the_console(ward, seen):
     ward.member().run("echo '<0>loud' > /dev/kmsg; echo loud > /dev/console; echo loud > /dev/ttyS0")
     console = (LOGS / "node1-console.log").read_bytes()[seen["console"] :]
     assert console.partition(b"bolted: launching")[2].strip() == b"" and b"bolted: launching" in console
 
 
-def test_a_full_disk_says_no_space_and_stays_whole():
+def test_a_full_disk_says_no_space_and_stays_whole(ward):
     member = ward.member(2)
     member.check_output("fallocate -l $(($(df --output=avail -B1 / | tail -1) - 2000000)) /root/most")
     filling = member.run(
@@ -121,19 +100,7 @@ def test_a_full_disk_says_no_space_and_stays_whole():
     assert member.run("dmesg | grep -E 'I/O error|EXT4-fs error'").stdout == ""
 
 
-def test_honest_work_and_a_restart_of_the_agent_have_revoked_nobody():
+def test_honest_work_and_a_restart_of_the_agent_have_revoked_nobody(ward):
     ward.member().check_output("pkill -f ^@bolted-agent")
     cutoff.await_quotes(ward, 1, 2)
     assert sorted(observe.targets("clinic")) == ["ward-1", "ward-2"]
-
-
-def test_an_unlisted_program_costs_a_member_its_peer_its_disk_its_port_and_its_power():
-    before, certificate = cutoff.connections(ward, 1), cutoff.certificate(ward.member(2))
-    assert len(before) == 2 and cutoff.knows(ward, 1, 2) and cutoff.is_on("node3")
-    digest = cutoff.violate(ward.member(2))
-    cutoff.await_disk_and_power(ward, 2, "node3")
-    eventually(lambda: "node3" not in observe.vlans() and not cutoff.knows(ward, 1, 2))
-    assert cutoff.refuses(ward.member(), certificate) and cutoff.connections(ward, 2) == []
-    ward.run("status").failed(f"{cutoff.UNLISTED} (sha256 {digest}) is not allowed")
-    assert ward.placed == {"ward-1": ("node1", "trusted"), "ward-2": ("node3", "revoked")}
-    assert cutoff.connections(ward, 1) == before
