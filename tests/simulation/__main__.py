@@ -67,7 +67,7 @@ def main():
     for kind in new[:MOST_SHRUNK] if given.seed is None else found:
         _explain(found[kind][0], given.steps, kind)
     failed = len({seed for kind in new for seed in found[kind]})
-    print(f"{len(seeds) - failed} passed, {failed} failed")
+    print(f"{len(seeds) - failed} histories pass, and {failed} fail")
     return int(bool(new))
 
 

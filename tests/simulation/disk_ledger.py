@@ -67,6 +67,8 @@ class DiskLedger:
             self._note(f"a member boots from another disk than its own{self._why(disk)}", f"{name}, not {before.name}")
         if record is None:
             self._note("a disk is served while its restore is half done", name)
+        elif disk.acknowledged and not disk.may_be_deleted:
+            self._check_contents(disk)
         return record in disk.restores
 
     def acknowledged(self, system):

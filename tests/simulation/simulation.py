@@ -201,7 +201,7 @@ class Simulation:
     def run_all(self, commands, fault=None):
         started, endings = [], []
         for person, playbook, variables in commands:
-            if variables.get("enclave_profile") == "sealed":
+            if playbook == "enclave_create" and layout.PEOPLE[person] == layout.OWN_GATEWAY:
                 self._accept_nodes(person)
             endings.append(self._before(self.site.people[person], playbook, variables))
         for person, playbook, variables in commands:
@@ -213,7 +213,7 @@ class Simulation:
         return [run for run, _ in started]
 
     def _accept_nodes(self, person):
-        """What a tenant does once, before its first sealed enclave."""
+        """What a tenant with its own gateway does once, before its first enclave."""
         if not self._accepted:
             nodes = [name for (name,) in self.site.service.rows("SELECT name FROM nodes WHERE state = 'free'")]
             runs = self.run_all([(person, "gateway_deploy", {}), (person, "node_accept", {"node_accept_nodes": nodes})])

@@ -149,7 +149,8 @@ class Witness:
         key = controller.folder(self.in_use[system]) / "id_ed25519"
         if key.exists() and key.stat().st_mode & 0o077:
             return "since SSH refuses the controller's own key file"
-        if not system.can_reach_disk() or not self._site.ceph.up:
+        gateway = self._site.gateways[controller.project]
+        if not (self._site.ceph.up and gateway.is_up and gateway.has_link):
             return "while it waits for its disk"
         return "with no shutdown"
 

@@ -41,6 +41,7 @@ class Server:
         self.process = Process(self.name)
         self.booted_tampered = self.tampered
         self.tpm.reset()
+        self.witness.check_wire()
         self.scheduler.spawn(self.process, self._boot)
 
     def power_off(self):
