@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from .. import files, keys
@@ -158,11 +159,20 @@ class Airlocks:
         return bool(record)
 
     def leave(self, moves: Mapping[str, Mapping[str, str]]) -> BatchResult:
-        """Move nodes out, and forget their visits."""
-        moved = self.site.service.move(moves)
-        for node in moves:
+        """Move nodes out. No later step takes them further, but their visits stay until they are forgotten."""
+        self._end(moves)
+        return self.site.service.move(moves)
+
+    def forget(self, nodes: Collection[str]) -> None:
+        """Remove airlocks from the gateway, and only then their visits, which tell the next run to clear up."""
+        self._end(nodes)
+        self.declare()
+        for node in nodes:
             self.visits.pop(node, None)
-        return moved
+
+    def _end(self, nodes: Collection[str]) -> None:
+        for node in self.visits.keys() & nodes:
+            self.visits[node] = replace(self.visits[node], stage=Stage.WANTED)
 
 
 def trouble(moved: BatchResult) -> Refusals:

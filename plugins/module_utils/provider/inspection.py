@@ -32,12 +32,12 @@ def inspection(
     try:
         yield airlocks, {name: ENTRY.get(node.state, "isolate") for name, node in nodes.items()}
     finally:
-        inside = [
-            name for name, node in site.service.nodes().items() if name in nodes and node.mine and node.label == label
-        ]
-        errors = airlocks.leave({name: exits[name] for name in inside}).errors
-        airlocks.visits.clear()
-        airlocks.declare()
+        # No record is kept of these airlocks. A node that is still ours is what tells the next run to clear up.
+        try:
+            airlocks.forget(nodes)
+        finally:
+            ours = [name for name, node in site.service.nodes().items() if node.mine and node.label == label]
+            errors = airlocks.leave({name: exits[name] for name in ours if name in nodes}).errors
     if errors:
         raise BoltedError("\n".join(f"{name} is still held: {error}" for name, error in errors.items()))
 

@@ -106,7 +106,7 @@ def scrub(session: Session) -> None:
         node: {"move": "abandon", "reason": printable(f"not scrubbed: {why}", 900)} for node, why in refusals.items()
     }
     _hand_back(session, {node: orders.get(node, {"move": "release"}) for node in members}, refusals)
-    session.airlocks.declare()
+    session.airlocks.forget(members)
 
 
 def free(session: Session) -> None:

@@ -104,6 +104,7 @@ class Session:
             {node: order(node, "abandon" if visits[node].member else "release") for node in stuck}
         )
 
+        gone = set(refusals)
         for node, refusal in refusals.items():
             view = again.nodes.get(node) or moved.nodes[node]
             reason = str(refusal) + (f" ({moved.errors[node]})" if node in stuck else "")
@@ -120,8 +121,9 @@ class Session:
                     self.enclave.run.dead_nodes.append(node)
             elif view.mine:  # The service would not take it back, so the next run must try again.
                 self.enclave.run.visits[node] = Visit(node, visits[node].mode)
+                gone.remove(node)
         self.declare_and_hold_cut_offs()
-        self.airlocks.declare()
+        self.airlocks.forget(gone)
 
     def give_up(self, nodes: Iterable[str]) -> None:
         """Send stranded nodes that cannot boot, and so cannot scrub, to their provider."""
@@ -161,8 +163,8 @@ class Session:
                 member.disconnect("its last run did not finish")
         enclave.stranded = {node: member for node, member in enclave.stranded.items() if node in mine}
         stuck = (mine & enclave.run.visits.keys()) - keyed  # the service would not take them back
-        enclave.run.visits.clear()
         enclave.run.visits.update({node: Visit(node, "inspect") for node in stuck})
         self.declare_and_hold_cut_offs()
-        self.airlocks.declare()
+        self.airlocks.forget(enclave.run.visits.keys() - stuck)
+        record.save(enclave)
         return True
