@@ -1,5 +1,6 @@
 .DEFAULT_GOAL := help
 VENV := .lab/cache/venv
+SIMULATED := tests/contracts tests/lifecycle tests/simulation
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin:/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 # The pinned compiler, with the build's own cache.
@@ -35,7 +36,7 @@ firmware: install ## Build .lab/firmware; CACHE=no reuses no build output; SAVE=
 		$${SAVE:+--save-inputs="$$SAVE"} $${INPUTS:+--inputs="$$INPUTS"} $${FLASH:+--flash-drivers="$$FLASH"}
 
 check: install ## Lint, check types and run the unit tests, with no lab
-	@$(MAKE) --no-print-directory --jobs=2 --output-sync check-ansible check-go check-python
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync check-python check-ansible check-simulation check-go
 
 check-ansible:
 	ansible-lint -q
@@ -50,7 +51,10 @@ check-python:
 	PYTHONPATH=collections:services lint-imports --no-cache --no-logo
 	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package filer --package emulator --package switchsim
 	mypy firmware/pin.py
-	pytest --quiet
+	pytest --quiet $(SIMULATED:%=--ignore=%)
+
+check-simulation:
+	pytest --quiet $(SIMULATED)
 
 simulate: install ## Run random histories in the simulated site; HISTORIES=1000, STEPS=30; SEED=number replays one
 	@PYTHONPATH=collections:services:tests python -m simulation $${HISTORIES:+--histories=$$HISTORIES} \
@@ -79,4 +83,4 @@ pins: install ## Move the firmware's Debian packages and the Python packages on
 	PYTHONPATH=collections python firmware/pin.py
 	uv pip compile --quiet --system-certs --upgrade --universal --python-version 3.11 --no-header --no-annotate requirements-dev.in -o requirements-dev.txt
 
-.PHONY: help install venv lab lab-down demo firmware check check-ansible check-go check-python simulate test test-full scenarios bench reference pins
+.PHONY: help install venv lab lab-down demo firmware check check-ansible check-go check-python check-simulation simulate test test-full scenarios bench reference pins

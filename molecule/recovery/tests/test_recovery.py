@@ -1,4 +1,4 @@
-"""Whatever stops a run, nothing leaks and the next run converges."""
+"""Whatever stops a run, nothing leaks and the next run converges. tests/lifecycle stops runs at every other point."""
 
 import time
 
@@ -8,24 +8,6 @@ from harness.observe import eventually, gateway, host
 from harness.tenants import at_the_gate, finish, read_until
 
 from emulator import faults
-
-CREATE = [
-    "1. Take",
-    "alone in an airlock",
-    "2. Power on",
-    "first half",
-    "second half",
-    "4. Deliver",
-    "5. Move",
-    "6. Launch",
-]
-RELEASE = [
-    "Shut the members down",
-    "Scrub and attest",
-    "its firmware answers",
-    "passed by Keylime",
-    "Give up the enclave",
-]
 
 
 def kill_at(process, line):
@@ -41,18 +23,11 @@ def converged(enclave):
     assert observe.disks("physics") == list(enclave.placed)
 
 
-@pytest.mark.parametrize("line", [*CREATE, "holds the keys", "SSH answers with"])
-def test_a_create_that_is_killed(enclave, line):
+def test_a_create_and_a_release_that_are_killed(enclave):
     victim = enclave("physics", "victim", "light1", "light2", nodes=1, disk_size="1G")
-    kill_at(victim.start("create"), line)
+    kill_at(victim.start("create"), "holds the keys")
     converged(victim)
-
-
-@pytest.mark.parametrize("line", RELEASE)
-def test_a_release_that_is_killed(enclave, line):
-    victim = enclave("physics", "victim", "light1", disk_size="1G")
-    victim.run("create").succeeded()
-    kill_at(victim.start("release"), line)
+    kill_at(victim.start("release"), "its firmware answers")
     victim.run("release").succeeded()
     assert (observe.states()["light1"], observe.disks("physics")) == ("free", ["victim-1"])
     observe.assert_only()
@@ -65,13 +40,11 @@ def restart(machine, units):
 @pytest.mark.parametrize(
     ("line", "blow"),
     [
-        pytest.param("1. Take", restart("isolation", "bolted-isolation"), id="isolation-at-take"),
-        pytest.param("5. Move", restart("isolation", "bolted-isolation"), id="isolation-at-join"),
+        pytest.param("5. Move", restart("isolation", "bolted-isolation"), id="isolation"),
         pytest.param("2. Power on", restart("gateway-physics", "bolted-registrar"), id="registrar"),
         pytest.param("second half", restart("gateway-physics", "bolted-verifier"), id="verifier"),
         pytest.param("5. Move", restart("gateway-physics", "bolted-iscsi bolted-warden"), id="tgt-and-warden"),
         pytest.param("4. Deliver", lambda: observe.reboot("gateway-physics"), id="gateway"),
-        pytest.param("4. Deliver", lambda: faults.inject("light1", "power-cut"), id="power-cut"),
     ],
 )
 def test_a_part_that_fails_in_mid_run(enclave, line, blow):

@@ -123,17 +123,24 @@ class Agent:
         self._key, sealed = key, base64.b64decode(request["payload"])
         try:
             signed = AESGCM(key).decrypt(sealed[:16], sealed[16:], None)
-            self._stage(self._open_signed("payload", signed))
+            payload = self._open_signed("payload", signed)
         except (ValueError, InvalidTag) as error:
             self.state, self.error = "failed", f"the payload is refused: {error}"
+            return
+        try:
+            self._stage(payload)
+        except ValueError as error:
+            self.state, self.error = "failed", str(error)
         else:
             self.state, self._payload_digest = "staged", sha256(signed).hex()
 
     def _stage(self, payload):
         self.member = json.loads(base64.b64decode(payload["files"]["bolted/member.json"]))
         for file in (payload["kernel"], *payload["initrds"]):
-            if sha256(self._machine.fetch(f"files/{file['sha256']}") or b"").hex() != file["sha256"]:
-                raise ValueError(f"the gateway does not serve {file['sha256']}")
+            if (data := self._machine.fetch(f"files/{file['sha256']}")) is None:
+                raise ValueError(f"/v1/files/{file['sha256']}: not found")
+            if sha256(data).hex() != file["sha256"]:
+                raise ValueError(f"the gateway's copy of {file['sha256']} has another digest")
         self.address = payload["address"].partition("/")[0]
 
     def _open_signed(self, kind, raw):

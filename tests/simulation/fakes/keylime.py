@@ -74,12 +74,13 @@ class Verifier:
         agent_id, _, action = path.partition("/")
         if not agent_id:
             return 200, {"uuids": [[one] for one in self.records]}
-        if method != "GET" and not self.can_write:
-            return 500, {}
         if method == "POST":
             return self._add(agent_id, body)
         if not (record := self.records.get(agent_id)):
-            return 404, {}
+            return 400 if action else 404, {}
+        if method != "GET" and not self.can_write:
+            # It accepts a deferred deletion before it tries to store that.
+            return 202 if method == "DELETE" and record["operational_state"] in POLLING else 500, {}
         if action == "stop":
             record["operational_state"] = states.TENANT_FAILED
         elif method == "DELETE" and record["operational_state"] in POLLING:
@@ -94,6 +95,8 @@ class Verifier:
     def _add(self, agent_id, body):
         if agent_id in self.records:
             return 409, {}
+        if not self.can_write:
+            return 400, {}
         self.records[agent_id] = {
             "agent_id": agent_id, "ip": body["cloudagent_ip"], "port": body["cloudagent_port"], "v": body["v"],
             "ak_tpm": body["ak_tpm"], "tpm_policy": json.loads(body["tpm_policy"]), "meta_data": body["metadata"],

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 states = SimpleNamespace(
     START=1, GET_QUOTE=3, GET_QUOTE_RETRY=4, PROVIDE_V=5, FAILED=7, TERMINATED=8, INVALID_QUOTE=9, TENANT_FAILED=10
 )
-Component = SimpleNamespace(QUOTE_VALIDATION="quote_validation", PCR_VALIDATION="pcr_validation", INTERNAL="internal")
+# The misspelling is Keylime's own.
+Component = SimpleNamespace(QUOTE_VALIDATION="qoute_validation", PCR_VALIDATION="pcr_validation", INTERNAL="internal")
 
 
 class Failure:

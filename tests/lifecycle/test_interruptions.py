@@ -1,0 +1,144 @@
+"""Whatever stops a run, nothing leaks and the next run converges."""
+
+import re
+
+import pytest
+
+from lifecycle import faults, observe
+from lifecycle.tenants import Enclave, ask_service, failed, succeeded
+from simulation.simulation import Fault
+
+# The edges after which the record, or the world outside the controller, is no longer what it was.
+CHANGES = re.compile(
+    r"wrote enclave.json|hear (service (POST|PUT|DELETE)|warden (set_|disk_|forget_)|agent (ukey|launch))"
+    r"|hear (keylime POST|ssh)"
+)
+
+
+def victim_in(site):
+    return Enclave(site, "victim", "n1", "n2", nodes=1)
+
+
+def assert_converges(victim):
+    succeeded(victim.run("create"))
+    assert [trust for _, trust in victim.placed.values()] == ["trusted"]
+    observe.assert_only(victim.site, victim)
+    assert observe.disks(victim.site) == ["victim-1"]
+
+
+def reject(site, node):
+    for move in ("take", "abandon"):
+        assert ask_service(site, "ann", "POST", "moves", {"nodes": {node: {"move": move}}})["errors"] == {}
+
+
+def kills_in(site, play):
+    """Run a playbook undisturbed. Return a fault for each change that it makes, which kills it just afterwards."""
+    trace = site.site.scheduler.trace = []
+    run = play()
+    edges = [line.partition(": ")[2] for line in trace if f"{run.process.name}: " in line]
+    names = [found[0] for edge in edges if (found := CHANGES.match(edge))]
+    assert len(names) > 4
+    return [Fault("kill controller", name, names[: at + 1].count(name)) for at, name in enumerate(names)]
+
+
+def test_a_create_that_is_killed_after_any_change():
+    with observe.checked_site() as site:
+        kills = kills_in(site, lambda: succeeded(victim_in(site).run("create")))
+    for kill in kills:
+        print(kill)
+        with observe.checked_site() as site:
+            victim = victim_in(site)
+            assert victim.run("create", kill).outcome == "killed"
+            assert_converges(victim)
+
+
+def test_a_release_that_is_killed_after_any_change():
+    with observe.checked_site() as site:
+        succeeded(victim_in(site).run("create"))
+        kills = kills_in(site, lambda: succeeded(victim_in(site).run("release")))
+    for kill in kills:
+        print(kill)
+        with observe.checked_site() as site:
+            victim = victim_in(site)
+            succeeded(victim.run("create"))
+            assert victim.run("release", kill).outcome == "killed"
+            succeeded(victim.run("release"))
+            assert set(observe.states(site).values()) == {"free"}
+            assert (observe.powered(site), observe.disks(site)) == (set(), ["victim-1"])
+            observe.assert_only(site)
+
+
+BLOWS = {
+    "service": lambda site: site.site.service.kill(),
+    "keylime": lambda site: faults.outage(site, "keylime physics", 2),
+    "warden": lambda site: site.site.gateways["physics"].kill_warden(),
+    "gateway": lambda site: faults.outage(site, "gateway physics", 10),
+    "power": lambda site: site.site.servers["n1"].lose_power(),
+}
+
+
+@pytest.mark.parametrize(
+    ("blow", "edge"),
+    [
+        ("service", "ask service POST moves take"),
+        ("service", "ask service POST moves admit"),
+        ("keylime", "ask service POST power"),
+        ("keylime", "hear keylime POST"),
+        ("warden", "ask service POST moves admit"),
+        ("gateway", "ask agent ukey"),
+        ("power", "ask agent ukey"),
+    ],
+)
+def test_a_part_that_fails_in_mid_run_gets_no_node_rejected(site, blow, edge):
+    victim = Enclave(site, "victim", "n1")
+    with faults.at_edge(site, edge, lambda: BLOWS[blow](site)):
+        victim.run("create")
+    assert observe.states(site)["n1"] != "rejected"
+    site.wait(10)
+    assert_converges(victim)
+
+
+def test_an_abandoned_airlock_times_out(site):
+    victim = victim_in(site)
+    assert victim.run("create", Fault("kill controller", "ask agent ukey")).outcome == "killed"
+    site.site.scheduler.jump(3000)
+    site.wait(30)
+    assert observe.states(site)["n1"] == "airlock"
+    site.site.scheduler.jump(600)
+    site.wait(30)
+    assert observe.states(site)["n1"] == "rejected"
+    assert "n1" not in {*observe.vlans(site), *observe.powered(site)}
+    assert_converges(victim)
+
+
+def test_a_refusal_that_is_killed_after_any_change():
+    def altered(site):
+        site.fail("firmware n1")
+        return Enclave(site, "victim", "n1")
+
+    with observe.checked_site() as site:
+        kills = kills_in(site, lambda: failed(altered(site).run("create"), "n1 failed attestation"))
+    for kill in kills:
+        print(kill)
+        with observe.checked_site() as site:
+            victim = altered(site)
+            assert victim.run("create", kill).outcome == "killed"
+            succeeded(victim.run("release"))
+            observe.assert_only(site)
+
+
+def test_a_recovery_that_is_killed_after_any_change():
+    def recover(site, fault=None):
+        return site.run("provider", "node_recover", fault)
+
+    with observe.checked_site() as site:
+        reject(site, "n1")
+        kills = kills_in(site, lambda: succeeded(recover(site)))
+    for kill in kills:
+        print(kill)
+        with observe.checked_site() as site:
+            reject(site, "n1")
+            assert recover(site, kill).outcome == "killed"
+            succeeded(recover(site))
+            assert set(observe.states(site).values()) == {"free"}
+            observe.assert_only(site, project="provider")
