@@ -27,9 +27,10 @@ heard = queue.Queue()
 # Ten more of the verifier's records, all for the agent of one member.
 MULTIPLY = """
 from pathlib import Path
-from warden import keylime, model, watch
+from warden import keylime, model
+from warden.watch import watcher
 state = model.State.model_validate_json(Path("/var/lib/bolted-warden/state.json").read_bytes())
-record = next(one for one in watch.watched(state) if one.name == "eyes-1").record() | {"metadata": "{}"}
+record = next(one for one in watcher.watched(state) if one.name == "eyes-1").record() | {"metadata": "{}"}
 for number in range(10):
     assert keylime.Keylime(Path("/etc/bolted/keylime")).agents("verifier", "POST", f"hung{number}", record)[0] == 200
 """
