@@ -8,7 +8,6 @@ import pytest
 import yaml
 from ansible.inventory.data import InventoryData
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from simulation.simulation import simulation
 
 from ansible_collections.bolted.metal.plugins.inventory.enclave import InventoryModule
 from ansible_collections.bolted.metal.plugins.module_utils import variables
@@ -18,6 +17,7 @@ from isolation.api import create_app
 from isolation.config import Site
 from isolation.service import Service
 from isolation.store import Store
+from simulation.simulation import simulation
 from support import CHECKOUT, interface
 
 PROMISED = set(Path(__file__).with_name("public.txt").read_text().splitlines())
