@@ -11,7 +11,9 @@ from pathlib import Path
 
 import testinfra
 
-from emulator import controller, faults, inventory, lifecycle
+from emulator import controller, faults, inventory, lifecycle, plan
+
+SHARED_LOGIN = "-o ControlPersist=120 -o ServerAliveInterval=10 -o ServerAliveCountMax=6"
 
 
 @dataclass
@@ -130,8 +132,16 @@ class Enclave:
         return self.record["members"][f"{self.name}-{number}"]["address"]
 
     def member(self, number=1):
-        """By its number, or by its group and number, such as "head-1"."""
-        return ssh(f"{self.name}-{number}", self.folder / "ssh_config")
+        """By its number, or by its group and number, such as "head-1".
+
+        A login takes seconds on an emulated CPU, so the commands for one boot of a QEMU node share one.
+        """
+        name, config = f"{self.name}-{number}", self.folder / "ssh_config"
+        member = self.record["members"][name]
+        if not member["identity"] or plan.is_light(member["node"].rpartition(".")[2]):
+            return ssh(name, config)
+        socket = f"/proc/{controller.pid()}/root/run/ssh/{member['identity']['serial']}"
+        return ssh(name, config, f"-o ControlMaster=auto -o ControlPath={socket} {SHARED_LOGIN}")
 
 
 def together(*jobs):
@@ -145,8 +155,9 @@ def delete_together(*enclaves):
     together(*(one.delete for one in enclaves))
 
 
-def ssh(name, config):
-    return testinfra.get_host(f"ssh://{name}", ssh_config=str(config), controlpersist=0, timeout=60)
+def ssh(name, config, options=None):
+    settings = {"ssh_config": str(config), "ssh_extra_args": options, "controlpersist": 0, "timeout": 60}
+    return testinfra.get_host(f"ssh://{name}", **settings)
 
 
 def recover(*nodes):
