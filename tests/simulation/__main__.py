@@ -40,6 +40,7 @@ def _search(seeds, length):
     found = defaultdict(list)
     explore(0, 1)  # What is loaded or built on first use is then shared by all workers.
     gc.freeze()
+    gc.set_threshold(100_000)
     with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as workers:
         for seed, kinds in workers.imap(partial(_kinds, length), seeds, chunksize=2):
             for kind in kinds:

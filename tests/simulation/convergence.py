@@ -6,6 +6,9 @@ from . import layout
 from .variables import PROFILES, settings
 
 MOST_RUNS = 4
+# An old copy of the keys can outlive a deletion. DiskLedger judges whether anyone had asked for that.
+MISSING = r"disk\.([\w-]+)\S+ is missing from Ceph"
+SUMMARY = re.compile(r"\S+ has \d+ members? of the|Run enclave_create again")
 
 
 def check(simulation):
@@ -50,8 +53,9 @@ def _cause(simulation):
 
 
 def _stuck(simulation, what, run):
-    """The first line of the reason, less the names and numbers in it, says which kind of trouble this is."""
-    reason = run.lines[-1].splitlines()[0] if run.lines else "it crashed"
+    """The first line that gives a reason, less the names and numbers in it, says which kind of trouble this is."""
+    lines = run.lines[-1].splitlines() if run.lines else ["it crashed"]
+    reason = next((line for line in lines if not SUMMARY.match(line)), lines[0])
     words = re.sub(r"\S*[\d/]\S*|\b[abc]\b", "_", reason)[:70]
     kind = f"{what} fails{_cause(simulation) or ': ' + words}"
     simulation.witness.note(kind, run.said)
@@ -66,7 +70,7 @@ def _bring_back(simulation, controller, name):
         run = simulation.run(person, "enclave_create", **variables)
         if run.ok:
             break
-        if members := re.findall(r"(\S+) was revoked", run.said):
+        if members := re.findall(r"(\S+) was revoked", run.said) + re.findall(MISSING, run.said):
             variables["enclave_replace"] = dict.fromkeys(members, "fresh")
         elif members := re.findall(r"(\S+) on \S+ is unreachable: SSH.*run enclave_reboot", run.said):
             simulation.run(person, "enclave_reboot", enclave_name=name, enclave_members=sorted(set(members)))

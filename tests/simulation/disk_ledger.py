@@ -13,7 +13,7 @@ class Disk:
     name: str
     image: object
     acknowledged: int = 0  # the number of the last record that was synced
-    restores: list = field(default_factory=list)  # the records of snapshots that were named for it since then
+    restores: list = field(default_factory=list)  # the records of snapshots that were named for it since its last boot
     snapshots: dict = field(default_factory=dict)  # those that a run has said it took
     may_be_deleted: bool = False
     may_be_replaced: bool = False
@@ -67,13 +67,16 @@ class DiskLedger:
             self._note(f"a member boots from another disk than its own{self._why(disk)}", f"{name}, not {before.name}")
         if record is None:
             self._note("a disk is served while its restore is half done", name)
-        elif disk.acknowledged and not disk.may_be_deleted:
+            return False
+        if disk.acknowledged and not disk.may_be_deleted:
             self._check_contents(disk)
-        return record in disk.restores
+        named, disk.restores = record in disk.restores, []
+        if named:
+            disk.acknowledged = record.number
+        return named
 
     def acknowledged(self, system):
-        disk = self._disks[system.image.id]
-        disk.acknowledged, disk.restores = system.record.number, []
+        self._disks[system.image.id].acknowledged = system.record.number
 
     def _why(self, disk):
         return ", by an old copy of the keys" if disk.fingerprint in self._site.witness.forked else ""

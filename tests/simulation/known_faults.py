@@ -41,6 +41,15 @@ def key_that_git_left_readable(site):
     site.run("ann", "enclave_reboot", enclave_name="a")
 
 
+@known("a healthy member's power is cut after an earlier run has shut its port")
+def reboot_that_reaches_neither_member_nor_bmc(site):
+    site.create("ann", "a")
+    site.fail("bmc n1")
+    site.fail("trunk physics")
+    site.run("ann", "enclave_reboot", enclave_name="a")
+    site.converge()
+
+
 @known("a healthy member's power is cut by the watch, for the gateway's own trouble")
 def trunk_down_past_the_grace(site):
     site.create("ann", "a", profile="watched")
@@ -61,6 +70,12 @@ def _old_copy_on_a_new_gateway(site):
 def old_copy_deletes_a_disk(site):
     _old_copy_on_a_new_gateway(site)
     site.create("bob", "a", 2, "encrypted")
+
+
+@known("a disk is left behind, after an old copy of the keys was used")
+def old_copy_knows_too_few_disks(site):
+    _old_copy_on_a_new_gateway(site)
+    site.converge()
 
 
 @known("a run shuts a member down, and only then finds its keys stale")
@@ -108,6 +123,24 @@ def verdict_on_a_full_disk(site):
     site.wait(20)
 
 
+@known("a revoked member boots from its disk again, after the gateway's disk was full")
+def readmitted_after_a_full_disk(site):
+    verdict_on_a_full_disk(site)
+    site.power_failure("n1")
+    site.mend("disk physics")
+    site.create("ann", "a", profile="watched")
+
+
+@known("a revoked member boots from its disk again, after a delete that did not finish")
+def interrupted_delete_forgets(site):
+    _revoked(site)
+    site.run(
+        "ann", "enclave_release", Fault("ceph", "ask warden disk_delete"), enclave_name="a", enclave_delete_disks="a"
+    )
+    site.mend("ceph")
+    site.create("ann", "a", profile="watched")
+
+
 @known("a revoked member boots from its disk again, after its gateway is rebuilt")
 def rebuilt_gateway_forgets(site):
     _revoked(site)
@@ -140,6 +173,50 @@ def status_with_the_service_down(site):
 
 
 # Leaks, and runs that do not converge
+
+
+@known("a create fails: _ could not be started: _ stopped while mounting its root: the disk is")
+def snapshot_from_before_the_first_boot(site):
+    site.create("ann", "a", 1, "encrypted", Fault("kill controller", "ask agent launch"))
+    site.run("ann", "enclave_snapshot", enclave_name="a", enclave_snapshot="monday")
+    site.create("ann", "a", 1, "encrypted")
+    site.create("ann", "a", 1, "encrypted", enclave_replace={"a-1": "monday"})
+    site.converge()
+
+
+@known("a create fails: enclave _ exists, but its current keys are not in _ Restore that folde")
+def backup_with_a_node_that_has_since_left(site):
+    site.create("ann", "a", 2)
+    site.create("ann", "a", 1, fault=Fault("kill controller", "ask service POST moves isolate"))
+    site.back_up_service()
+    site.create("ann", "a", 1)
+    site.restore_service()
+    site.converge()
+
+
+@known("a create fails: subnet _ overlaps _ which enclave _ uses: choose another enclave_subne")
+def rebuilt_gateway_gives_a_subnet_away(site):
+    site.create("bob", "a")
+    site.rebuild_gateway("ann")
+    site.create("ann", "b")
+    site.converge()
+
+
+@known("a create fails, after an old copy of the keys was used")
+def old_copy_outlives_a_delete(site):
+    site.create("ann", "a")
+    site.fetch_keys("bob", "ann", "a")
+    site.run("ann", "enclave_release", enclave_name="a", enclave_delete_disks="a")
+    site.converge()
+
+
+@known("a create fails: Ceph: [errno _ RBD image not found (error opening image)")
+def missing_disk_cannot_be_replaced(site):
+    site.create("ann", "a")
+    site.run("ann", "enclave_release", enclave_name="a")
+    site.fetch_keys("bob", "ann", "a")
+    site.run("ann", "enclave_release", enclave_name="a", enclave_delete_disks="a")
+    site.converge()
 
 
 @known("a node is free with keys in its memory, after the service is restored")

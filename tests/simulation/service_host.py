@@ -93,6 +93,7 @@ class ServiceHost:
     def _start(self):
         if self.is_up and not self.process.alive:
             self.process, self.store = Process("isolation service", self), Store(self._database, layout.DESCRIPTION)
+            self.store._db.execute("PRAGMA journal_mode = MEMORY")  # No fault strikes inside a commit.
             self._scheduler.spawn(self.process, self._serve)
 
     def _serve(self):

@@ -2,6 +2,7 @@
 
 import json
 from functools import lru_cache
+from pathlib import PurePath
 from types import SimpleNamespace
 
 import pydantic.main
@@ -17,7 +18,9 @@ PURE = (
     (keys, "public_ssh"),
     (keys, "public_raw"),
     (authority, "load_pem_private_key"),
+    (authority.x509, "load_pem_x509_certificate"),
     (tpm, "attestation_key"),
+    (PurePath, "__truediv__"),
 )
 # These depend only on a controller's home and its bundle, which never change.
 FIXED_BY_HOME = ((site, "site_config"), (enclave, "enclave_folder"), (record, "enclave_folder"))
@@ -60,7 +63,7 @@ def replacements(host):
     # Python's encoder of indented JSON is ten times slower than its plain one.
     unindented = SimpleNamespace(loads=json.loads, dumps=lambda document, indent: json.dumps(document))
     return [
-        *((module, name, lru_cache(256)(getattr(module, name))) for module, name in PURE),
+        *((module, name, lru_cache(1024)(getattr(module, name))) for module, name in PURE),
         *((module, name, _once_for_each_controller(host, getattr(module, name))) for module, name in FIXED_BY_HOME),
         (files, "json", unindented),
         (tpm, "verify_quote", _unless_just_done(tpm.verify_quote)),

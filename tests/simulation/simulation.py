@@ -203,7 +203,8 @@ class Simulation:
         for person, playbook, variables in commands:
             if playbook == "enclave_create" and layout.PEOPLE[person] == layout.OWN_GATEWAY:
                 self._accept_nodes(person)
-            endings.append(self._before(self.site.people[person], playbook, variables))
+            shared = [one.get("enclave_name") for _, _, one in commands].count(variables.get("enclave_name")) > 1
+            endings.append(self._before(self.site.people[person], playbook, variables, shared))
         for person, playbook, variables in commands:
             started.append(self.site.people[person].start(playbook, variables, fault and partial(self._plan, fault)))
         self.site.scheduler.finish(*(task for _, task in started))
@@ -244,8 +245,11 @@ class Simulation:
             case part:
                 self.set_failed(part, True)
 
-    def _before(self, controller, playbook, variables):
-        """Tell the witness what a command names. Return what tells it how the run ended."""
+    def _before(self, controller, playbook, variables, shared):
+        """Tell the witness what a command names. Return what tells it how the run ended.
+
+        If the enclave is `shared` with a run at the same time, its status may be out of date as soon as it is written.
+        """
         witness, name = self.witness, variables.get("enclave_name")
         if playbook == "node_reclaim":
             witness.may_lose_power.update(self.site.servers[node].system for node in variables["node_reclaim_nodes"])
@@ -257,7 +261,7 @@ class Simulation:
         if playbook == "enclave_create":
             witness.profiles[controller.project, name].add(variables.get("enclave_profile", "attested"))
         if variables.get("enclave_abandon"):
-            witness.gateway_meets(controller.project, "an enclave is abandoned")
+            witness.enclave_meets(controller.project, name, "an enclave is abandoned")
             witness.may_lose_power.update(
                 one
                 for one, enclave in witness.in_use.items()
@@ -265,6 +269,7 @@ class Simulation:
             )
         if variables.get("enclave_delete_disks"):
             witness.disks.name_for_deletion(fingerprint)
+            witness.enclave_meets(controller.project, name, "a delete that did not finish")
         for member, source in variables.get("enclave_replace", {}).items():
             for disk in witness.disks.of(fingerprint, [member]):
                 disk.may_be_replaced = True
@@ -281,7 +286,7 @@ class Simulation:
             if snapshot and action == "take" and run.ok:
                 for disk, number in zip(disks, acknowledged, strict=True):
                     witness.disks.snapshot_is_taken(disk, snapshot, number, run)
-            if run.outcome != "killed" and status.exists():
+            if run.outcome != "killed" and status.exists() and not shared:
                 witness.check_status(run, controller.read(name, "status.json"), str(status) in controller.written)
 
         return after

@@ -24,7 +24,7 @@ class Intrusion:
     system: object
     project: str
     shown: float  # when the verifier first saw it
-    since: str = ""  # the last thing to befall the gateway that could make it forget
+    since: str = ""  # what has happened since that could make its revocation be forgotten
 
 
 class Declaration(NamedTuple):
@@ -49,6 +49,7 @@ class Witness:
         self.profiles = defaultdict(set)  # that each project has asked for, by the enclave's name
         self.in_use = {}  # the systems that a tenant has been told it can use, each with its enclave's name
         self.may_lose_power = set()  # systems that were abandoned, or that the provider has taken back
+        self.unplugged = set()  # the systems that were still running at the end of a step, with their ports shut
         self.shown = {}  # the intrusions that a verifier has been shown, by number
         self.shut_down_by = defaultdict(list)  # the members that each run has told to stop
 
@@ -129,6 +130,8 @@ class Witness:
         origin, gateway = self._site.scheduler.origin, self._site.gateways[server.project]
         if origin.host is gateway:
             why = "by the watch, for the gateway's own trouble"
+        elif system in self.unplugged:
+            why = "after an earlier run has shut its port"
         elif system.state == "stopping":
             why = "while it shuts down"
         elif origin.host in self._site.people.values():
@@ -166,6 +169,12 @@ class Witness:
         for intrusion in self.shown.values():
             if intrusion.project == project:
                 intrusion.since = f", after {event}"
+
+    def enclave_meets(self, project, name, event):
+        """What has befallen its gateway stays the first suspect."""
+        for intrusion in self.shown.values():
+            if (intrusion.project, intrusion.system.name.rpartition("-")[0]) == (project, name):
+                intrusion.since = intrusion.since or f", after {event}"
 
     def revoked(self):
         """The intrusions whose systems must have been cut off by now."""
@@ -210,6 +219,7 @@ class Witness:
                 self.in_use[server.system] = status["name"]
 
     def check(self):
+        self.unplugged.update(one for one in self._site.systems() if not self._site.vlan_of(one.server))
         self.check_wire()
         self.check_free_nodes()
         self.check_revocations()
