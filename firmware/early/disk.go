@@ -1,6 +1,7 @@
 package early
 
 import (
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -9,6 +10,9 @@ import (
 	"strings"
 	"time"
 )
+
+// commandSeconds is a week. iSCSI's own pings notice a dead connection, so SCSI's error handler is never needed.
+const commandSeconds = "604800"
 
 // Disk says where the root is, and how to log in to it.
 type Disk struct {
@@ -52,13 +56,20 @@ node.conn[0].timeo.noop_out_timeout = 10
 	})
 }
 
-func run(input string, command ...string) error {
+func output(input string, command ...string) (string, error) {
 	tool := exec.Command(command[0], command[1:]...)
 	tool.Stdin, tool.Env = strings.NewReader(input), []string{"DM_DISABLE_UDEV=1"}
-	if output, err := tool.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", command[0], err, strings.Join(strings.Fields(string(output)), " "))
+	said, err := tool.CombinedOutput()
+	text := strings.Join(strings.Fields(string(said)), " ")
+	if err != nil {
+		return "", fmt.Errorf("%s: %w: %s", command[0], err, text)
 	}
-	return nil
+	return text, nil
+}
+
+func run(input string, command ...string) error {
+	_, err := output(input, command...)
+	return err
 }
 
 // waitFor returns the first path that matches pattern, or "" after a minute.
@@ -91,6 +102,12 @@ func unit(number int) (string, error) {
 	if block == "" || waitFor("/dev/"+filepath.Base(block)) == "" {
 		return "", fmt.Errorf("the gateway's target has no LUN %d", number)
 	}
-	// tgt turns WRITE SAME into one Ceph write a sector.
-	return filepath.Base(block), os.WriteFile(waitFor(block+"/device/scsi_disk/*/max_write_same_blocks"), []byte("0"), 0)
+	scsi := waitFor(block + "/device/scsi_disk/*")
+	return filepath.Base(block), errors.Join(
+		// tgt turns WRITE SAME into one Ceph write a sector.
+		os.WriteFile(scsi+"/max_write_same_blocks", []byte("0"), 0),
+		// A command waits for Ceph and for the gateway for as long as that takes, and never fails for it.
+		os.WriteFile(scsi+"/max_retries", []byte("-1"), 0),
+		os.WriteFile(block+"/device/timeout", []byte(commandSeconds), 0),
+	)
 }

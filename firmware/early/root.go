@@ -57,7 +57,11 @@ func (b *boot) mount(device, path, filesystem string) error {
 	if err := os.MkdirAll(path, 0o755); err != nil {
 		return err
 	}
-	err := unix.Mount(device, path, filesystem, 0, "")
+	options := "discard" // so that Ceph gets back the space of deleted files
+	if b.Disk.Stack != nil {
+		options = ""
+	}
+	err := unix.Mount(device, path, filesystem, 0, options)
 	if b.Disk.Stack != nil && (err == unix.EIO || err == unix.EBADMSG || err == unix.EILSEQ) {
 		return fmt.Errorf("%w: the image or the volume has been altered in Ceph", err)
 	}
@@ -70,6 +74,11 @@ func (b *boot) mount(device, path, filesystem string) error {
 func (b *boot) mountRoot() error {
 	logIn(b.Disk)
 	devices, err := b.findDevices()
+	for i, one := range append([]Partition{b.Disk.Root}, b.Disk.Mounts...) {
+		if err == nil && one.Filesystem == "ext4" {
+			err = check("/usr/sbin/e2fsck", devices[i])
+		}
+	}
 	if err == nil {
 		err = b.mount(devices[0], newRoot, b.Disk.Root.Filesystem)
 	}

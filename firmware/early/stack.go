@@ -17,12 +17,13 @@ import (
 // Stack describes an encrypted root: a thin device on an authenticated LUKS2 volume, with the image under dm-verity as
 // its origin. docs/formats.md has the layout. Sizes are in sectors.
 type Stack struct {
-	Key       string `json:"key"` // in hex; with none, the disk lasts for this boot alone
-	FirstBoot bool   `json:"first_boot"`
-	Size      int64  `json:"size"`
-	Block     int64  `json:"block"`
-	Blocks    int64  `json:"blocks"` // of the image, 4 KiB each
-	RootHash  string `json:"root_hash"`
+	Key       string  `json:"key"` // in hex; with none, the disk lasts for this boot alone
+	FirstBoot bool    `json:"first_boot"`
+	Size      int64   `json:"size"`
+	Block     int64   `json:"block"`
+	Blocks    int64   `json:"blocks"` // of the image, 4 KiB each
+	RootHash  string  `json:"root_hash"`
+	Stamps    *Stamps `json:"stamps"` // unless it lasts for this boot alone
 }
 
 const (
@@ -186,6 +187,9 @@ func (s Stack) open(volume, image, tree string, partitions []Partition) (devices
 		if err = overwrite(volume, header[:sealAt], 0); err == nil {
 			err = overwrite(volume, seal(key, header), sealAt)
 		}
+	}
+	if err == nil && s.Stamps != nil {
+		_, err = restamp(s.Stamps.following)
 	}
 	if err == nil {
 		table := fmt.Sprintf("0 %d verity 1 %s %s 4096 4096 %d 0 sha256 %s -", s.Blocks*8, image, tree, s.Blocks, s.RootHash)

@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/beevik/ntp"
@@ -54,6 +56,10 @@ func Stay() error {
 		})
 	}
 	server := Resident(member, setPeers)
+	server.Progress = progress
+	if member.Disk.Stack != nil {
+		server.Stamp = advanceStamp
+	}
 	go func() {
 		if why, _ := io.ReadAll(os.Stdin); len(why) > 0 {
 			server.Failure.Store(string(why))
@@ -76,6 +82,19 @@ func Resident(member Member, setPeers func([]tunnel.Peer) error) *resident.Serve
 	}
 	keeper.SetPeers = setPeers
 	return server
+}
+
+// progress counts what the system has moved to and from its disks and shares.
+func progress() (sum uint64) {
+	text, _ := os.ReadFile("/proc/vmstat")
+	for line := range strings.Lines(string(text)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if name == "pgpgin" || name == "pgpgout" || name == "nr_written" {
+			count, _ := strconv.ParseUint(value, 10, 64)
+			sum += count
+		}
+	}
+	return sum
 }
 
 func keepRunning(name string, run func() error) {

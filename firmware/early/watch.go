@@ -76,12 +76,12 @@ func Attest() error {
 	if err != nil {
 		return err
 	}
-	list, err := os.Open(ima + "ascii_runtime_measurements")
+	list, err := os.Open(ima + "binary_runtime_measurements")
 	if err != nil {
 		return err
 	}
 	go keepMeasuring(member.Watch.Files)
-	agent := resident.Agent{Identity: identity, Name: member.Name, List: list}
+	agent := resident.Agent{Identity: identity, Name: member.Name, List: &resident.List{Kernel: list}}
 	return agent.Serve(member.Address.Addr(), member.Gateway)
 }
 

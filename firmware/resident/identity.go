@@ -87,7 +87,8 @@ func (k *Keeper) Take(news News) error {
 	if err != nil {
 		return err
 	}
-	if latest.Version < k.version || own.NotAfter.Unix() < k.expires {
+	// A later bulletin may bring an earlier certificate, once a gateway's clock that was ahead has been put right.
+	if latest.Version < k.version || latest.Version == k.version && own.NotAfter.Unix() < k.expires {
 		return errors.New("this member has had later news")
 	}
 	k.version, k.expires = latest.Version, own.NotAfter.Unix()

@@ -107,6 +107,14 @@ func TestLaterNewsReplacesPeersCRLAndCertificateAndLeavesTheKey(t *testing.T) {
 	}
 }
 
+func TestALaterBulletinBringsAnEarlierCertificateOnceTheGatewaysClockIsPutRight(t *testing.T) {
+	m, next := newMember(t), honest(6)
+	next.certificate = certificate(authorityKey, memberKey, 999)
+	if err := m.Take(next.news()); err != nil || m.file("cert.pem") != next.certificate || m.peer != "6" {
+		t.Errorf("the member has peer %s (%v)", m.peer, err)
+	}
+}
+
 func TestFalseOrOldNewsChangesNothing(t *testing.T) {
 	for name, c := range map[string]struct {
 		spoil func(*draft)
@@ -117,7 +125,7 @@ func TestFalseOrOldNewsChangesNothing(t *testing.T) {
 		"another kind":        {func(d *draft) { d.kind = "revocation" }, "not signed by the enclave's CA"},
 		"another format":      {func(d *draft) { d.format = 2 }, "not of format 1"},
 		"older version":       {func(d *draft) { d.version = 4 }, "later news"},
-		"older certificate":   {func(d *draft) { d.certificate = certificate(authorityKey, memberKey, 999) }, "later news"},
+		"older certificate":   {func(d *draft) { d.version, d.certificate = 5, certificate(authorityKey, memberKey, 999) }, "later news"},
 		"foreign certificate": {func(d *draft) { d.certificate = certificate(foreignKey, memberKey, 2000) }, "not this member's"},
 		"peer's certificate":  {func(d *draft) { d.certificate = certificate(authorityKey, foreignKey, 2000) }, "not this member's"},
 	} {

@@ -27,6 +27,10 @@ type Server struct {
 	Keeper  *Keeper
 	Gateway netip.Addr
 	Failure atomic.Value // a string: why the boot stopped
+	// Progress gives a number that changes whenever the system reads or writes its storage.
+	Progress func() uint64
+	// Stamp moves an encrypted disk's stamp on, and returns it.
+	Stamp func() (uint64, error)
 }
 
 // Serve returns only on failure.
@@ -34,6 +38,7 @@ func (s *Server) Serve(address netip.Addr) error {
 	return serve(netip.AddrPortFrom(address, Port), s.Gateway, routes{
 		"GET /bolted/v1/status":    s.status,
 		"POST /bolted/v1/bulletin": s.bulletin,
+		"POST /bolted/v1/stamp":    s.stamp,
 	})
 }
 
@@ -57,7 +62,19 @@ func (all routes) forOnly(gateway netip.Addr) http.Handler {
 }
 
 func (s *Server) status(*http.Request) (results, error) {
-	return results{"error": s.Failure.Load()}, nil
+	answer := results{"error": s.Failure.Load()}
+	if s.Progress != nil {
+		answer["progress"] = s.Progress()
+	}
+	return answer, nil
+}
+
+func (s *Server) stamp(*http.Request) (results, error) {
+	if s.Stamp == nil {
+		return nil, errors.New("its disk is not encrypted")
+	}
+	stamp, err := s.Stamp()
+	return results{"stamp": stamp}, err
 }
 
 func (s *Server) bulletin(r *http.Request) (results, error) {

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -44,13 +43,18 @@ func (i interrupted) Read(into []byte) (int, error) {
 	return i.Reader.Read(into)
 }
 
-func entry(name string, contents []byte) (line string, extension [32]byte) {
+func entry(name string, contents []byte) (listed []byte, extension [32]byte) {
 	digest := sha256.Sum256(contents)
 	var data []byte
 	for _, field := range []string{"sha256:\x00" + string(digest[:]), name + "\x00"} {
 		data = append(binary.LittleEndian.AppendUint32(data, uint32(len(field))), field...)
 	}
-	return fmt.Sprintf("10 %x ima-ng sha256:%x %s\n", sha1.Sum(data), digest, name), sha256.Sum256(data)
+	template := sha1.Sum(data)
+	listed = append(binary.LittleEndian.AppendUint32(nil, 10), template[:]...)
+	for _, field := range []string{"ima-ng", string(data)} {
+		listed = append(binary.LittleEndian.AppendUint32(listed, uint32(len(field))), field...)
+	}
+	return listed, sha256.Sum256(data)
 }
 
 // attest runs the real agent on a list of its own making.
@@ -71,7 +75,7 @@ func attest(member early.Member, wire transport.TPM) error {
 		contents, _ := os.ReadFile(path)
 		line, extension := entry(path, contents)
 		if listed {
-			fmt.Fprint(list, line)
+			_, _ = list.Write(line)
 		}
 		digests := tpm2.TPMLDigestValues{Digests: []tpm2.TPMTHA{{HashAlg: tpm2.TPMAlgSHA256, Digest: extension[:]}}}
 		_, _ = tpm2.PCRExtend{PCRHandle: tpm2.TPMHandle(10), Digests: digests}.Execute(wire)
@@ -90,7 +94,7 @@ func attest(member early.Member, wire transport.TPM) error {
 			}
 		}
 	}()
-	agent := resident.Agent{Identity: identity, Name: member.Name, List: interrupted{reader, later}}
+	agent := resident.Agent{Identity: identity, Name: member.Name, List: &resident.List{Kernel: interrupted{reader, later}}}
 	go func() { machine.Stop(agent.Serve(member.Address.Addr(), member.Gateway)) }()
 	return nil
 }

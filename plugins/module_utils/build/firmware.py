@@ -36,7 +36,7 @@ IPSEC_PLUGINS = (
     "vici",
 )
 EARLY_PROGRAMS = (
-    *(f"usr/sbin/{name}" for name in ("iscsid", "iscsiadm", "sfdisk", "cryptsetup", "dmsetup", "mke2fs")),
+    *(f"usr/sbin/{name}" for name in ("iscsid", "iscsiadm", "sfdisk", "cryptsetup", "dmsetup", "mke2fs", "e2fsck")),
     f"{IPSEC}/charon",
     *(f"{IPSEC}/plugins/libstrongswan-{name}.so" for name in IPSEC_PLUGINS),
     f"{LIBRARIES}/libgcc_s.so.1",  # the C library loads it to end a thread

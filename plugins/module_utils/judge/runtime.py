@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from .policy import HANDOFF_PCR, TRANSPORT_PCR
 from .reader import BadEvidence
 
 IMA_PCR = 10
+# The agent gives an entry this template if its name is not printable ASCII. The name is then in hex.
+RAW_NAME = "ima-ng-hex"
 VIOLATION = "was open for writing while it was in use"
 
 
@@ -46,7 +49,8 @@ def launched(pcrs: Mapping[int, str], launch: bytes) -> dict[int, str]:
     return {pcr: value for pcr, value in pcrs.items() if pcr != TRANSPORT_PCR} | {HANDOFF_PCR: handoff}
 
 
-def check_quote(text: str, ak: bytes, nonce: bytes, pcrs: Mapping[int, str], resets: int) -> None:
+def check_quote(text: str, ak: bytes, nonce: bytes, pcrs: Mapping[int, str], resets: int) -> str:
+    """Return the quoted value of PCR 10."""
     quote = tpm.verify_quote(text, tpm.attestation_key(ak))
     if not nonce or quote.nonce != nonce:
         raise BadEvidence("the quote is not over the verifier's nonce, so it may be a replay")
@@ -58,6 +62,11 @@ def check_quote(text: str, ak: bytes, nonce: bytes, pcrs: Mapping[int, str], res
         raise BadEvidence(f"PCR {' and '.join(changed)} changed after the launch")
     if not int(quote.pcrs[IMA_PCR], 16):
         raise BadEvidence(f"PCR {IMA_PCR} is empty, so its kernel measures nothing")
+    return quote.pcrs[IMA_PCR]
+
+
+def has_raw_name(line: str) -> bool:
+    return line.split(" ", 3)[2:3] == [RAW_NAME]
 
 
 def findings(lines: Iterable[str], first: int, allowlist: Allowlist, also: Iterable[str] = ()) -> list[Finding]:
@@ -66,6 +75,9 @@ def findings(lines: Iterable[str], first: int, allowlist: Allowlist, also: Itera
     for number, line in enumerate(lines, first):
         _, template_hash, template, digest, name, *_ = [*line.split(" "), *[""] * 5]
         digest = digest.removeprefix("sha256:")
+        if template == RAW_NAME:
+            with suppress(ValueError):
+                name = bytes.fromhex(name).decode(errors="backslashreplace")
         if not template_hash.strip("0"):  # IMA's mark for a measurement that cannot be believed
             found.append(Finding(name, digest, VIOLATION))
         elif template == "ima-buf":  # a module loaded from memory; the entry ends in its digest
@@ -79,17 +91,24 @@ def findings(lines: Iterable[str], first: int, allowlist: Allowlist, also: Itera
     return found
 
 
+def replay(lines: list[str], before: str, until: str) -> tuple[int, str]:
+    """Extend PCR 10 from `before` with entries, and stop at `until`. Return how many that took, and its value."""
+    pcr, goal, count = bytes.fromhex(before), bytes.fromhex(until), 0
+    while pcr != goal and count < len(lines):
+        try:
+            violation = not lines[count].split(" ")[1].strip("0")
+            digest = b"\xff" * 32 if violation else hashlib.sha256(template_data(lines[count])).digest()
+        except (ValueError, IndexError):
+            raise BadEvidence("its IMA list has an entry that cannot be read") from None
+        pcr, count = hashlib.sha256(pcr + digest).digest(), count + 1
+    return count, pcr.hex()
+
+
 def quoted(lines: list[str], before: str, value: str) -> list[str]:
     """The first entries of a list, as far as they take PCR 10 from `before` to its quoted value. Or none."""
-    pcr = bytes.fromhex(before)
-    for count, line in enumerate(lines, 1):
-        try:
-            violation = not line.split(" ")[1].strip("0")
-            digest = b"\xff" * 32 if violation else hashlib.sha256(template_data(line)).digest()
-        except (ValueError, IndexError):
-            break
-        pcr = hashlib.sha256(pcr + digest).digest()
-        if pcr.hex() == value:
+    with suppress(BadEvidence):
+        count, reached = replay(lines, before, value)
+        if reached == value:
             return lines[:count]
     return []
 
@@ -97,8 +116,9 @@ def quoted(lines: list[str], before: str, value: str) -> list[str]:
 def template_data(line: str) -> bytes:
     """What the kernel hashed for an entry in its list."""
     _, _, template, digest, name, *rest = line.split(" ")
-    if (template, len(rest)) not in (("ima-ng", 0), ("ima-buf", 1)):
+    if (template, len(rest)) not in (("ima-ng", 0), (RAW_NAME, 0), ("ima-buf", 1)):
         raise ValueError("the entry has another template")
     algorithm, _, digits = digest.partition(":")
-    fields = [algorithm.encode() + b":\0" + bytes.fromhex(digits), name.encode() + b"\0", *map(bytes.fromhex, rest)]
+    path = bytes.fromhex(name) if template == RAW_NAME else name.encode()
+    fields = [algorithm.encode() + b":\0" + bytes.fromhex(digits), path + b"\0", *map(bytes.fromhex, rest)]
     return b"".join(len(field).to_bytes(4, "little") + field for field in fields)
