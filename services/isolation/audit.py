@@ -25,8 +25,8 @@ class Auditor:
 
     def check(self, actor: Actor) -> list[Finding]:
         """Change nothing. What was not found last time goes into the audit log."""
-        found = []
-        for switch, report in self._fabric.inspect().items():
+        found, unused = [], self._unused_networks()
+        for switch, report in self._fabric.inspect(self._site.switches).items():
             if isinstance(report, SwitchError):
                 found.append(Finding(subject=switch, message=f"cannot be read: {report}", repairable=False))
             else:
@@ -35,12 +35,30 @@ class Auditor:
         lists, errors = bmc.each(self._site.nodes, self._node)
         found += [finding for findings in lists.values() for finding in findings]
         found += [Finding(subject=name, message=str(error), repairable=False) for name, error in errors.items()]
+        found += [one for one in self._unused_networks() if one in unused]  # A create takes its nodes a moment later.
         with self._store.transaction() as db:
             for finding in found:
                 if finding not in self.findings:
                     note(db, actor, "found", finding.subject, finding.message)
             self.findings, self.finished = found, time.time()
         return found
+
+    def _unused_networks(self) -> list[Finding]:
+        with self._store.transaction() as db:
+            networks = db.execute("SELECT id, project, network FROM vlans WHERE NOT retired AND network NOT NULL")
+            labels = {tuple(row) for row in db.execute("SELECT project, label FROM nodes")}
+            used = {vlan for (vlan,) in db.execute("SELECT vlan FROM nodes UNION SELECT vlan FROM attachments")}
+            return [
+                Finding(
+                    subject=f"VLAN {vlan}",
+                    message=f"the network {name} of {project} has no node. Unless its members are all at other sites, "
+                    "that project should run enclave_release",
+                    repairable=False,
+                    fault=False,
+                )
+                for vlan, project, name in networks
+                if vlan not in used and (project, name.partition(".")[0]) not in labels
+            ]
 
     def repair(self, actor: Actor) -> None:
         with self._store.transaction() as db:

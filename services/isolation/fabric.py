@@ -66,10 +66,7 @@ class Fabric:
 
     def connect(self, gateway: Port, ends: Mapping[str, tuple[set[str], set[int]]]) -> dict[str, set[str]]:
         """Given the switches and VLANs of each end, return the switches that fail it on its way to the gateway."""
-        ways = {}
-        for end, (switches, _) in ends.items():
-            both = frozenset({*switches, gateway.switch})
-            ways[end] = both | {uplink.port.switch for uplink in wiring.needed_uplinks(self._site.uplinks, both)}
+        ways = {end: wiring.way(self._site, gateway, switches) for end, (switches, _) in ends.items()}
         self.sync({switch for way in ways.values() for switch in way})
 
         def carries(switch: str, vlans: set[int]) -> bool:
@@ -142,8 +139,8 @@ class Fabric:
                 gone = sent - set(wanted["vlans"]) - report.busy
                 db.executemany("DELETE FROM carried WHERE switch = ? AND vlan = ?", [(name, vlan) for vlan in gone])
 
-    def inspect(self) -> dict[str, Report | SwitchError]:
-        """Read every switch, and change nothing."""
+    def inspect(self, names: Collection[str]) -> dict[str, Report | SwitchError]:
+        """Read switches, and change nothing."""
 
         def read(name: str) -> Report | SwitchError:
             switch = self._switches[name]
@@ -157,7 +154,7 @@ class Fabric:
                 return report
 
         with ThreadPoolExecutor(RUNS) as pool:
-            return dict(zip(self._switches, pool.map(read, self._switches), strict=True))
+            return dict(zip(names, pool.map(read, names), strict=True))
 
 
 def _doubting(last: Attempt, wanted: Wanted) -> Attempt:

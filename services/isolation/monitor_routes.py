@@ -16,7 +16,7 @@ def router(service: Service) -> APIRouter:
     def health() -> JSONResponse:
         """200 if every switch confirmed its last change and the last audit found nothing, and otherwise 503."""
         problems = [f"{switch}: {trouble}" for switch, trouble in service.fabric.troubles().items() if trouble]
-        problems += [f"{finding.subject}: {finding.message}" for finding in service.auditor.findings]
+        problems += [f"{finding.subject}: {finding.message}" for finding in service.auditor.findings if finding.fault]
         return JSONResponse({"healthy": not problems, "problems": problems}, 503 if problems else 200)
 
     @routes.get("/metrics", response_class=Response)
@@ -43,7 +43,9 @@ def router(service: Service) -> APIRouter:
         confirmed = gauge("switch_confirmed", "Whether a switch confirmed its last change", "switch")
         for switch, trouble in service.fabric.troubles().items():
             confirmed.labels(switch).set(not trouble)
-        gauge("audit_findings", "Differences that the last audit found").set(len(service.auditor.findings))
+        gauge("audit_findings", "Differences that the last audit found").set(
+            sum(one.fault for one in service.auditor.findings)
+        )
         gauge("audit_timestamp_seconds", "When the last audit ended").set(service.auditor.finished)
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 

@@ -15,10 +15,13 @@ from .schema import Order
 from .states import Move, Refused, State, target
 from .store import Store, allocate_vlan, put
 
+RENEWAL_SECONDS = 600  # after the service starts, for the renewals that could not be made while it was down
+
 
 class Nodes:
     def __init__(self, site: Site, store: Store, fabric: Fabric, power: Power) -> None:
         self._site, self._store, self._fabric, self._power = site, store, fabric, power
+        self._started = time.time()
 
     def move(self, actor: Actor, orders: dict[str, Order]) -> Errors:
         """Make each move that can be made, and return why the others were not."""
@@ -170,11 +173,15 @@ class Nodes:
     def _overdue(self) -> dict[str, str]:
         now = time.time()
         with self._store.transaction() as db:
-            rows = db.execute(
-                "SELECT name, expires < ?1 FROM nodes WHERE expires < ?1 OR (state = 'airlock' AND since < ?1 - ?2)",
-                (now, self._site.airlock_timeout),
-            ).fetchall()
-        return {name: "its lease expired" if expired else "left in its airlock for too long" for name, expired in rows}
+            late = "SELECT name FROM nodes WHERE state = 'airlock' AND since < ?"
+            found = {
+                name: "left in its airlock for too long"
+                for (name,) in db.execute(late, (now - self._site.airlock_timeout,))
+            }
+            for name, project in db.execute("SELECT name, project FROM nodes WHERE expires < ?", (now,)):
+                if now > self._started + min(RENEWAL_SECONDS, self._site.projects[project].lease or 0):
+                    found[name] = "its lease expired"
+        return found
 
     def row(self, db: sqlite3.Connection, name: str) -> sqlite3.Row:
         if name not in self._site.nodes:

@@ -1,6 +1,8 @@
 """Starting from a backup. The switches may have moved on since, so no port is set from it unless it still fits."""
 
+import json
 import logging
+import sqlite3
 import time
 
 from . import wiring
@@ -18,14 +20,14 @@ RETRY_SECONDS = 5
 
 
 def catch_up(site: Site, store: Store, fabric: Fabric, power: Power) -> None:
-    """Cut off each node whose ports differ from the backup's: whoever has it now, the backup does not know."""
+    """Keep the members whose ports are as the backup has them. Any other node may have been used since, by anybody."""
     with store.transaction() as db:
         if not db.execute("SELECT 1 FROM backup").fetchone():
             return
         for name, project in db.execute("SELECT name, project FROM nodes WHERE project IS NOT NULL").fetchall():
             if name not in site.nodes or project not in site.projects:
                 put(db, name, State.REJECTED, reason="it or its project has left the site since the backup")
-    reports, moved = _read_all(fabric), []
+    reports, moved = _read_all(site, fabric), []
     with store.transaction() as db:
         lost = set()
         for vlan, project in db.execute("SELECT id, project FROM vlans WHERE NOT retired").fetchall():
@@ -39,9 +41,13 @@ def catch_up(site: Site, store: Store, fabric: Fabric, power: Power) -> None:
                 for port, setting in ports.items()
             ):
                 reason = f"its ports have changed since the backup, in which it was {row['state']}"
-                put(db, row["name"], State.REJECTED, reason=reason)
-                note(db, SERVICE, "moved on", row["name"], reason, about=row["project"] or "")
-                moved.append(row["name"])
+            elif row["state"] in (State.HELD, State.AIRLOCK) or (row["state"] == State.FREE and _is_enrolled(row)):
+                reason = f"it may have been used since the backup, in which it was {row['state']}"
+            else:
+                continue
+            put(db, row["name"], State.REJECTED, reason=reason)
+            note(db, SERVICE, "moved on", row["name"], reason, about=row["project"] or "")
+            moved += [row["name"]] if row["name"] in site.nodes else []
         for vlan in lost:
             retire_vlan(db, vlan)
             note(db, SERVICE, "moved on", f"VLAN {vlan}", "its project's gateway no longer has it")
@@ -50,9 +56,14 @@ def catch_up(site: Site, store: Store, fabric: Fabric, power: Power) -> None:
     power.cut(moved)
 
 
-def _read_all(fabric: Fabric) -> dict[str, Report]:
+def _is_enrolled(row: sqlite3.Row) -> bool:
+    """Any other node can only have been in open enclaves, which promise no scrub."""
+    return bool(json.loads(row["enrolment"]))
+
+
+def _read_all(site: Site, fabric: Fabric) -> dict[str, Report]:
     while True:
-        answers = fabric.inspect()
+        answers = fabric.inspect(site.switches)
         reports = {switch: answer for switch, answer in answers.items() if isinstance(answer, Report)}
         if len(reports) == len(answers):
             return reports

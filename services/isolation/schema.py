@@ -42,8 +42,12 @@ class NodeNames(Body):
     nodes: Annotated[list[Name], Field(max_length=MAX_BATCH)]
 
 
-class Holds(NodeNames):
+class Labelled(NodeNames):
     label: Name = Field(description="A node that no longer has this label is left alone.")
+
+
+class Holds(Labelled):
+    reason: Text = Field(default="", description="It goes into the project's log.")
 
 
 class PowerOrder(NodeNames):
@@ -128,3 +132,4 @@ class Finding(BaseModel):
     subject: str
     message: str
     repairable: bool
+    fault: bool = Field(default=True, description="If not, it may have a reason that only its project knows.")

@@ -93,6 +93,8 @@ def _open(path: Path) -> sqlite3.Connection:
     db.row_factory = sqlite3.Row
     db.execute("PRAGMA foreign_keys = ON")
     try:
+        # With FULL, a power cut can bring a commit's journal back, and so undo the commit.
+        db.execute("PRAGMA synchronous = EXTRA")
         found = db.execute("PRAGMA user_version").fetchone()[0]
     except sqlite3.DatabaseError:
         raise SystemExit(f"{path} is not a database: restore a file that site_backup wrote") from None

@@ -6,11 +6,25 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from . import ledger, limits
+from . import ledger, limits, ways
 from .guard import Holder, Person
 from .ledger import Actor, note
 from .power import Errors
-from .schema import Caller, Entry, Holds, Moves, Name, Network, NodeNames, NodeView, Order, Outcome, PowerOrder, Problem
+from .schema import (
+    Caller,
+    Entry,
+    Holds,
+    Labelled,
+    Moves,
+    Name,
+    Network,
+    NodeNames,
+    NodeView,
+    Order,
+    Outcome,
+    PowerOrder,
+    Problem,
+)
 from .service import Service
 from .states import Move, Refused, State
 from .store import allocate_vlan, network_vlan, retire_vlan
@@ -48,9 +62,11 @@ def router(service: Service) -> APIRouter:
         with store.transaction() as db:
             return {name: view(db, actor, name) for name in names if name in site.nodes}
 
+    def problems(errors: Errors) -> dict[str, Problem]:
+        return {name: Problem(code=error.code, message=str(error)) for name, error in errors.items()}
+
     def outcome(actor: Actor, names: list[str], errors: Errors) -> Outcome:
-        problems = {name: Problem(code=error.code, message=str(error)) for name, error in errors.items()}
-        return Outcome(nodes=views(actor, names), errors=problems)
+        return Outcome(nodes=views(actor, names), errors=problems(errors))
 
     @routes.get("/caller")
     def caller(actor: Person) -> Caller:
@@ -80,13 +96,18 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/holds")
     def hold_nodes(actor: Holder, body: Holds) -> dict[str, Problem]:
-        """Shut nodes' ports and cut their power, and say where that failed. A warden's token can do nothing else."""
+        """Shut nodes' ports and cut their power, and say where that failed. A warden's token may ask this."""
         with store.transaction() as db:
             rows = [nodes.row(db, name) for name in body.nodes if name in site.nodes]
         ours = [row["name"] for row in rows if (row["project"], row["label"]) == (actor.project, body.label)]
         errors = {name: Refused("forbidden", "the node does not have that label") for name in {*body.nodes} - {*ours}}
-        errors |= nodes.move(actor, {name: Order(move=Move.HOLD) for name in ours})
-        return {name: Problem(code=error.code, message=str(error)) for name, error in errors.items()}
+        errors |= nodes.move(actor, {name: Order(move=Move.HOLD, reason=body.reason) for name in ours})
+        return problems(errors)
+
+    @routes.post("/ways")
+    def check_ways(actor: Holder, body: Labelled) -> dict[str, Problem]:
+        """Say which of these silent nodes the switches may be keeping from their gateway. A warden's token may ask."""
+        return problems(ways.check(site, store, fabric, actor.project, body.label, body.nodes))
 
     @routes.post("/power")
     def set_power(actor: Person, body: PowerOrder) -> Outcome:

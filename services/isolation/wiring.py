@@ -67,6 +67,12 @@ def needed_uplinks(uplinks: Iterable[Uplink], ends: frozenset[str]) -> list[Upli
         left = [link for link in left if link[1] not in tips and link[2] not in tips]
 
 
+def way(site: Site, gateway: Port, switches: Iterable[str]) -> frozenset[str]:
+    """Return the switches that a frame crosses between these and a gateway."""
+    ends = frozenset({*switches, gateway.switch})
+    return ends | {uplink.port.switch for uplink in needed_uplinks(site.uplinks, ends)}
+
+
 class Wiring:
     """Works a switch out again only when a row that bears on it was written, so a move costs the same on any site."""
 

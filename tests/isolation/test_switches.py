@@ -195,7 +195,7 @@ def test_the_audit_sends_the_provider_to_the_inventory_for_a_port_that_does_not_
     racks.b.device.save()
     message = "Ethernet4 does not exist. Correct the inventory, or the switch by hand"
     assert racks.client("provider").post("/v1/audits").json() == [
-        {"subject": "b", "message": message, "repairable": False}
+        {"subject": "b", "message": message, "repairable": False, "fault": True}
     ]
 
 

@@ -24,12 +24,15 @@ def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
     for one in found:
         if one not in left and not check_mode.active:
             site.say(printable(f"repaired: {one['subject']}: {one['message']}", 1000))
-    lines = [printable(f"{one['subject']}: {one['message']}", 1000) for one in left]
-    if not lines:
+    for one in left:
+        if not one["fault"]:
+            site.say(printable(f"Warning: {one['subject']}: {one['message']}", 1000))
+    lines = [printable(f"{one['subject']}: {one['message']}", 1000) for one in left if one["fault"]]
+    if not left:
         site.say("The switches and BMCs match the database")
     elif not repair and (count := sum(one["repairable"] for one in left)):
         lines.append(f"With -e site_audit_repair=true, the service puts right {counted(count, 'difference')}.")
-    return {"changed": found != left, "findings": left, "failed": bool(left), "msg": "\n".join(lines)}
+    return {"changed": found != left, "findings": left, "failed": bool(lines), "msg": "\n".join(lines)}
 
 
 def back_up(site: Site, path: Path) -> None:
