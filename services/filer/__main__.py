@@ -11,13 +11,14 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NoReturn
 
 from pydantic import ValidationError
 
-from . import layers, servers, sessions, settings
+from . import encrypted, layers, servers, sessions, settings
+from .canary import Canary
 from .order import Host, Job, Order
 from .programs import Failed, Programs, run
 
@@ -50,6 +51,8 @@ def _pass_on(order: Order, host: Host, credentials: Path) -> NoReturn:
 
 
 def _do(programs: Programs, order: Order, job: Job) -> None:
+    if job.convert:
+        return encrypted.convert(programs, order, job.share, job.convert)
     layers.cephfs(programs, order, "", folder := settings.SCRATCH / "enclave")
     share = folder / job.share
     if job.snapshot:
@@ -76,17 +79,23 @@ def main() -> None:
             return _do(programs, order, order.job)
     with servers.take_turn(order), sessions.ended(order), closing(Programs()) as programs:
         servers.start(programs, order)
+        canary = Canary(order)
         if credentials:
             _tell_systemd()
         else:
             os.write(1, READY)
         while credentials or not select.select([sys.stdin], [], [], 0)[0]:
             programs.check()
+            canary.check()
             time.sleep(0.5)
 
 
 if __name__ == "__main__":
+    status = 0
     try:
-        main()
+        with suppress(SystemExit):
+            main()
     except (Failed, ValidationError, OSError) as error:
-        sys.exit(f"filer: {error}")
+        print(f"filer: {error}", file=sys.stderr, flush=True)
+        status = 1
+    os._exit(status)  # Ceph's library would be torn down under the canary.

@@ -47,7 +47,8 @@ class Share(Model):
 
 class Job(Model):
     share: ShareName
-    snapshot: Word | None  # to go back to; with none, the share is deleted
+    snapshot: Word | None  # to go back to
+    convert: Encryption | None = None  # to btrfs; with neither this nor a snapshot, the share is deleted
 
 
 class Order(Model):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import seccomp
 
-from . import layers, settings
+from . import encrypted, layers, settings
 from .order import GUEST, Order, node_id, port
 from .programs import Programs
 from .settings import SAMBA, SCRATCH, place
@@ -38,19 +38,14 @@ def take_turn(order: Order) -> socket.socket:
 
 def _mount(programs: Programs, order: Order, protocol: str) -> list[str]:
     """Return the words that go before the server's command."""
-    table = ""
+    commands = []
     for name, share in order.served_by(protocol).items():
         if share.encryption:
-            image = layers.image(programs, order, name, share.encryption)
-            place("served", name).mkdir(parents=True)
-            table += f"{image} {place('served', name)} ext4 loop,noinit_itable,noatime,{layers.OPTIONS}\n"
+            image = encrypted.image(programs, order, name, share.encryption, GUEST if protocol == "smb" else 0)
+            commands += image.mounting(place("served", name))
         elif protocol == "smb":
             layers.cephfs(programs, order, name, place("served", name))
-    if not table:
-        return []
-    # Were a FUSE daemon the last to leave the namespace of these mounts, their unmounting would wait on it for ever.
-    (path := SCRATCH / f"{protocol}.fstab").write_text(table)
-    return ["unshare", "--mount", "sh", "-c", 'mount --all --fstab "$0" && exec "$@"', str(path)]
+    return layers.privately(commands) if commands else []
 
 
 def _allow_no_more_namespaces() -> None:

@@ -6,6 +6,7 @@ __filer_packages:
   - samba
   - ceph-fuse
   - gocryptfs
+  - btrfs-progs
   - e2fsprogs
   - rsync
   - python3-cephfs
@@ -18,7 +19,7 @@ __filer_stock_units: [smbd.service, nmbd.service, nfs-ganesha.service, rpcbind.s
 __filer_sandbox:
   RootDirectory: /var/lib/bolted-filer
   MountAPIVFS: "yes"
-  BindReadOnlyPaths: /usr /opt/bolted/filer /etc/netconfig /etc/mke2fs.conf
+  BindReadOnlyPaths: /usr /opt/bolted/filer /etc/netconfig
   NoExecPaths: +/ +/tmp +/var/tmp +/run +/dev +/dev/shm -+/dev/hugepages +/dev/fuse
   ExecPaths: +/usr
   WorkingDirectory: /opt/bolted
@@ -71,7 +72,7 @@ filer_gateway_units:
     service: "{{ __filer_sandbox | combine(__filer_privileged, __filer_ordered) }}"
 
   bolted-filer-job@:
-    description: Bolted restoration or deletion of the share %i
+    description: Bolted restoration, conversion or deletion of the share %i
     service: >-
       {{ __filer_sandbox | combine(__filer_privileged, __filer_ordered,
                                    {'Type': 'oneshot', 'RemainAfterExit': 'yes', 'Restart': 'no'}) }}
