@@ -22,6 +22,7 @@ from .storage.imports import Imports
 from .storage.offers import Offers
 from .storage.shares import Shares
 from .warden import Warden
+from .watch.sentry import Sentry
 
 MAX_LINE = 8 << 20
 MAX_DATA = 64 << 20
@@ -36,6 +37,9 @@ CALLS = {
     # Enclaves, airlocks and loans
     "describe": Call(Warden.describe, changes=False),
     "offer_subnet": Call(Warden.offer_subnet, changes=False),  # an offer is kept only in memory
+    "subnet_is_taken": Call(Warden.subnet_is_taken, changes=False),
+    "trouble": Call(Warden.trouble, changes=False),
+    "check_copy": Call(Warden.check_copy, changes=False),
     "check_enclave": Call(Warden.check_enclave, changes=False),
     "set_enclave": Call(Warden.set_enclave, changes=True),
     "forget_enclave": Call(Warden.forget_enclave, changes=True),
@@ -49,10 +53,10 @@ CALLS = {
     "crl": Call(Warden.crl, changes=False),
     "unconfirmed": Call(Warden.unconfirmed, changes=False),
     # The watch
-    "set_allowlist": Call(Warden.set_allowlist, changes=True),
-    "watching": Call(Warden.watching, changes=False),
-    "cut_offs": Call(Warden.cut_offs, changes=False),
-    "evidence": Call(Warden.evidence, changes=False),
+    "set_allowlist": Call(Sentry.set_allowlist, changes=True),
+    "watching": Call(Sentry.watching, changes=False),
+    "cut_offs": Call(Sentry.cut_offs, changes=False),
+    "evidence": Call(Sentry.evidence, changes=False),
     # Boot files
     "boot_file": Call(Warden.boot_file, changes=False),
     "has_file": Call(Warden.has_file, changes=True),  # asking makes the gateway keep the file longer
@@ -78,6 +82,9 @@ CALLS = {
     "offer_open": Call(Offers.offer_open, changes=False),
     "offer_read": Call(Offers.offer_read, changes=False),
     # Disks and their snapshots
+    "disks": Call(Disks.disks, changes=False),
+    "holds_data": Call(Disks.holds_data, changes=False),
+    "check_space": Call(Disks.check_space, changes=False),
     "disk_ensure": Call(Disks.disk_ensure, changes=True),
     "volume_ensure": Call(Disks.volume_ensure, changes=True),
     "disk_delete": Call(Disks.disk_delete, changes=True),
@@ -94,6 +101,7 @@ CALLS = {
     "share_snapshots": Call(Shares.share_snapshots, changes=False),
     "share_snapshot": Call(Shares.share_snapshot, changes=True),
     "share_restore": Call(Shares.share_restore, changes=True),
+    "share_convert": Call(Shares.share_convert, changes=True),
     "share_delete": Call(Shares.share_delete, changes=True),
     "shares_end": Call(Shares.shares_end, changes=True),
 }
@@ -101,6 +109,7 @@ CALLS = {
 # Where a warden keeps the instance of each class that has handlers.
 PARTS: dict[str, Callable[[Warden], object]] = {
     "Warden": lambda warden: warden,
+    "Sentry": attrgetter("sentry"),
     "Storage": attrgetter("storage"),
     "Ceph": attrgetter("storage.ceph"),
     "Disks": attrgetter("storage.disks"),
@@ -132,8 +141,10 @@ def respond(warden: Warden, request: BinaryIO) -> bytes:
     """Read one request, carry it out, and return the answer's line."""
     try:
         answer = {"result": _carry_out(warden, request)}
-    except (Refused, ValidationError, OSError) as error:
+    except (Refused, ValidationError) as error:
         answer = {"error": str(error)}
+    except OSError as error:
+        answer = {"error": str(error if error.filename else error.strerror or error)}
     return json.dumps(answer).encode() + b"\n"
 
 

@@ -31,6 +31,10 @@ def _serial(admission: str, period: int) -> int:
     return int(admission, 16) << 32 | period
 
 
+def period_at(authority: Authority, moment: float) -> int:
+    return int(moment // (authority.lifetime // PERIODS))
+
+
 class Issuer:
     def __init__(self, authority: Authority, now: float) -> None:
         key = load_pem_private_key(authority.key.encode(), None)
@@ -38,11 +42,12 @@ class Issuer:
         self._key, self._authority, self._now = key, authority, now
         self._name = x509.load_pem_x509_certificate(authority.certificate.encode()).subject
         self._key_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(key.public_key())
-        self._length = authority.lifetime // PERIODS
-        self.period = int(now // self._length)
-        self._end = _moment((self.period + PERIODS) * self._length)
+        self._length, self.period = authority.lifetime // PERIODS, period_at(authority, now)
 
-    def certificate(self, name: str, member: Member, identity: Identity) -> str:
+    def _end(self, period: int) -> datetime:
+        return _moment((period + PERIODS) * self._length)
+
+    def certificate(self, name: str, member: Member, identity: Identity, period: int) -> str:
         key = load_pem_public_key(identity.tls_key.encode())
         assert isinstance(key, ec.EllipticCurvePublicKey)
         uses = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
@@ -51,9 +56,9 @@ class Issuer:
             .issuer_name(self._name)
             .subject_name(x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)]))
             .public_key(key)
-            .serial_number(_serial(identity.serial, self.period))
-            .not_valid_before(_moment(self.period * self._length - CLOCK_SLACK))
-            .not_valid_after(self._end)
+            .serial_number(_serial(identity.serial, period))
+            .not_valid_before(_moment(period * self._length - CLOCK_SLACK))
+            .not_valid_after(self._end(period))
             .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
             .add_extension(SIGNING_ONLY, critical=True)
             .add_extension(uses, critical=False)
@@ -74,7 +79,7 @@ class Issuer:
             x509.CertificateRevocationListBuilder(revoked_certificates=revoked)
             .issuer_name(self._name)
             .last_update(_moment(self._now - CLOCK_SLACK))
-            .next_update(self._end)
+            .next_update(self._end(self.period))
             .add_extension(x509.CRLNumber(int(self._now * 1000)), critical=False)
             .add_extension(self._key_id, critical=False)
         )

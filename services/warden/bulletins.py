@@ -7,11 +7,12 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from .answers import Issued, Signed
-from .authority import Issuer
+from .authority import Issuer, period_at
 from .model import Enclave, State
+from .state_store import StateStore
 
 PORT = 9003
 TIMEOUT = 5
@@ -25,6 +26,13 @@ class Bulletin:
     issuer: Issuer
 
 
+class Edition(NamedTuple):
+    """What one member is told."""
+
+    version: int  # of the bulletin
+    period: int  # of its certificate
+
+
 def post(address: str, message: dict[str, Any]) -> bool:
     with (
         suppress(OSError, http.client.HTTPException),
@@ -36,23 +44,28 @@ def post(address: str, message: dict[str, Any]) -> bool:
 
 
 class Bulletins:
-    def __init__(self, send: Callable[[str, dict[str, Any]], bool] = post) -> None:
-        self._send = send
+    """`vouched_until` gives the time past which the watch cannot vouch for an admission, so its renewals stop."""
+
+    def __init__(self, store: StateStore, vouched_until: Callable[[Enclave, str], float]) -> None:
+        self._store, self._vouched_until = store, vouched_until
         self._lock = threading.RLock()
         self._latest: dict[str, Bulletin] = {}
-        self._confirmed: dict[str, int] = {}  # by admission
-        self._sending: set[tuple[str, int]] = set()
+        self._confirmed: dict[str, Edition] = {}  # by admission
+        self._sending: set[tuple[str, Edition]] = set()
 
     def _bulletin(self, name: str, enclave: Enclave) -> Bulletin:
-        issuer, old = Issuer(enclave.authority, time.time()), self._latest.get(name)
+        now, old = time.time(), self._latest.get(name)
         peers = [
             {"id": f"{peer}.{identity.serial}", "address": str(member.address), "key": identity.tunnel_key}
             for peer, (member, identity) in enclave.trusted().items()
             if enclave.tunnel
         ]
-        news = (enclave.authority, issuer.period, peers)
-        if not old or old.news != news:
-            version = max(time.time_ns() // 1000, old.version + 1 if old else 0)
+        news = (enclave.authority, period_at(enclave.authority, now), peers)
+        if not old or old.news != news or old.version < self._store.state.bulletins.get(name, 0):
+            issuer = Issuer(enclave.authority, now)
+            # Members refuse a lower version, and the clock may have been ahead.
+            highest = max(old.version if old else 0, self._store.state.bulletins.get(name, 0))
+            version = max(time.time_ns() // 1000, highest + 1)
             fields = {"version": version, "peers": peers, "crl": issuer.crl(enclave.authority.retired)}
             self._latest[name] = Bulletin(news, version, issuer.signed("bulletin", fields), issuer)
         return self._latest[name]
@@ -64,36 +77,58 @@ class Bulletins:
         return {
             "bulletin": bulletin.signed,
             "certificates": {
-                key: bulletin.issuer.certificate(key, member, member.identity)
+                key: bulletin.issuer.certificate(key, member, member.identity, bulletin.issuer.period)
                 for key, member in enclave.members.items()
                 if member.identity and not member.export
             },
         }
 
+    def _due(self, name: str, enclave: Enclave) -> dict[str, Edition]:
+        """Return what each member has yet to take."""
+        bulletin = self._bulletin(name, enclave)
+        due = {}
+        for key, (_, identity) in enclave.trusted().items():
+            vouched = period_at(enclave.authority, self._vouched_until(enclave, identity.serial))
+            edition = Edition(bulletin.version, min(bulletin.issuer.period, vouched))
+            if self._confirmed.get(identity.serial) != edition:
+                due[key] = edition
+        return due
+
     def unconfirmed(self, name: str, enclave: Enclave) -> list[str]:
         with self._lock:
-            version = self._bulletin(name, enclave).version
-            return [key for key, (_, one) in enclave.trusted().items() if self._confirmed.get(one.serial) != version]
+            return list(self._due(name, enclave))
 
-    def announce(self, latest: Callable[[], State]) -> None:
+    def announce(self) -> None:
         """Each member is told in a thread of its own, so that one that is down delays no other."""
         with self._lock:
-            state = latest()  # only now, or an older state could go out as the newer bulletin
+            state = self._store.state  # only now, or an older state could go out as the newer bulletin
             current = {one.serial for enclave in state.enclaves.values() for _, one in enclave.trusted().values()}
-            self._confirmed = {serial: version for serial, version in self._confirmed.items() if serial in current}
+            self._confirmed = {serial: edition for serial, edition in self._confirmed.items() if serial in current}
             for name, enclave in state.enclaves.items():
                 trusted = enclave.trusted()
-                for key in self.unconfirmed(name, enclave):
+                for key, edition in self._due(name, enclave).items():
                     (member, identity), bulletin = trusted[key], self._latest[name]
-                    if (job := (identity.serial, bulletin.version)) not in self._sending:
+                    if (job := (identity.serial, edition)) not in self._sending:
                         self._sending.add(job)
-                        certificate = bulletin.issuer.certificate(key, member, identity)
+                        certificate = bulletin.issuer.certificate(key, member, identity, edition.period)
                         message = {"bulletin": bulletin.signed, "certificate": certificate}
                         threading.Thread(target=self._tell, args=(job, member.address, message), daemon=True).start()
 
-    def _tell(self, job: tuple[str, int], address: object, message: dict[str, Any]) -> None:
-        heard, (serial, version) = self._send(str(address), message), job
+    def _tell(self, job: tuple[str, Edition], address: object, message: dict[str, Any]) -> None:
+        heard, (serial, edition) = post(str(address), message), job
         with self._lock:
             self._sending.discard(job)
             if heard:
-                self._confirmed[serial] = max(version, self._confirmed.get(serial, 0))
+                self._confirmed[serial] = max(edition, self._confirmed.get(serial, edition))
+
+    def store_versions(self) -> None:
+        with self._lock:
+            versions = {name: bulletin.version for name, bulletin in self._latest.items()}
+
+        def newer(state: State) -> dict[str, int]:
+            running = (name for name, enclave in state.enclaves.items() if enclave.members and name in versions)
+            return {name: versions[name] for name in running if versions[name] > state.bulletins.get(name, 0)}
+
+        if newer(self._store.stored):
+            with self._store.noting() as state:
+                state.bulletins |= newer(state)

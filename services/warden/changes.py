@@ -7,7 +7,7 @@ from typing import NamedTuple
 from filer.order import MAX_FILERS
 
 from .host import Refused
-from .model import MAX_LINES, Airlock, Enclave, Lending, State
+from .model import MAX_LINES, Airlock, Enclave, Lending, Memo, State
 
 
 class Reserved(NamedTuple):
@@ -68,15 +68,32 @@ def set_airlocks(state: State, owner: str, airlocks: dict[str, Airlock], subnet:
         raise Refused(f"gateway_airlock_subnet {subnet} has no room for more nodes: widen it")
 
 
-def check_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved, follows: Collection[str]) -> None:
+def other_keys(name: str) -> Refused:
+    return Refused(f"enclave {name} was made with keys that this controller does not have: choose another enclave_name")
+
+
+def stale_copy(name: str) -> Refused:
+    return Refused(f"another controller has changed {name}, so this copy of its keys is stale: fetch the newer one")
+
+
+def check_keys(state: State, name: str, enclave: Enclave, follows: Collection[str]) -> None:
     """`follows` are the revisions that the controller's record has come through."""
     if name in state.enclaves and state.enclaves[name].key != enclave.key:
-        raise Refused(f"enclave {name} was made with keys that this controller does not have")
+        raise other_keys(name)
     if name in state.enclaves and state.enclaves[name].revision not in (enclave.revision, *follows):
-        raise Refused(f"another controller has changed {name}, so this copy of its keys is stale: fetch the newer one")
+        raise stale_copy(name)
     if name in state.lendings:
         raise Refused(f"an enclave named {name} at another site borrows from this one: choose another enclave_name")
-    others = {other: one for other, one in state.enclaves.items() if other != name}
+
+
+def rivals(state: State, name: str) -> dict[str, Enclave]:
+    """Return the enclaves whose names, subnets and ports one must leave alone. If it is running, the rest give way."""
+    is_running = name in state.enclaves and state.enclaves[name].vlan
+    return {other: one for other, one in state.enclaves.items() if other != name and (one.vlan or not is_running)}
+
+
+def check_room(state: State, name: str, enclave: Enclave, reserved: Reserved) -> None:
+    others = rivals(state, name)
     for other, one in others.items():
         if shared := set(one.names) & set(enclave.names):
             member = next(iter(shared))
@@ -98,7 +115,12 @@ def check_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved,
 
 
 def set_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved, follows: Collection[str]) -> None:
-    check_enclave(state, name, enclave, reserved, follows)
+    """An enclave with no VLAN is in nobody's way, so it can always be released and deleted."""
+    check_keys(state, name, enclave, follows)
+    if enclave.vlan:
+        check_room(state, name, enclave, reserved)
+    if name not in state.enclaves or state.enclaves[name].revision != enclave.revision:
+        state.generations[name] = state.generations.get(name, 0) + 1
     _vacate(state, [enclave.vlan])
     state.enclaves[name] = enclave
     number_lines(state)
@@ -110,6 +132,26 @@ def set_enclave(state: State, name: str, enclave: Enclave, reserved: Reserved, f
             cut.todo = [task for task in cut.todo if task != "hold"]
             cut.acknowledged |= serial in enclave.acknowledged
     forget_settled(state)
+
+
+def learn(state: State, name: str, enclave: Enclave, memo: Memo) -> None:
+    """Add what Ceph's memo knows and the state does not."""
+    state.generations[name] = max(state.generations.get(name, 0), memo.generation)
+    state.bulletins[name] = max(state.bulletins.get(name, 0), memo.bulletin)
+    for serial, cut in memo.cut_offs.items():
+        is_running = any(member.is_admission(serial) for member in enclave.members.values())
+        if serial not in enclave.acknowledged and (is_running or cut.trust == "revoked"):
+            todo = [task for task in cut.todo if task != "hold" or is_running]
+            state.cut_offs.setdefault(serial, cut.model_copy(update={"todo": todo, "acknowledged": False}))
+
+
+def forget_enclave(state: State, name: str, airlock_subnet: IPv4Network) -> None:
+    for table in (state.enclaves, state.generations, state.bulletins):
+        table.pop(name, None)
+    forget_settled(state)
+    number_lines(state)
+    number_filers(state)
+    set_airlocks(state, name, {}, airlock_subnet)
 
 
 def forget_settled(state: State) -> None:

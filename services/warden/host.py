@@ -5,8 +5,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-# Where the verifier and the warden leave files for each other.
+# Where the verifier and the warden leave files for each other. The second is in memory, so a full disk spares it.
 SPOOL = Path("/var/lib/bolted-watch")
+LIVE_SPOOL = Path("/run/bolted-watch")
 
 
 class Refused(Exception):
@@ -26,18 +27,29 @@ def run(*command: str, stdin: str = "") -> str:
 
 def write(path: Path, data: bytes, mode: int = 0o644) -> bool:
     """Replace a file in one step, and say whether it differed."""
-    if path.exists() and path.read_bytes() == data:
-        return False
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(data)
-        file.flush()
-        os.fchmod(file.fileno(), mode)
-        os.fsync(file.fileno())
-    os.replace(file.name, path)
+    try:
+        if path.exists() and path.read_bytes() == data:
+            return False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _replace(path, data, mode)
+    except OSError as error:
+        raise OSError(error.errno, f"the gateway cannot write {path}: {error.strerror}") from None
+    return True
+
+
+def _replace(path: Path, data: bytes, mode: int) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fchmod(descriptor, mode)
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
     directory = os.open(path.parent, os.O_DIRECTORY)
     try:
         os.fsync(directory)
     finally:
         os.close(directory)
-    return True

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from filer.order import Cluster, Host, Share, ShareName
 
 from . import answers
-from .host import SPOOL
+from .host import LIVE_SPOOL, SPOOL
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.-]{0,79}$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
@@ -29,6 +29,7 @@ class Model(BaseModel):
 class Settings(Model):
     format: Literal[1]
     bridge: str
+    trunk: str
     ssh_port: PortNumber
     airlock_subnet: IPv4Network
     ceph_user: str
@@ -44,6 +45,8 @@ class Settings(Model):
     service_ca: Path = Path("/etc/bolted/site-ca.pem")
     hold_token: Path = Path("/etc/bolted/hold-token")
     spool: Path = SPOOL
+    live_spool: Path = LIVE_SPOOL
+    run: Path = Path("/run/bolted-warden")  # in memory, and kept when the warden restarts
     ceph_conf: Path = Path("/etc/bolted/ceph.conf")
     keylime_tls: Path = Path("/etc/bolted/keylime")
     firmware: Path = Path("/var/lib/bolted-firmware")
@@ -95,6 +98,9 @@ class Member(Model):
     identity: Identity | None = None
     launch: Launch | None = None
 
+    def is_admission(self, serial: str) -> bool:
+        return bool(self.identity and self.identity.serial == serial)
+
 
 class Authority(Model):
     certificate: Pem
@@ -132,6 +138,11 @@ class CutOff(Model):
     time: float
     todo: list[Literal["hold", "snapshot", "webhook"]]
     acknowledged: bool = False  # the controller has recorded it
+
+    def bars(self, member: Member) -> bool:
+        """Say whether a later admission is on the revoked disk, by the order of a controller that has not heard."""
+        is_same_disk = bool(member.export and member.export.disk == self.disk)
+        return is_same_disk and self.trust == "revoked" and not self.acknowledged
 
     def answer(self) -> answers.CutOff:
         return {
@@ -212,6 +223,15 @@ class Enclave(Model):
         }
 
 
+class Memo(Model):
+    """What a gateway keeps in Ceph about an enclave, for the gateway that comes after it."""
+
+    revision: Digest
+    generation: int
+    bulletin: int
+    cut_offs: dict[Serial, CutOff]
+
+
 def companions(disk: str) -> tuple[str, str]:
     """The clones of an encrypted disk's image and of its hash tree. tgt cannot export a public pool's snapshot."""
     return disk.replace("disk.", "base.", 1), disk.replace("disk.", "tree.", 1)
@@ -228,7 +248,7 @@ class Link(NamedTuple):
 
 
 class State(Model):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # 1 lacks generations and bulletins
     airlocks: dict[Name, Airlock] = {}  # by node
     enclaves: dict[Name, Enclave] = {}
     cut_offs: dict[Serial, CutOff] = {}  # by admission
@@ -237,6 +257,8 @@ class State(Model):
     lendings: dict[Name, Lending] = {}  # by enclave
     lines: dict[Name, int] = {}  # the number of each lending's and each loan's
     filers: dict[Name, int] = {}  # the number of each enclave's that has one running
+    generations: dict[Name, int] = {}  # how many revisions of each enclave its gateways have taken
+    bulletins: dict[Name, int] = {}  # the highest version that each enclave's members may have
 
     def loans(self) -> dict[str, tuple[Enclave, Loan]]:
         return {
@@ -245,14 +267,22 @@ class State(Model):
             for site, loan in enclave.loans.items()
         }
 
+    def memo(self, name: str) -> Memo:
+        return Memo(
+            revision=self.enclaves[name].revision,
+            generation=self.generations.get(name, 0),
+            bulletin=self.bulletins.get(name, 0),
+            cut_offs={serial: cut for serial, cut in self.cut_offs.items() if cut.enclave == name},
+        )
+
     def in_force(self) -> "State":
         """The enclaves less all that was cut off, whether or not their controllers have heard."""
-        state = self.model_copy(deep=True)
+        state = self.model_copy(deep=True) if self.cut_offs else self
         for serial, cut in state.cut_offs.items():
             if enclave := state.enclaves.get(cut.enclave):
                 enclave.authority.retired.setdefault(serial, int(cut.time))
                 member = enclave.members.get(cut.member)
-                if member and member.identity and member.identity.serial == serial:
+                if member and (member.is_admission(serial) or cut.bars(member)):
                     member.export = member.identity = member.launch = None
         return state
 

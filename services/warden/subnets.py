@@ -5,7 +5,6 @@ from collections.abc import Collection
 from ipaddress import IPv4Network
 
 from .host import Refused
-from .model import State
 
 AUTOMATIC = IPv4Network("10.128.0.0/9")
 PREFIX = 22
@@ -19,10 +18,9 @@ class Subnets:
         self._offers: dict[str, tuple[IPv4Network, float]] = {}
         self._lock = threading.Lock()
 
-    def offer(self, name: str, state: State, reserved: Collection[IPv4Network], now: float) -> IPv4Network:
+    def offer(self, name: str, used: Collection[IPv4Network], now: float) -> IPv4Network:
         with self._lock:
             self._offers = {key: one for key, one in self._offers.items() if key != name and now < one[1]}
-            used = [*reserved, *(one.subnet for one in state.enclaves.values())]
             offered = {subnet for subnet, _ in self._offers.values()}
             for subnet in AUTOMATIC.subnets(new_prefix=PREFIX):
                 if subnet not in offered and not any(subnet.overlaps(other) for other in used):

@@ -3,105 +3,85 @@
 import base64
 import hashlib
 import json
-import threading
 import time
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from typing import Any, Literal, cast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from ipaddress import IPv4Network
+from typing import Any, Literal
 
 from . import answers, changes
 from .authority import Issuer
 from .bulletins import Bulletins
 from .host import Refused, write
 from .keylime import Keylime, Server
-from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, Name, Serial, Settings, State
-from .reconcile import boot, filers, ports, tunnels
+from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, Name, Settings, State
+from .reconcile import boot, exports, filers, ports, tunnels
 from .reconcile.reconciler import Reconciler
+from .state_store import StateStore
 from .storage import Storage
 from .subnets import Subnets
+from .succession import Succession
 from .watch.cutoff import Cutter
+from .watch.sentry import Sentry
 from .watch.spool import Spool
-from .watch.watcher import Watched, Watcher, watched
-
-KEEP_SECONDS = 3600
 
 
 class Warden:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self.storage = Storage(settings)
+        self._settings, self._store, self._subnets = settings, StateStore(settings), Subnets()
+        self.storage = Storage(settings, lambda: self._reconciler.exports.ports())
+        self._succession = Succession(self._store, self.storage.memos)
+        self._reconciler: Reconciler = Reconciler(settings, self._store, self._succession.unsure)
         self._keylime = Keylime(settings.keylime_tls, settings.verifiers)
-        self._reconciler, self._bulletins, self._spool = Reconciler(settings), Bulletins(), Spool(settings.spool)
-        self._watcher = Watcher(self._spool, self._keylime)
-        self._cutter = Cutter(settings, self._reconciler, self._bulletins, self.storage)
-        self._subnets = Subnets()
-        self._untidy = threading.Event()
-        self._untidy.set()
-        self._judging = threading.Lock()
+        self._spool = Spool(settings.spool, settings.live_spool)
+        self._bulletins = Bulletins(self._store, self._vouched_until)
+        cutter = Cutter(
+            settings, self._store, self._reconciler, self._bulletins, self.storage.disks, self._succession.try_keeping
+        )
+        self.sentry = Sentry(settings, self._store, self._spool, self._keylime, cutter, self._network_trouble)
 
     def jobs(self) -> list[tuple[Callable[[], None], float]]:
         """Return the standing jobs, each with the seconds between its rounds."""
         return [
+            (self._succession.keep_all, 1),
             (self._reconciler.apply, 3),
-            # Apart too, so that peers stay dropped while tgt hangs.
+            # Apart too, so that peers stay dropped while another part hangs.
             (lambda: self._reconciler.insist("tunnels"), 10),
             (lambda: self._reconciler.insist("firewall"), 10),
-            (self._tidy, 3),
-            (self._cutter.resume, 3),
-            (lambda: self._bulletins.announce(lambda: self._state), 0.5),
-            (lambda: self._watcher.enlist(watched(self._state)), 0.5),
-            (self._cut_the_silent, 1),
-            (self._cut_the_condemned, 0.05),
+            (self._announce, 0.5),
+            *self.sentry.jobs(),
+            (self._store.catch_up, 3),
+            (lambda: boot.forget_files(self._settings, self._state), 60),
             (self.storage.sweep, 15),
+            (self.storage.ceph.make_trash, 15),
         ]
 
     @property
     def _state(self) -> State:
-        return self._reconciler.state
+        return self._store.state
 
-    def _own_trouble(self) -> str:
+    def _announce(self) -> None:
+        self._bulletins.announce()
+        self._bulletins.store_versions()
+
+    def _vouched_until(self, enclave: Enclave, serial: str) -> float:
+        last = enclave.watch and (self._spool.last(serial, "heard") or self._spool.last(serial, "watched"))
+        return time.time() + (last + enclave.watch.grace - time.monotonic() if enclave.watch and last else 0)
+
+    def _network_trouble(self) -> str:
         troubles = [self._reconciler.trouble.get(part, "") for part in ("ports", "tunnels", "firewall")]
-        return "; ".join(troubles).strip("; ")
-
-    def _cut(self, found: list[tuple[Watched, dict[str, Any]]]) -> None:
-        for one, verdict in found:
-            self._cutter.cut(one, verdict)
-            self._untidy.set()
-
-    def _cut_the_condemned(self) -> None:
-        with self._judging:
-            self._cut(self._watcher.condemned(self._state))
-
-    def _cut_the_silent(self) -> None:
-        self._cut(self._watcher.silent(watched(self._state), bool(self._own_trouble())))
-
-    def _agent_ids(self) -> set[str]:
-        state = self._state
-        return {one.agent_id for one in state.airlocks.values()} | {one.agent_id for one in watched(state)}
-
-    def _tidy(self) -> None:
-        """Drop what is kept of agents that have gone. If Keylime is down, the next round does it."""
-        state, wanted = self._state, self._agent_ids()
-        needed = {one.serial for one in watched(state)} | {cut.agent_id for cut in state.cut_offs.values()}
-        needed |= {enclave.watch.allowlist for enclave in state.enclaves.values() if enclave.watch}
-        self._spool.clear_all_but(wanted | needed, time.time() - KEEP_SECONDS)
-        boot.forget_files(self._settings, state)
-        if self._untidy.is_set():
-            self._untidy.clear()
-            done = False
-            try:
-                done = self._keylime.forget_all_but(self._agent_ids)
-            finally:
-                if not done:
-                    self._untidy.set()
+        return "; ".join(filter(None, [*troubles, ports.trunk_trouble(self._settings)]))
 
     @contextmanager
-    def _changing(self, disks: Collection[str] = ()) -> Iterator[State]:
-        self._cut_the_condemned()  # before a controller can retire the admission that a verdict names
-        with self._reconciler.changing() as state:
+    def _changing(self) -> Iterator[State]:
+        self.sentry.cut_the_condemned()  # before a controller can retire the admission that a verdict names
+        with self._store.changing() as state:
             yield state
-        self._untidy.set()
-        self._reconciler.apply(disks)
+        self._apply()
+
+    def _apply(self) -> None:
+        self.sentry.expect_leftovers()
+        self._reconciler.apply()
 
     def _reserved(self) -> changes.Reserved:
         return changes.Reserved([self._settings.airlock_subnet, *ports.uplink_networks()], self._settings.ssh_port)
@@ -110,14 +90,31 @@ class Warden:
 
     def describe(self) -> answers.Description:
         """The firmware that this gateway should serve, and each enclave's key and revision."""
+        enclaves = self._state.enclaves
         return {
             "firmware": json.loads((self._settings.firmware / "firmware.json").read_bytes()),
-            "enclaves": {name: enclave.key for name, enclave in self._state.enclaves.items()},
-            "revisions": {name: enclave.revision for name, enclave in self._state.enclaves.items()},
+            "enclaves": {name: enclave.key for name, enclave in enclaves.items()},
+            "revisions": {name: enclave.revision for name, enclave in enclaves.items()},
         }
 
+    def trouble(self, name: Name) -> answers.Trouble:
+        """Say what is wrong with the gateway itself, as far as it concerns an enclave."""
+        members = self._state.enclaves[name].members.values() if name in self._state.enclaves else ()
+        unserved = self._reconciler.exports.unserved([one.export.disk for one in members if one.export])
+        others = [self._store.trouble, *(self._reconciler.trouble.get(part, "") for part in ("exports", "boot"))]
+        if why := self._succession.trouble.get(name):
+            others.append(f"the gateway cannot keep its memo of {name} in Ceph: {why}")
+        return {"network": self._network_trouble(), "unserved": unserved, "others": list(filter(None, others))}
+
     def offer_subnet(self, name: Name) -> str:
-        return str(self._subnets.offer(name, self._state, self._reserved().subnets, time.monotonic()))
+        """Ceph knows of the enclaves that a rebuilt gateway has yet to be given."""
+        known = [one.subnet for other, one in self._state.enclaves.items() if other != name]
+        used = [*self._reserved().subnets, *known, *self.storage.memos.subnets(name)]
+        return str(self._subnets.offer(name, used, time.monotonic()))
+
+    def subnet_is_taken(self, name: Name, subnet: IPv4Network) -> bool:
+        used = [*self._reserved().subnets, *(one.subnet for one in changes.rivals(self._state, name).values())]
+        return any(subnet.overlaps(other) for other in used)
 
     def set_airlocks(self, owner: Name, airlocks: dict[Name, Airlock]) -> dict[str, str]:
         """Return each node's address in its airlock."""
@@ -134,8 +131,14 @@ class Warden:
             early = (self._settings.firmware / "early.cpio.gz").read_bytes()
             write(path, early if hashlib.sha256(early).hexdigest() == digest else self.storage.read_file(digest))
 
+    def check_copy(self, name: Name, enclave: Enclave, follows: list[Digest], generation: int) -> list[str]:
+        """Refuse a record that is older than one which an earlier gateway was given. Return that one's cut-offs."""
+        memo = self._succession.inherit(name, enclave, follows, generation)
+        return list(memo.cut_offs) if memo else []
+
     def check_enclave(self, name: Name, enclave: Enclave, follows: list[Digest]) -> None:
-        changes.check_enclave(self._state, name, enclave, self._reserved(), follows)
+        changes.check_keys(self._state, name, enclave, follows)
+        changes.check_room(self._state, name, enclave, self._reserved())
         old = self._state.enclaves.get(name)
         if enclave.share_bytes > (old.share_bytes if old else 0):
             others = sum(one.share_bytes for other, one in self._state.enclaves.items() if other != name)
@@ -148,13 +151,36 @@ class Warden:
     def filer_trouble(self, name: Name) -> str:
         return filers.trouble(self._settings, filers.unit(self._settings, name, self._enclave(name)))
 
-    def set_enclave(self, name: Name, enclave: Enclave, follows: list[Digest]) -> answers.Declared:
-        """Return whether the stored state changed, and the cut-offs that the controller has yet to record."""
-        with self._changing([one.export.disk for one in enclave.members.values() if one.export]) as state:
+    def set_enclave(self, name: Name, enclave: Enclave, follows: list[Digest], generation: int = 0) -> answers.Declared:
+        """Have the gateway match a declaration. `generation` is the last that the controller was told."""
+        old = self._store.stored.enclaves.get(name)
+        memo = None if old else self._succession.inherit(name, enclave, follows, generation)
+        if name in self._succession.unsure():
+            self._succession.try_keeping(name)
+        self.sentry.cut_the_condemned()  # before a controller can retire the admission that a verdict names
+        with self._store.changing() as state:
             changed = state.enclaves.get(name) != enclave
+            if name not in state.enclaves:
+                state.generations[name] = generation
+                if memo:
+                    changes.learn(state, name, enclave, memo)
             changes.set_enclave(state, name, enclave, self._reserved(), follows)
-        missing = bool(enclave.watch and not self._spool.allowlist(enclave.watch.allowlist).exists())
-        return {"changed": changed, "cut_offs": self.cut_offs(name), "lacks_allowlist": missing}
+        if old:
+            self._succession.try_keeping(name)
+        else:
+            with suppress(Refused):
+                self._succession.keep(name)
+        self._apply()
+        had = [one.export for one in old.members.values()] if old else []
+        members = self._state.enclaves[name].members.values() if name in self._state.enclaves else ()
+        opening = [one.export.disk for one in members if one.export and one.export not in had]
+        return {
+            "changed": changed,
+            "generation": state.generations.get(name, 0),
+            "unserved": self._reconciler.exports.unserved(opening, exports.OPEN_SECONDS),
+            "cut_offs": self.sentry.cut_offs(name),
+            "lacks_allowlist": bool(enclave.watch and not self._spool.allowlist(enclave.watch.allowlist).exists()),
+        }
 
     def set_lending(self, name: Name, lending: Lending) -> int:
         """Return the UDP port where the enclave's own gateway should call."""
@@ -173,42 +199,6 @@ class Warden:
     def put_file(self, digest: Digest, offset: int, last: bool, data: bytes) -> None:
         """A part of a boot file that is not kept in Ceph."""
         boot.put_file(self._settings, digest, offset, last, data)
-
-    def set_allowlist(self, data: bytes) -> None:
-        write(self._spool.allowlist(hashlib.sha256(data).hexdigest()), data)
-
-    def cut_offs(self, name: Name) -> dict[str, answers.CutOff]:
-        return {
-            serial: cut.answer()
-            for serial, cut in self._state.cut_offs.items()
-            if cut.enclave == name and not cut.acknowledged
-        }
-
-    def evidence(self, serial: Serial) -> answers.Evidence:
-        """A cut-off as the enclave's CA signs it, with what the verifier saw."""
-        if not (cut := self._state.cut_offs.get(serial)):
-            raise Refused("the gateway no longer has that evidence")
-        issuer = Issuer(self._enclave(cut.enclave).authority, time.time())
-        signed = issuer.signed("revocation", cut.notice(serial))
-        return cast(answers.Evidence, self._spool.verdict(cut.agent_id) | {"signed": signed})
-
-    def watching(self, name: Name) -> dict[str, answers.WatchReport]:
-        """Return each watched member's last good quote, why nothing is known of it, and what was only reported."""
-        trouble = self._own_trouble()
-        try:
-            self._keylime.agents("verifier", "GET", "none")
-        except Refused as error:
-            trouble = str(error)
-        return {
-            one.name: {
-                "silence": time.time() - (heard := self._spool.last(one.serial, "heard")),
-                "heard": heard,
-                "blind": trouble or self._watcher.blind(one),
-                "reports": self._spool.reports(one.agent_id),
-            }
-            for one in watched(self._state)
-            if one.enclave == name
-        }
 
     def boot_file(self, digest: Digest) -> str:
         return base64.b64encode(self.storage.read_file(digest)).decode()
@@ -231,14 +221,12 @@ class Warden:
         """The members that have yet to take the latest bulletin."""
         return self._bulletins.unconfirmed(name, self._enclave(name))
 
-    def forget_enclave(self, name: Name) -> None:
+    def forget_enclave(self, name: Name, deleted: Digest | None = None) -> None:
+        """`deleted` is the fingerprint of an enclave whose disks are gone. Ceph keeps its memo of any other."""
         self._subnets.withdraw(name)
-        with self._changing() as state:
-            state.enclaves.pop(name, None)
-            changes.forget_settled(state)
-            changes.number_lines(state)
-            changes.number_filers(state)
-            changes.set_airlocks(state, name, {}, self._settings.airlock_subnet)
+        self.sentry.cut_the_condemned()
+        self._succession.forget(name, deleted, self._settings.airlock_subnet)
+        self._apply()
 
     def heard(self, seconds: int) -> dict[int, list[str]]:
         """The MACs that have sent anything to the gateway lately, by VLAN."""

@@ -6,7 +6,6 @@ The isolation service and the webhook's receiver are one HTTPS server on loopbac
 import base64
 import hashlib
 import json
-import os
 import ssl
 import sys
 import threading
@@ -25,7 +24,6 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, load_pem_private_key
 
 from ansible_collections.bolted.metal.plugins.module_utils import certificates
-from warden.bulletins import Bulletins
 from warden.host import Refused
 from warden.model import Enclave, Settings
 from warden.watch.spool import Spool
@@ -129,14 +127,17 @@ class Gateway:
         self.records, self.threads, self.killed = {}, [], False
         self.webhook = {"url": f"{url}/hook", "ca": (folder / "ca.pem").read_text()}
         self.settings = Settings(
-            format=1, bridge="br", ssh_port=22, airlock_subnet="100.127.0.0/24", ceph_user="red", pool="red",
-            public_pool="", mtu=1500, ipsec="kernel", service_url=url, service_ca=folder / "ca.pem",
-            hold_token=folder / "token", spool=folder, state=folder / "state.json", boot=folder, charon=folder / "vici",
+            format=1, bridge="br", trunk="trunk0", ssh_port=22, airlock_subnet="100.127.0.0/24", ceph_user="red",
+            pool="red", public_pool="", mtu=1500, ipsec="kernel", service_url=url, service_ca=folder / "ca.pem",
+            hold_token=folder / "token", spool=folder, state=folder / "state.json", boot=folder,
+            charon=folder / "vici", run=folder / "run", live_spool=folder / "run",
         )  # fmt: skip
         self.settings.hold_token.write_text("red-warden\n")
-        self.spool = Spool(folder)
-        for name in ("lists", "pulses", "verdicts"):
-            (folder / name).mkdir()
+        self.spool = Spool(folder, folder / "run")
+        for name in ("lists", "verdicts", "run/pulses", "run/verdicts"):
+            (folder / name).mkdir(parents=True)
+        self.disks = self.ceph = self
+        self.memos = SimpleNamespace(read=lambda *_: None, has_namesake=lambda *_: False, write=lambda *_: None)
 
     def start(self):
         from warden.warden import Warden
@@ -170,18 +171,17 @@ class Gateway:
         return next(one.agent_id for one in watched(SimpleNamespace(enclaves={"a": self.enclave})) if one.name == name)
 
     def cut_offs(self):
-        return {cut["member"]: cut for cut in self.warden.cut_offs("a").values()}
+        return {cut["member"]: cut for cut in self.warden.sentry.cut_offs("a").values()}
 
     def pulse(self, name, what):
         self.spool.touch(self.serial(name), what)
-        os.utime(self.settings.spool / "pulses" / f"{self.serial(name)}.{what}", (self.now, self.now))
 
     def condemn(self, name, trust="revoked"):
         """The warden acts on the verdict alone: none of its other jobs runs."""
         self.done.clear()
         self.tries.clear()
         self.spool.condemn(self.agent_id(name), {"trust": trust, "reason": "/tmp/x is not allowed", "time": self.now})
-        self.warden._cut_the_condemned()
+        self.warden.sentry.cut_the_condemned()
 
     # What follows stands in for all that is around the warden.
 
@@ -205,6 +205,8 @@ class Gateway:
 
     def sweep(self):
         pass
+
+    make_trash = sweep
 
     def agents(self, server, method, agent_id, body=None):
         self.attempt("verifier", method)
@@ -238,6 +240,8 @@ def gateway(tmp_path, monkeypatch, enclave):
     server = https_server(tmp_path)
     server.gateway = gateway = Gateway(tmp_path, enclave, f"https://127.0.0.1:{server.server_port}")
     clock = SimpleNamespace(time=lambda: gateway.now, time_ns=lambda: int(gateway.now * 1e9), sleep=gateway.sleep)
+    clock.monotonic = clock.time
+    at_once = SimpleNamespace(Thread=lambda target, args, daemon: SimpleNamespace(start=lambda: target(*args)))
 
     def trusted(state):
         return [name for one in state.enclaves.values() for name in one.trusted()]
@@ -245,22 +249,26 @@ def gateway(tmp_path, monkeypatch, enclave):
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setenv("PATH", str(tmp_path))  # so that a part with no stand-in cannot change this machine
     for target, stand_in in {
-        "reconcile.exports.close_unwanted": lambda state: gateway.attempt("exports", trusted(state)) or [],
-        "reconcile.exports.open_missing": lambda *_: (set(), {}),
+        "reconcile.exports.Exports.apply": lambda _, state, unsure: gateway.attempt("exports", trusted(state)),
+        "reconcile.exports.Exports.unserved": lambda *_: {},
+        "reconcile.ports.trunk_trouble": lambda _: "",
+        "watch.silence.is_dark": lambda _: False,
+        "watch.silence.threading": at_once,
         "reconcile.firewall.apply": lambda state, _: gateway.attempt("firewall", trusted(state)),
         "reconcile.tunnels.apply": lambda _, state: gateway.attempt("tunnels", trusted(state)),
         "reconcile.boot.apply": lambda *_: gateway.attempt("boot", None),
         "reconcile.ports.apply": lambda *_: gateway.attempt("ports", None),
         "reconcile.ports.uplink_networks": list,
-        "warden.Storage": lambda _: gateway,
+        "warden.Storage": lambda *_: gateway,
         "warden.Keylime": lambda *_: gateway,
-        "warden.Bulletins": lambda: Bulletins(gateway.tell),
+        "bulletins.post": gateway.tell,
         "watch.cutoff._start": gateway.background,
-        **{f"{module}.time": clock for module in ("watch.cutoff", "bulletins", "warden", "watch.watcher")},
+        **{f"{module}.time": clock for module in ("bulletins", "warden")},
+        **{f"watch.{module}.time": clock for module in ("cutoff", "sentry", "silence", "spool", "watcher")},
     }.items():
         monkeypatch.setattr(f"warden.{target}", stand_in)
     gateway.start()
-    gateway.warden.set_allowlist(ALLOWLIST)
+    gateway.warden.sentry.set_allowlist(ALLOWLIST)
     gateway.declare(webhook=gateway.webhook)
     yield gateway
     gateway.kill()  # while the stand-ins are still in place

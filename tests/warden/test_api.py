@@ -51,7 +51,7 @@ def test_a_request_in_another_format_is_refused(gateway, line):
 
 
 def test_each_handler_is_given_an_instance_of_its_own_class(gateway):
-    gateway.warden.storage = Storage(gateway.settings)
+    gateway.warden.storage = Storage(gateway.settings, list)
     assert {name: type(part_of(gateway.warden)).__name__ for name, part_of in api.PARTS.items()} == {
         name: name for name in api.PARTS
     }

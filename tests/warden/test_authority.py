@@ -19,7 +19,8 @@ START = int(time.time()) // LIFETIME * LIFETIME
 
 def issue(enclave, when, name="a-1"):
     member = enclave.members[name]
-    pem = Issuer(enclave.authority, when).certificate(name, member, member.identity)
+    issuer = Issuer(enclave.authority, when)
+    pem = issuer.certificate(name, member, member.identity, issuer.period)
     return x509.load_pem_x509_certificate(pem.encode())
 
 

@@ -38,6 +38,8 @@ def test_a_certificate_is_renewed_each_period_and_never_after_a_cut_off(gateway)
     gateway.condemn("a-2")
     gateway.until(lambda: not gateway.warden.unconfirmed("a"))
     gateway.now += gateway.enclave.authority.lifetime / 3
+    for name in ("a-1", "a-3"):
+        gateway.pulse(name, "heard")
     assert gateway.warden.unconfirmed("a") == ["a-1", "a-3"]
     announce(gateway)
     assert certificate(gateway, "a-1").not_valid_after_utc > first.not_valid_after_utc

@@ -20,7 +20,8 @@ def test_a_revoked_member_loses_everything_and_the_others_nothing(gateway, opene
     gateway.condemn("a-2")
     gateway.until(lambda: gateway.done.keys() >= MEASURES and not todo(gateway))
     assert [gateway.done[part] for part in PARTS] == [["a-1", "a-3"]] * 3
-    assert gateway.done["hold"] == {"body": {"nodes": ["n2"], "label": "a"}, "token": "Bearer red-warden"}
+    hold = {"nodes": ["n2"], "label": "a", "reason": f"revoked {gateway.serial('a-2')} at {int(gateway.now)}"}
+    assert gateway.done["hold"] == {"body": hold, "token": "Bearer red-warden"}
     assert gateway.done["snapshot"] == ("disk.a-2", f"revoked-{int(gateway.now)}")
     assert gateway.done["webhook"]["token"] is None
     notice = {
@@ -28,7 +29,7 @@ def test_a_revoked_member_loses_everything_and_the_others_nothing(gateway, opene
         "trust": "revoked", "reason": "/tmp/x is not allowed", "time": gateway.now,
     }  # fmt: skip
     assert opened("revocation", gateway.done["webhook"]["body"]) == notice
-    assert opened("revocation", gateway.warden.evidence(gateway.serial("a-2"))["signed"]) == notice
+    assert opened("revocation", gateway.warden.sentry.evidence(gateway.serial("a-2"))["signed"]) == notice
 
 
 def test_an_unreachable_member_is_held_with_no_snapshot(gateway):
@@ -73,13 +74,26 @@ def test_a_cut_off_is_stored_before_any_measure_has_finished(gateway):
     assert gateway.settings.state.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_gateway_whose_disk_is_full_still_cuts_off(gateway, monkeypatch):
-    gateway.faults["state"] = FULL
-    monkeypatch.setattr("warden.reconcile.reconciler.write", lambda *_: gateway.attempt("state", None))
-    with pytest.raises(OSError, match="No space"):
-        gateway.condemn("a-2")
-    gateway.until(lambda: gateway.done.keys() >= MEASURES)
+def test_a_state_that_cannot_be_written_still_cuts_off_outlasts_a_restart_and_is_named(gateway):
+    stored = gateway.settings.state.read_bytes()
+    gateway.settings.state.unlink()
+    gateway.settings.state.mkdir()  # so that every write fails
+    gateway.condemn("a-2")
+    gateway.until(lambda: gateway.done.keys() >= MEASURES and not todo(gateway))
+    gateway.kill()
+    gateway.spool.clear_all_but(set(), float("inf"))
+    gateway.start()
+    gateway.round()
     assert [gateway.done[part] for part in PARTS] == [["a-1", "a-3"]] * 3
+    assert gateway.warden.trouble("a")["others"] == [
+        f"the gateway cannot write {gateway.settings.state}: Is a directory"
+    ]
+    with pytest.raises(OSError, match="Is a directory"):
+        gateway.declare(webhook=None)
+    gateway.settings.state.rmdir()
+    gateway.round()
+    assert gateway.warden.trouble("a")["others"] == []
+    assert b"/tmp/x is not allowed" in gateway.settings.state.read_bytes() != stored
 
 
 @pytest.mark.parametrize("error", [Refused("down"), FULL], ids=["refused", "full"])

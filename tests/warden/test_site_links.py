@@ -67,7 +67,7 @@ def test_a_name_belongs_to_one_enclave():
 def test_two_enclaves_cannot_have_a_member_of_one_name():
     state = State(enclaves={"a": enclave(names=["a-b-1"])})
     with pytest.raises(Refused, match="enclave a has a member named a-b-1 too"):
-        changes.check_enclave(state, "a-b", enclave(names=["a-b-1"]), OWN, [])
+        changes.check_room(state, "a-b", enclave(names=["a-b-1"]), OWN)
 
 
 def test_a_lenders_bundle_cannot_add_to_the_lines_configuration():

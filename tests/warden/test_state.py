@@ -10,7 +10,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.certificates import n
 from warden import changes
 from warden.host import Refused
 from warden.model import Airlock, CutOff, Enclave, State
-from warden.reconcile import exports, firewall, tunnels
+from warden.reconcile import firewall, tunnels
 from warden.subnets import OFFER_SECONDS, Subnets
 
 SUBNET = IPv4Network("100.127.0.0/29")
@@ -70,7 +70,7 @@ def test_two_creates_at_once_are_offered_two_free_subnets():
     state, subnets = State(enclaves={"a": enclave()}), Subnets()
 
     def offer(name, now=0):
-        return str(subnets.offer(name, state, OWN.subnets, now))
+        return str(subnets.offer(name, [state.enclaves["a"].subnet, *OWN.subnets], now))
 
     assert [offer(name) for name in "bcb"] == ["10.128.8.0/22", "10.128.12.0/22", "10.128.8.0/22"]
     subnets.withdraw("c")
@@ -78,13 +78,23 @@ def test_two_creates_at_once_are_offered_two_free_subnets():
     assert offer("e", OFFER_SECONDS) == "10.128.8.0/22"
 
 
-def test_tgt_is_reached_only_by_a_member_whose_disk_is_ready():
-    member = {"node": "n1", "address": "10.128.0.2", "mac": "52:54:00:00:00:01", "export": EXPORT}
-    state = State(enclaves={"a": enclave(members={"a-1": member})})
-    assert "add rule" not in firewall.rules(state, set())
-    assert [line for line in firewall.rules(state, {"disk.a-1"}).splitlines() if line.startswith("add")] == [
-        'add rule inet bolted exports iifname "enclave200" ip saddr 10.128.0.2 ether saddr 52:54:00:00:00:01 accept'
+def test_a_member_reaches_the_tgtd_of_its_own_disk_and_no_other():
+    state = State(enclaves={"a": enclave(members={"a-1": admitted()})})
+    assert "add rule" not in firewall.rules(state, {"disk.a-2": 21000})
+    sender = 'iifname "enclave200" ip saddr 10.128.0.2 ether saddr 52:54:00:00:00:01'
+    assert [line for line in firewall.rules(state, {"disk.a-1": 21001}).splitlines() if line.startswith("add")] == [
+        f"add rule inet bolted translate {sender} ip daddr 10.128.0.1 tcp dport 3260 dnat ip to 10.128.0.1:21001",
+        f"add rule inet bolted exports {sender} tcp dport 21001 accept",
     ]
+
+
+def test_an_enclave_with_no_vlan_is_taken_though_another_has_its_subnet_and_is_in_that_ones_way_no_more():
+    state = State()
+    changes.set_enclave(state, "a", enclave(), OWN, [])
+    changes.set_enclave(state, "b", enclave(vlan=None), OWN, [])
+    changes.set_enclave(state, "a", enclave(), OWN, [])
+    with pytest.raises(Refused, match="which enclave a uses"):
+        changes.set_enclave(state, "b", enclave(vlan=201), OWN, [])
 
 
 @pytest.mark.parametrize("text", ["a\n", "a b", "../a", "-a", 'a"'])
@@ -94,10 +104,10 @@ def test_text_that_could_change_a_command_or_a_file_is_refused(text):
 
 
 def test_a_published_port_never_takes_an_airlocks_boot_requests():
-    member = {"node": "n1", "address": "10.128.0.2", "mac": "52:54:00:00:00:01"}
+    member = admitted()
     door = {"port": 80, "protocol": "tcp", "member": "a-1", "member_port": 80, "sources": ["0.0.0.0/0"]}
     state = State(enclaves={"a": enclave(members={"a-1": member}, publish=[door])})
-    assert 'iifname != "enclave*" iifname != "airlock*"' in firewall.rules(state, set()).splitlines()[-1]
+    assert 'iifname != "enclave*" iifname != "airlock*"' in firewall.rules(state, {}).splitlines()[-1]
 
 
 def test_a_controller_with_a_stale_record_changes_nothing():
@@ -111,7 +121,7 @@ def test_a_controller_with_a_stale_record_changes_nothing():
     assert state.enclaves["a"].revision == ours
 
 
-def test_a_cut_off_takes_all_from_that_admission_and_nothing_from_the_members_next():
+def test_a_cut_off_takes_all_from_that_admission_and_keeps_the_next_off_the_same_disk():
     def given(member):
         tunnel = {"key": new_key(), "padding": False}
         stored = State(enclaves={"a": enclave(members={"a-1": member}, tunnel=tunnel)}, cut_offs=cut_off(first))
@@ -119,14 +129,15 @@ def test_a_cut_off_takes_all_from_that_admission_and_nothing_from_the_members_ne
         assert stored.enclaves["a"].trusted()
         assert state.enclaves["a"].authority.retired == {first["identity"]["serial"]: 7}
         return [
-            bool(exports.wanted(state)),
+            bool(state.enclaves["a"].members["a-1"].export),
             bool(tunnels.connections(SimpleNamespace(ipsec="kernel"), state.enclaves["a"])),
-            "add rule inet bolted exports" in firewall.rules(state, {"disk.a-1"}),
+            "add rule inet bolted exports" in firewall.rules(state, {"disk.a-1": 21000}),
         ]
 
     first = admitted()
     assert given(first) == [False] * 3
-    assert given(admitted()) == [True] * 3
+    assert given(admitted()) == [False] * 3
+    assert given(admitted() | {"export": EXPORT | {"disk": "disk.a-1.fresh"}})[:2] == [True] * 2
 
 
 @pytest.mark.parametrize(
@@ -148,12 +159,12 @@ def test_a_cut_off_is_kept_until_it_is_done_and_the_controller_has_retired_it(re
 
 
 def test_anothers_change_in_the_middle_fails_no_run_and_a_lasting_fault_does(gateway, monkeypatch):
-    reconciler, ported = gateway.warden._reconciler, []
+    reconciler, store, ported = gateway.warden._reconciler, gateway.warden._store, []
 
     def ports(*_):
-        ported.append(reconciler.state)
+        ported.append(store.state)
         if len(ported) == 1:
-            with reconciler.changing():
+            with store.noting():
                 pass
 
     def tunnels(_, state):

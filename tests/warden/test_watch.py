@@ -17,11 +17,12 @@ def watch(gateway, seconds, answering=EVERYONE, asked=EVERYONE, step=5):
             if name in answering:
                 gateway.pulse(name, "heard")
         gateway.round()
+        gateway.round()  # which acts on the first one's look at a silent member
     return {name: cut["trust"] for name, cut in gateway.cut_offs().items()}
 
 
 def blind(gateway):
-    return gateway.warden.watching("a")["a-1"]["blind"]
+    return gateway.warden.sentry.watching("a")["a-1"]["blind"]
 
 
 def test_silence_past_the_grace_is_unreachable(gateway):
@@ -43,7 +44,7 @@ def test_a_dead_verifier_cuts_nobody_off_and_the_grace_starts_anew_after_it(gate
     gateway.faults["verifier"] = Refused("Keylime's verifier does not answer")
     assert watch(gateway, 100, asked=[]) == {}
     assert blind(gateway) == "Keylime's verifier does not answer"
-    assert gateway.warden.watching("a")["a-1"]["silence"] == 100
+    assert gateway.warden.sentry.watching("a")["a-1"]["silence"] == 100
     gateway.faults.clear()
     assert watch(gateway, 55, ["a-1", "a-3"]) == {}
     assert watch(gateway, 15, ["a-1", "a-3"]) == {"a-2": "unreachable"}

@@ -6,18 +6,16 @@
     mode: "0755"
   loop: [/etc/bolted, /var/lib/bolted-boot, /var/lib/bolted-firmware]
 
-- name: Make the folders that the warden and the verifier share
-  ansible.builtin.file:
-    path: /var/lib/bolted-watch/{{ item.name }}
-    state: directory
-    owner: "{{ item.owner }}"
-    group: "{{ item.group }}"
-    mode: "{{ item.mode }}"
-  loop:
-    - {name: "", owner: root, group: keylime, mode: "0750"}
-    - {name: lists, owner: root, group: keylime, mode: "0750"}
-    - {name: pulses, owner: keylime, group: root, mode: "0770"}
-    - {name: verdicts, owner: keylime, group: root, mode: "0770"}
+- name: Describe the folders of the warden and the verifier, some of which are made at each boot
+  ansible.builtin.copy:
+    src: folders.conf
+    dest: /etc/tmpfiles.d/bolted-gateway.conf
+    mode: "0644"
+
+- name: Make those folders
+  ansible.builtin.command:
+    cmd: systemd-tmpfiles --create bolted-gateway.conf
+    creates: /run/bolted-watch/verdicts
 
 - name: Copy the firmware
   ansible.builtin.copy:

@@ -56,6 +56,7 @@ __gateway_keylime:
   StateDirectory: keylime
   StateDirectoryMode: "0700"
   RuntimeDirectory: keylime
+  RuntimeDirectoryMode: "0700"
   RuntimeDirectoryPreserve: "yes"
   KillSignal: SIGINT
   TimeoutStopSec: 3
@@ -63,15 +64,18 @@ __gateway_keylime:
 __gateway_verifier:
   ExecStart: /opt/bolted/venv/bin/keylime_verifier
   LimitNOFILE: 65536
-  ReadWritePaths: /var/lib/bolted-watch/pulses /var/lib/bolted-watch/verdicts
+  ReadWritePaths: /run/bolted-watch
 
 __gateway_verifier_ports: "{{ range(8881, 8881 + gateway_verifiers | int) | list }}"
 __gateway_has_database: "{{ gateway_verifiers | int > 1 }}"
 # The number of verifiers decides which has an agent, so each number has a database of its own.
 __gateway_database: bolted-database@{{ gateway_verifiers | int }}
 __gateway_database_url: postgresql:///postgres?host=/run/{{ __gateway_database }}
+__gateway_sqlite_url: sqlite:////run/keylime/verifier.sqlite
+# Either database is in memory, so that the watch goes on when the disk is full.
 __gateway_verifier_environment: >-
-  PYTHONPATH=/opt/bolted KEYLIME_VERIFIER_DATABASE_URL={{ __gateway_database_url if __gateway_has_database else 'sqlite' }}
+  PYTHONPATH=/opt/bolted
+  KEYLIME_VERIFIER_DATABASE_URL={{ __gateway_database_url if __gateway_has_database else __gateway_sqlite_url }}
 __gateway_verifier_needs: bolted-firewall.service {{ __gateway_database ~ '.service' if __gateway_has_database else '' }}
 
 __gateway_dnsmasq:
@@ -80,6 +84,8 @@ __gateway_dnsmasq:
   RestrictAddressFamilies: AF_UNIX AF_INET AF_INET6 AF_NETLINK AF_PACKET
 
 __gateway_tunnel_device: /usr/sbin/ip link add ipsec0 up mtu {{ gateway_mtu }} type xfrm dev lo if_id 1
+
+__gateway_private: -/var/lib/bolted-warden /run/bolted-warden /etc/bolted/keylime /etc/ssh
 
 # No daemon starts before the firewall is up.
 __gateway_behind_firewall:
@@ -188,21 +194,27 @@ __gateway_units:
       KillMode: mixed
       RestrictAddressFamilies: AF_UNIX
 
-  bolted-iscsi:
-    description: Bolted iSCSI target
-    unit: "{{ __gateway_behind_firewall }}"
-    reads: [/etc/bolted/ceph.conf, /etc/bolted/ceph.keyring]
+  # The warden starts one for each disk, which listens on the port that is its name.
+  bolted-disk@:
+    description: Bolted iSCSI target on port %i
+    unit:
+      Requires: bolted-firewall.service
+      After: bolted-firewall.service
+      CollectMode: inactive-or-failed
     service:
       Type: notify
       RuntimeDirectory: tgtd
-      # A new tgtd has no targets, and an initiator that is told so gives up. It hears nothing until they are back.
-      ExecStartPre: +/usr/sbin/nft flush chain inet bolted exports
-      ExecStart: /usr/sbin/tgtd --foreground --iscsi portal=0.0.0.0:3260
+      RuntimeDirectoryPreserve: "yes"
+      LoadCredential: order:/run/bolted-warden/exports/%i
+      ExecStart: /usr/sbin/tgtd --foreground --control-port %i --iscsi portal=127.0.0.1:%i
+      ExecStartPost: /bin/sh -e %d/order
+      # If the image cannot be closed, Ceph counts it as in use for half a minute more.
+      ExecStop: -/usr/bin/timeout 2 tgtadm --control-port %i --lld iscsi --mode target --op delete --force --tid 1
       KillSignal: SIGKILL  # it ignores SIGTERM, and holds no write that it has acknowledged
       SuccessExitStatus: SIGKILL
       OOMScoreAdjust: -1000
       # It parses what Ceph sends, and Ceph may be another's.
-      InaccessiblePaths: -/var/lib/bolted-warden /etc/bolted/keylime /etc/bolted/hold-token /etc/ssh
+      InaccessiblePaths: "{{ __gateway_private }} /etc/bolted/hold-token"
 
   bolted-ipsec:
     description: Bolted IPsec to members
@@ -219,7 +231,7 @@ __gateway_units:
       CapabilityBoundingSet: CAP_NET_ADMIN CAP_NET_BIND_SERVICE CAP_NET_RAW CAP_CHOWN CAP_SETPCAP CAP_SETUID CAP_SETGID
       PrivateDevices: "{{ 'yes' if gateway_ipsec == 'kernel' else 'no' }}"
       DeviceAllow: /dev/net/tun rw
-      InaccessiblePaths: -/var/lib/bolted-warden /etc/bolted/keylime /etc/bolted/ceph.keyring /etc/ssh
+      InaccessiblePaths: "{{ __gateway_private }} /etc/bolted/ceph.keyring"
       OOMScoreAdjust: -1000
 
   # The warden starts one for each loan.
@@ -237,7 +249,7 @@ __gateway_units:
 
   bolted-warden:
     description: Bolted warden
-    after: openvswitch-switch.service bolted-iscsi.service bolted-ipsec.service
+    after: openvswitch-switch.service bolted-ipsec.service
     unit: "{{ __gateway_behind_firewall }}"
     reads: [/opt/bolted/warden, /opt/bolted/filer, /etc/bolted/warden.json, /etc/bolted/keylime, /etc/bolted/ceph.conf,
             /etc/bolted/ceph.keyring]
@@ -246,9 +258,7 @@ __gateway_units:
       ExecStart: /opt/bolted/venv/bin/python -m warden /etc/bolted/warden.json
       StateDirectory: bolted-warden
       StateDirectoryMode: "0700"
-      RuntimeDirectory: bolted-warden
-      RuntimeDirectoryMode: "0700"
-      ReadWritePaths: /var/lib/bolted-boot /var/lib/bolted-watch
+      ReadWritePaths: /var/lib/bolted-boot /var/lib/bolted-watch /run/bolted-warden /run/bolted-watch
       LimitNOFILE: 65536
       UMask: "0022"
       CapabilityBoundingSet: CAP_NET_ADMIN

@@ -93,10 +93,19 @@ def trouble(settings: Settings, unit: str) -> str:
     return "" if _state(unit) == "active" else _last_words(settings, unit)
 
 
+def _end_other_jobs(settings: Settings, prefix: str) -> None:
+    """A killed run can leave a job on the same share, which must not write beside the new one."""
+    for path in _path(settings, "any").parent.glob(f"{prefix}*.json"):
+        run("systemctl", "stop", f"{path.stem}.service")
+        path.unlink()
+
+
 def work(settings: Settings, folder: str, job: Job) -> bool:
     """Start a job that may take hours, unless it is under way. Return whether it is done."""
-    name = f"{JOB}{folder}.{job.share}.{job.snapshot or 'deletion.'}"
+    # No snapshot's name ends in a dot.
+    name = f"{JOB}{folder}.{job.share}.{job.snapshot or ('conversion.' if job.convert else 'deletion.')}"
     if (state := _state(name)) == "inactive":
+        _end_other_jobs(settings, f"{JOB}{folder}.{job.share}.")
         write(_path(settings, name), _order(settings, folder, job=job), 0o600)
         run("systemctl", "--no-block", "start", f"{name}.service")
     if state not in ("active", "failed"):

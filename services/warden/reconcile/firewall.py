@@ -1,56 +1,91 @@
 """Fills the chains that the gateway's fixed ruleset leaves empty. While they are empty, nothing is let through."""
 
+from collections.abc import Iterator, Mapping
+
 from filer.order import port
 
 from ..host import run
-from ..model import State
+from ..model import Enclave, Link, State
 from .tunnels import DEVICE
 
 TABLE = "inet bolted"
-CHAINS = ("exports", "egress", "shares", "translate", "tunnels")
+CHAINS = ("barred", "exports", "egress", "shares", "translate", "tunnels")
+ISCSI_PORT = 3260
 RESOLVER_PORT = 5353
 # Each protocol's usual port, and who on a member may use it. NFS believes the user ids that it is told.
 SHARES = {"nfs": (2049, " tcp sport < 1024"), "smb": (445, "")}
 OUTSIDE = f'iifname != "enclave*" iifname != "airlock*" iifname != "sealed*" iifname != "{DEVICE}" fib daddr type local'
 
+Rules = Iterator[tuple[str, str]]  # each with its chain
 
-def rules(state: State, exported: set[str]) -> str:
-    """`exported` names the disks that tgt is ready to serve. To the others' members it stays silent, so they retry."""
+
+def _inside(enclave: Enclave, link: Link) -> str:
+    """All tunnels end on one device, and each vouches for its member's address."""
+    return f'iifname "{DEVICE}" ip saddr {enclave.subnet}' if enclave.tunnel else f'iifname "{link.name}"'
+
+
+def _barred(enclave: Enclave, link: Link) -> Rules:
+    """A member whose admission has ended is neither heard nor reached, even on a connection that is open."""
+    for member in enclave.members.values():
+        if not member.identity:
+            yield "barred", f'iifname "{link.name}" ether saddr {member.mac} drop'
+            yield "barred", f"{_inside(enclave, link)} ip saddr {member.address} drop"
+            yield "barred", f"ip daddr {member.address} drop"
+
+
+def _storage(enclave: Enclave, link: Link, disks: Mapping[str, int], filer: int | None) -> Rules:
+    inside, home = _inside(enclave, link), link.address.ip
+    protocols = {share.protocol for share in enclave.shares.values()}
+    shares = {protocol: port(filer, protocol) for protocol in sorted(protocols)} if filer is not None else {}
+    for member in enclave.members.values():
+        if not member.export:
+            continue
+        sender = f"{inside} ip saddr {member.address}" + ("" if enclave.tunnel else f" ether saddr {member.mac}")
+        if own := disks.get(member.export.disk):
+            yield "translate", f"{sender} ip daddr {home} tcp dport {ISCSI_PORT} dnat ip to {home}:{own}"
+            yield "exports", f"{sender} tcp dport {own} accept"
+        for protocol, number in shares.items():
+            yield "shares", f"{sender}{SHARES[protocol][1]} tcp dport {number} accept"
+    for protocol, number in shares.items():
+        yield "translate", f"{inside} ip daddr {home} tcp dport {SHARES[protocol][0]} dnat ip to {home}:{number}"
+
+
+def _ways_out(enclave: Enclave, link: Link) -> Rules:
+    senders, home = _inside(enclave, link), link.address.ip
+    if enclave.watch and not enclave.tunnel:  # Otherwise a member that is cut off could take an unused address.
+        known = [f"{member.address} . {member.mac}" for member, _ in enclave.trusted().values()]
+        if not known:
+            return
+        senders += f" ip saddr . ether saddr {{ {', '.join(known)} }}"
+    for way in enclave.egress:
+        yield "egress", f"{senders} ip daddr {way.to} {way.protocol} dport {way.port} accept"
+    if enclave.egress:
+        asking = f"{senders} ip daddr {home} meta l4proto {{ tcp, udp }} th dport 53"
+        yield "translate", f"{asking} dnat ip to {home}:{RESOLVER_PORT}"
+
+
+def _ways_in(enclave: Enclave) -> Rules:
+    for door in enclave.publish:
+        if (member := enclave.members.get(door.member)) and member.identity:
+            to = f"{member.address}:{door.member_port}"
+            for source in door.sources:
+                yield "translate", f"{OUTSIDE} ip saddr {source} {door.protocol} dport {door.port} dnat ip to {to}"
+
+
+def rules(state: State, disks: Mapping[str, int]) -> str:
+    """`disks` has the port of each disk's tgtd."""
     found: list[tuple[str, str]] = []
     for name, link in state.enclave_links().items():
-        enclave, inside = state.enclaves[name], f'iifname "{link.name}"'
-        if enclave.tunnel:  # All tunnels end on one device, and each vouches for its member's address.
-            inside = f'iifname "{DEVICE}" ip saddr {enclave.subnet}'
-            found.append(("tunnels", f"{inside} ip daddr {link.address.ip} accept"))
-        protocols = sorted({share.protocol for share in enclave.shares.values() if name in state.filers})
-        for member in enclave.members.values():
-            sender = f"{inside} ip saddr {member.address}" + ("" if enclave.tunnel else f" ether saddr {member.mac}")
-            if member.export and member.export.disk in exported:
-                found.append(("exports", f"{sender} accept"))
-            for protocol in protocols if member.export else ():
-                found.append(
-                    ("shares", f"{sender}{SHARES[protocol][1]} tcp dport {port(state.filers[name], protocol)} accept")
-                )
-        for protocol in protocols:
-            to = f"{link.address.ip}:{port(state.filers[name], protocol)}"
-            found.append(
-                ("translate", f"{inside} ip daddr {link.address.ip} tcp dport {SHARES[protocol][0]} dnat ip to {to}")
-            )
-        for way in enclave.egress:
-            found.append(("egress", f"{inside} ip daddr {way.to} {way.protocol} dport {way.port} accept"))
-        if enclave.egress:
-            asking = f"{inside} ip daddr {link.address.ip} meta l4proto {{ tcp, udp }} th dport 53"
-            found.append(("translate", f"{asking} dnat ip to {link.address.ip}:{RESOLVER_PORT}"))
-        for door in enclave.publish:
-            if door.member in enclave.members:
-                to = f"{enclave.members[door.member].address}:{door.member_port}"
-                found += [
-                    ("translate", f"{OUTSIDE} ip saddr {source} {door.protocol} dport {door.port} dnat ip to {to}")
-                    for source in door.sources
-                ]
+        enclave = state.enclaves[name]
+        if enclave.tunnel:
+            found.append(("tunnels", f"{_inside(enclave, link)} ip daddr {link.address.ip} accept"))
+        found += _barred(enclave, link)
+        found += _storage(enclave, link, disks, state.filers.get(name))
+        found += _ways_out(enclave, link)
+        found += _ways_in(enclave)
     lines = [f"flush chain {TABLE} {chain}" for chain in CHAINS]
     return "\n".join([*lines, *(f"add rule {TABLE} {chain} {rule}" for chain, rule in found), ""])
 
 
-def apply(state: State, exported: set[str]) -> None:
-    run("nft", "-f", "-", stdin=rules(state, exported))
+def apply(state: State, disks: Mapping[str, int]) -> None:
+    run("nft", "-f", "-", stdin=rules(state, disks))

@@ -48,6 +48,12 @@ def apply(settings: Settings, links: list[Link]) -> None:
         run("ip", "-batch", "-", stdin="\n".join(batch))
 
 
+def trunk_trouble(settings: Settings) -> str:
+    links = json.loads(run("ip", "-json", "link"))
+    has_link = any(link["ifname"] == settings.trunk and "LOWER_UP" in link["flags"] for link in links)
+    return "" if has_link else f"the gateway's trunk, {settings.trunk}, has no link"
+
+
 def heard(bridge: str, seconds: int) -> dict[int, list[str]]:
     found: dict[int, list[str]] = {}
     for _, vlan, mac, age in (line.split() for line in run("ovs-appctl", "fdb/show", bridge).splitlines()[1:]):

@@ -18,6 +18,7 @@ CHUNK = 4 << 20
 FEATURES = rbd.RBD_FEATURE_LAYERING
 PAGE = 500
 WATCH_SECONDS = 90
+TRASH = "rbd_trash"
 
 
 class Ceph:
@@ -25,6 +26,7 @@ class Ceph:
         self.settings = settings
         self._cluster: Any = None
         self._connecting = threading.Lock()
+        self._has_trash = False
 
     @contextmanager
     def cluster(self) -> Iterator[Any]:
@@ -64,6 +66,14 @@ class Ceph:
     def places(self) -> list[bool]:
         """Return each value that `public` can have here, with the project's own pool first."""
         return [False, True] if self.settings.public_pool else [False]
+
+    def make_trash(self) -> None:
+        """Ceph removes an image by way of this object, which it cannot make once the pool is over its quota."""
+        if not self._has_trash:
+            with self.pool() as pool, rados.WriteOpCtx() as writing:
+                writing.write_full(b"")
+                pool.operate_write_op(writing, TRASH)
+            self._has_trash = True
 
     def storage_use(self) -> tuple[int, int]:
         """The bytes that the project stores, and its quota or 0. Both are 0 until Ceph's manager has counted."""
@@ -123,6 +133,16 @@ def extents(image: Any) -> list[list[int]]:
     return merged
 
 
+def is_blank(pool: Any, name: str) -> bool:
+    """Say whether an image has no snapshot, and has never been written to."""
+    written: list[object] = []
+    with rbd.Image(pool, name, read_only=True) as image:
+        if list(image.list_snaps()):
+            return False
+        image.diff_iterate(0, image.size(), None, lambda *one: written.append(one), include_parent=False)
+    return not written
+
+
 def remove_image(pool: Any, name: str) -> list[str]:
     """Return the names of the snapshots that went with it."""
     snapshots = []
@@ -136,6 +156,8 @@ def remove_image(pool: Any, name: str) -> list[str]:
         try:
             with suppress(rbd.ImageNotFound):
                 rbd.RBD().remove(pool, name)
+            if name in rbd.RBD().list(pool):
+                raise Refused(f"Ceph has no room to delete {name}: ask the provider to raise the quota for a minute")
             return snapshots
         except rbd.ImageBusy:
             if time.monotonic() > deadline:

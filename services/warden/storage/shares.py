@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from filer.order import GUEST, Job, ShareName, node_id
+from filer.order import GUEST, Encryption, Job, ShareName, node_id
 
 from ..host import Refused
 from ..model import Name
@@ -87,6 +87,10 @@ class Shares:
         if name not in self.share_snapshots(folder, share):
             raise Refused(f"share {share} has no snapshot {name}")
         return filers.work(self._settings, folder, Job(share=share, snapshot=name))
+
+    def share_convert(self, folder: Name, share: ShareName, encryption: Encryption) -> bool:
+        """Give an encrypted share the layout that notices a zeroed block. Ask again until it returns true."""
+        return filers.work(self._settings, folder, Job(share=share, snapshot=None, convert=encryption))
 
     def share_delete(self, folder: Name, share: ShareName) -> bool:
         """Ask again until it returns true."""

@@ -1,4 +1,4 @@
-"""Has the verifier watch each launched member, and finds those that must be cut off."""
+"""Has the verifier watch each launched member, and finds those that it has condemned."""
 
 import base64
 import hashlib
@@ -14,7 +14,6 @@ from .spool import ANSWER_SECONDS, Spool
 AGENT_PORT = 9004
 IMA_PCR = 10
 INVALID_QUOTE = 9
-STALL_SECONDS = 2
 SLACK_SECONDS = 10
 # Keylime replays the list against the quote. Which entries are allowed is the judge's to say.
 REPLAY_ONLY = {
@@ -67,20 +66,21 @@ class Watcher:
         self._spool, self._keylime = spool, keylime
         self._added: dict[str, float] = {}  # by agent
         self._unwritten: dict[str, str] = {}  # failures that only Keylime's own record has
-        self._able_since: dict[str, float] = {}  # by admission: since when silence has been the member's own
-        self._asked: dict[str, float] = {}  # by admission, as the last round saw it
 
     def _idle(self, one: Watched, since: float = 0) -> bool:
-        quiet = time.time() - max(since, self._spool.last(one.serial, "asked"))
+        quiet = time.monotonic() - max(since, self._spool.last(one.serial, "asked"))
         return quiet > one.watch.interval + ANSWER_SECONDS + SLACK_SECONDS
 
     def enlist(self, members: list[Watched]) -> None:
         """Give the verifier the agents that it lacks, and start again with any that it has stopped asking."""
         self._added = {one.agent_id: self._added[one.agent_id] for one in members if one.agent_id in self._added}
         for one in members:
+            if not self._spool.last(one.serial, "watched"):
+                self._spool.touch(one.serial, "watched")
+        for one in members:
             if one.agent_id not in self._added:
                 if self._keylime.agents("verifier", "POST", one.agent_id, one.record())[0] in (200, 409):
-                    self._added[one.agent_id] = time.time()
+                    self._added[one.agent_id] = time.monotonic()
             elif self._idle(one, self._added[one.agent_id]):
                 record = self._keylime.agents("verifier", "GET", one.agent_id)[1]
                 if record.get("operational_state") == INVALID_QUOTE:
@@ -105,19 +105,3 @@ class Watcher:
         if not self._spool.allowlist(one.watch.allowlist).exists():
             return "the gateway lacks the enclave's allowlist: run enclave_create"
         return "Keylime's verifier has stopped asking" if self._idle(one) else ""
-
-    def silent(self, members: list[Watched], trouble: bool) -> list[tuple[Watched, dict[str, Any]]]:
-        """Return the members that gave no good quote all through their grace. Our own trouble starts it anew."""
-        now, found = time.time(), []
-        self._able_since = {
-            one.serial: now if trouble or self.blind(one) else self._able_since.get(one.serial, now) for one in members
-        }
-        before, self._asked = self._asked, {one.serial: self._spool.last(one.serial, "asked") for one in members}
-        for one in members:
-            asked, heard = self._asked[one.serial], self._spool.last(one.serial, "heard")
-            if asked - (before.get(one.serial) or asked) > one.watch.interval + ANSWER_SECONDS + STALL_SECONDS:
-                self._able_since[one.serial] = now  # the verifier stalled
-            grace = one.watch.grace if heard else max(one.watch.grace, one.watch.boot_grace)
-            if asked - max(heard, self._able_since[one.serial]) > grace:
-                found.append((one, {"trust": "unreachable", "reason": f"it gave no quote for {grace} s", "time": now}))
-        return found
