@@ -16,7 +16,7 @@ class ActionModule(ControllerAction):
             key: reports.seconds(arguments[key], f"site_log_{key}") for key in ("since", "until") if arguments[key]
         }
         with connect(arguments["site"], self.say) as site:
-            entries, hours = list(reports.log(site, period)), reports.node_hours(site, period)
+            entries, hours = list(site.service.log(**period)), reports.node_hours(site, period)
         changed = False
         if arguments["file"]:
             changed = files.write_document(self.path(arguments["file"]), {"entries": entries, "node_hours": hours})

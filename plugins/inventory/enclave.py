@@ -10,7 +10,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 from ..module_utils import files, values
 from ..module_utils.client.home import home
 from ..module_utils.enclave.state.enclave import enclave_folder
-from ..module_utils.enclave.steps import status
+from ..module_utils.enclave.steps.observation import ADMITTED
 from ..module_utils.errors import BoltedError
 
 DOCUMENTATION = """
@@ -59,12 +59,12 @@ class InventoryModule(BaseInventoryPlugin):
             raise AnsibleParserError(str(error)) from None
 
     def _add(self, name: str) -> None:
-        if name in (*status.ADMITTED, "all", "ungrouped"):  # its members must not pass for the group of that name
+        if name in (*ADMITTED, "all", "ungrouped"):  # its members must not pass for the group of that name
             group = self.inventory.add_group(f"enclave_{name}")
         else:
             group = self.inventory.add_group(name.replace("-", "_"))
         for member in files.read_document(enclave_folder(name) / "status.json")["members"]:
-            if member["trust"] in status.ADMITTED and member["state"] == "allocated":
+            if member["trust"] in ADMITTED and member["state"] == "allocated":
                 own = f"{group}_{member['group'].replace('-', '_')}" if member["group"] else group
                 for parent in map(self.inventory.add_group, (group, own, member["trust"])):
                     self.inventory.add_host(member["name"], parent)

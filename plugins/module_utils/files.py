@@ -6,7 +6,8 @@ import os
 import stat
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from . import check_mode
 from .errors import BoltedError
 
 FORMAT = 1
+UNFINISHED = ".bolted-unfinished"  # ends the name of a file that is being written
 MAX_DOCUMENT = 16 << 20
 MEMORY = Path("/dev/shm")
 
@@ -27,28 +29,61 @@ def write(path: Path, data: bytes | str, mode: int = 0o600, scratch: bool = Fals
     """
     data = data.encode() if isinstance(data, str) else data
     if path.exists() and path.read_bytes() == data:
+        if scratch or not check_mode.active:
+            restrict(path, mode)
         return False
     if check_mode.active and not scratch:
         return True
-    private_directory(path.parent)
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
-        file.write(data)
-        file.flush()
-        os.fchmod(file.fileno(), mode)
-        os.fsync(file.fileno())
-    os.replace(file.name, path)
-    directory = os.open(path.parent, os.O_DIRECTORY)
     try:
-        os.fsync(directory)
-    finally:
-        os.close(directory)
+        private_directory(path.parent)
+        _replace(path, data, mode)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     return True
+
+
+def _replace(path: Path, data: bytes, mode: int) -> None:
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=UNFINISHED)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fchmod(descriptor, mode)
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+    _sync(path.parent)
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_DIRECTORY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def restrict(path: Path, mode: int = 0o600) -> None:
+    """Take away the rights that `mode` lacks. Git leaves a key readable by all, and SSH then refuses it."""
+    if (found := stat.S_IMODE(path.stat().st_mode)) & ~mode & 0o077:
+        with suppress(OSError):  # It is another user's, or cannot be written. Whatever needs it says so.
+            path.chmod(found & (mode | 0o700))
+
+
+def remove_unfinished(folder: Path, before: float) -> None:
+    """Remove what killed runs were writing in a folder, or below it."""
+    for path in folder.rglob(f".*{UNFINISHED}"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < before:
+                path.unlink()
 
 
 def private_directory(path: Path) -> None:
     if not path.is_dir():
         private_directory(path.parent)
         path.mkdir(mode=0o700, exist_ok=True)
+        _sync(path.parent)
 
 
 def memory() -> Path:
@@ -79,7 +114,7 @@ def read_document(path: Path) -> dict[str, Any]:
     return parse_document(read(path), path)
 
 
-def parse_document(data: bytes, path: Path) -> dict[str, Any]:
+def parse_document(data: bytes, path: Path, formats: Collection[int] = (FORMAT,)) -> dict[str, Any]:
     """A versioned file: JSON if its name says so, YAML otherwise. Errors never quote it, as it may hold keys."""
     try:
         document = json.loads(data) if path.suffix == ".json" else yaml.safe_load(data)
@@ -87,16 +122,16 @@ def parse_document(data: bytes, path: Path) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         line = mark.line + 1 if mark else getattr(error, "lineno", 1)
         raise BoltedError(f"{path} cannot be parsed at line {line}: correct it, or restore it from a backup") from None
-    return versioned(document, str(path))
+    return versioned(document, str(path), formats)
 
 
-def versioned(document: object, what: str) -> dict[str, Any]:
+def versioned(document: object, what: str, formats: Collection[int] = (FORMAT,)) -> dict[str, Any]:
     """Return a document's other keys once its format is known to be ours."""
     if not isinstance(document, dict) or "format" not in document:
         raise BoltedError(f"{what} does not say its format: it should have 'format: {FORMAT}'")
-    if str(document["format"]) != str(FORMAT):
+    if str(document["format"]) not in map(str, formats):
         raise BoltedError(
-            f"{what} has format {document['format']}, and this release reads {FORMAT}: upgrade bolted.metal"
+            f"{what} has format {document['format']}, and this release reads {max(formats)}: upgrade bolted.metal"
         )
     return {key: value for key, value in document.items() if key != "format"}
 

@@ -1,6 +1,5 @@
 """What any project can read of a site: its nodes, their consoles, the audit log and node-hours."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -48,13 +47,6 @@ def seconds(value: object, what: str) -> int:
     except ValueError:
         raise BoltedError(f"{what} {str(value)[:80]!r} is not a date: write it like 2026-01-31") from None
     return max(0, int(when.replace(tzinfo=when.tzinfo or UTC).timestamp()))
-
-
-def log(site: Site, period: dict[str, int]) -> Iterator[dict[str, Any]]:
-    after, query = 0, "&".join(f"{key}={value}" for key, value in period.items())
-    while page := site.service.call("GET", f"log?after={after}&{query}"):
-        yield from page
-        after = page[-1]["id"]
 
 
 def node_hours(site: Site, period: dict[str, int]) -> dict[str, float]:

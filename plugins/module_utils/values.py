@@ -52,7 +52,7 @@ def size(value: object, what: str) -> int:
 
 def items(value: object) -> list[Any]:
     """A list, where one value stands for a list of one and nothing for an empty list."""
-    if value is None or value == "":
+    if value is None or value in ("", "[]", "{}"):  # as `-e name=[]` gives it
         return []
     return list(value) if isinstance(value, (list, tuple)) else [value]
 

@@ -58,6 +58,10 @@ waiting:
   description: The members that the run has yet to admit.
   type: list
   returned: success
+running_on:
+  description: The members that were to stop, and are not known to have.
+  type: list
+  returned: success
 more:
   description: After V(launch), whether another wave has work to do.
   type: bool

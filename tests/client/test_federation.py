@@ -21,6 +21,7 @@ def service(nodes, answer=None):
 def federation(home, east):
     found = Federation.__new__(Federation)
     found.sites, found.down, found._site = {"": home, "east": east}, {}, SimpleNamespace(name="lab")
+    found.running = tuple
     return found
 
 
@@ -40,6 +41,16 @@ def test_each_site_hears_of_its_own_nodes_and_speaks_of_no_other():
     outcome = federation(home, east).move({"n1": "a", "east.n1": "b"})
     assert (home.moved, east.moved) == ([{"n1": "a"}], [{"n1": "b"}])
     assert outcome == BatchResult({"n1": "home's", "east.n1": "east's"}, {})
+
+
+def test_the_node_of_a_running_member_is_not_moved():
+    home = service({}, BatchResult({}, {}))
+    both = federation(home, service({}))
+    both.running = lambda: ["n1"]
+    with pytest.raises(BoltedError, match="n1 runs a member, so it was not moved"):
+        both.move({"n1": "a", "n2": "b"})
+    both.move({"n2": "b"})
+    assert home.moved == [{"n2": "b"}]
 
 
 def test_a_site_that_is_down_is_not_asked():

@@ -10,6 +10,7 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.client.agent import Agent, NoAnswer
 from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import disks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import allowlist
@@ -28,6 +29,10 @@ def site(listing=LISTING, image=IMAGE):
     )
 
 
+def compute(site, enclave):
+    return allowlist.compute(site, enclave, disks.for_new_disks(site, enclave, ()))
+
+
 def watched(**settings):
     asked = {"name": "e", "image": "debian", "nodes": 4, "subnet": "10.1.0.0/24", "watch": True}
     enclave = Enclave(spec.parse(asked | settings))
@@ -44,7 +49,7 @@ def test_the_list_is_the_image_and_all_that_the_tenant_allows(tmp_path):
     allow = {"files": [tmp_path / "script", tmp_path / "tree"], "packages": mixed, "containers": mixed}
     enclave = watched(allow=allow, watch_files={"/etc/motd": tmp_path / "motd"})
     files.write(tmp_path / "motd", "new motd")
-    assert json.loads(allowlist.compute(site(), enclave)) == {
+    assert json.loads(compute(site(), enclave)) == {
         "format": 1,
         "digests": sorted(digests(b"ls", b"motd", b"script", b"tree/a/b", b"tool", POSTINST, CONTROL, b"app")),
         "files": {"/etc/motd": sorted(digests(b"motd", b"new motd"))},
@@ -54,24 +59,24 @@ def test_the_list_is_the_image_and_all_that_the_tenant_allows(tmp_path):
 def test_a_listing_that_the_provider_altered_is_refused():
     altered = gzip.compress(f"{files.sha256(b'spy')}  /usr/bin/ls\n".encode())
     with pytest.raises(BoltedError, match="has been altered: import it again"):
-        allowlist.compute(site(altered), watched())
+        compute(site(altered), watched())
     enclave = watched()
     member = enclave.members["e-2"]
     member.boot, member.image, member.has_disk = IMAGE, "debian", True
     with pytest.raises(BoltedError, match="has been altered"):
-        allowlist.compute(site(altered, {"contents": files.describe(altered)}), enclave)
+        compute(site(altered, {"contents": files.describe(altered)}), enclave)
 
 
 def test_a_named_file_must_be_in_the_image():
     with pytest.raises(BoltedError, match="/etc/mtod in enclave_watch_files is not a regular file in image debian"):
-        allowlist.compute(site(), watched(watch_files="/etc/mtod"))
+        compute(site(), watched(watch_files="/etc/mtod"))
 
 
 def test_the_list_has_a_limit(monkeypatch):
     monkeypatch.setattr(allowlist, "MAX_DIGESTS", 2)
-    assert len(json.loads(allowlist.compute(site(), watched()))["digests"]) == 2
+    assert len(json.loads(compute(site(), watched()))["digests"]) == 2
     with pytest.raises(BoltedError, match="more than 2 files: allow less"):
-        allowlist.compute(site(), watched(allow={"files": __file__}))
+        compute(site(), watched(allow={"files": __file__}))
 
 
 @pytest.mark.parametrize(("mode", "enforce"), [(None, True), ("report", False)])
@@ -100,9 +105,9 @@ def test_a_dry_run_names_who_would_fail_and_who_did_not_answer(monkeypatch):
         member.node, member.observed.admitted = "node", True
         member.expect_boot({"also": [files.sha256(b"early")]})
     with pytest.raises(BoltedError, match="what e-3 has run is not known, since it is silent"):
-        allowlist.would_fail(here, enclave, allowlist.compute(here, enclave))
+        allowlist.would_fail(here, enclave, compute(here, enclave))
     enclave.members["e-3"].observed.admitted = False
-    assert allowlist.explain(allowlist.would_fail(here, enclave, allowlist.compute(here, enclave))) == [
+    assert allowlist.explain(allowlist.would_fail(here, enclave, compute(here, enclave))) == [
         f"e-2 would be revoked: /tmp/?[2J (sha256 {files.sha256(b'spy')}) is not allowed"
     ]
 
@@ -129,10 +134,10 @@ def test_a_long_list_of_findings_is_cut_short():
 def test_user_data_that_is_a_script_is_allowed_and_runcmd_is_refused():
     enclave = watched()
     enclave.user_data = "#!/bin/sh\ntouch /done\n"
-    assert files.sha256(b"#!/bin/sh\ntouch /done\n") in json.loads(allowlist.compute(site(), enclave))["digests"]
+    assert files.sha256(b"#!/bin/sh\ntouch /done\n") in json.loads(compute(site(), enclave))["digests"]
     enclave.user_data = "#cloud-config\nruncmd: [touch /done]\n"
     with pytest.raises(BoltedError, match="cloud-init turns runcmd into a script that no allowlist has"):
-        allowlist.compute(site(), enclave)
+        compute(site(), enclave)
 
 
 def test_the_list_has_the_image_of_every_group():
@@ -142,4 +147,28 @@ def test_the_list_has_the_image_of_every_group():
     here = site()
     here.warden = SimpleNamespace(images=lambda: images, boot_file=lambda digest: listings[digest])
     enclave = watched(groups={"head": 1, "gpu": {"nodes": 3, "image": "gpu"}})
-    assert set(json.loads(allowlist.compute(here, enclave))["digests"]) == digests(b"ls", b"motd", b"cuda")
+    assert set(json.loads(compute(here, enclave))["digests"]) == digests(b"ls", b"motd", b"cuda")
+
+
+@pytest.mark.parametrize(("entries", "pages"), [(1000, 500), (1, None)])
+def test_a_list_is_read_in_pages_unless_they_lead_nowhere(monkeypatch, entries, pages):
+    page, asked = f"10 0f ima-ng sha256:{files.sha256(b'ls')} /usr/bin/ls\n" * entries, []
+
+    def ask(agent, path):
+        asked.append(int(path.partition("first=")[2]))
+        is_last = len(asked) == pages
+        return {"list": page + "10 0f ima-ng sha256:00 /tmp/last\n" * is_last, "more": not is_last}
+
+    monkeypatch.setattr(Agent, "ask", ask)
+    here, enclave = site(), watched()
+    member = enclave.members["e-1"]
+    member.node, member.observed.admitted = "node", True
+    member.expect_boot({"also": []})
+    if pages:
+        assert allowlist.would_fail(here, enclave, compute(here, enclave)) == {
+            "e-1": ["/tmp/last (sha256 00) is not allowed"]
+        }
+        assert asked == list(range(0, 500_000, 1000))
+    else:
+        with pytest.raises(BoltedError, match="its list has no end"):
+            allowlist.would_fail(here, enclave, compute(here, enclave))

@@ -1,9 +1,11 @@
 """Trust rule 9: what a later run may change."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.changes import check_change
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.changes import check_change, check_left_out
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
@@ -104,3 +106,18 @@ def test_each_group_keeps_its_own_size():
     assert [group.disk_bytes >> 30 for group in spec.all_groups()] == [50, 20]
     with pytest.raises(BoltedError, match=r"cannot shrink: raise enclave_groups\.head\.disk_size"):
         check_change(old, Spec(**ASKED, groups={"head": {"nodes": 1, "disk_size": "40960M"}}))
+
+
+@pytest.mark.parametrize(
+    ("old", "given", "is_refused"),
+    [
+        ({"placement": ["east.n1"]}, ["placement"], False),
+        ({"placement": ["east.n1"]}, [], True),
+        ({}, ["placement"], True),
+        ({}, ["borrow"], False),
+    ],
+)
+def test_a_loan_ends_only_through_the_variable_that_asked_for_it(old, given, is_refused):
+    enclave = made("east.n1", borrow=["east"], **old)
+    with pytest.raises(BoltedError, match="enclave_borrow is left out") if is_refused else nullcontext():
+        check_left_out(enclave, Spec(**ASKED), given)

@@ -15,7 +15,7 @@ def test_a_rehearsal_writes_no_file_and_sends_no_change(tmp_path, monkeypatch):
     monkeypatch.setattr(check_mode, "active", True)
     assert files.write(tmp_path / "new/file", "text") and list(tmp_path.iterdir()) == []
     with pytest.raises(BoltedError, match="cannot be rehearsed"):
-        Warden(SimpleNamespace()).forget_enclave("research")
+        Warden(SimpleNamespace()).forget_enclave("research", None)
     with pytest.raises(BoltedError, match="cannot be rehearsed"):
         Isolation.fetch(SimpleNamespace(), "POST", "audits?repair=true")
 

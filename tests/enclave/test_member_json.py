@@ -20,7 +20,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import 
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks, spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import declaration, record
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Volume
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.volume import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import member_secrets, payload
 from ansible_collections.bolted.metal.plugins.module_utils.image import disk
 from support.disks import blank, put, system
@@ -66,6 +66,10 @@ def image(tmp_path_factory):
     return described | {"verity": disk.hash_tree(path, folder / "tree") | {"root_hash": "ab" * 32}}
 
 
+def bulletins():
+    return Bulletins(SimpleNamespace(state=model.State()), None)
+
+
 def written(enclave, member, private_keys, credentials, bonded=False):
     """The member.json in the payload that the controller would send."""
     node = SimpleNamespace(macs=MACS, bonded=bonded)
@@ -91,7 +95,7 @@ def of_a_new_member(variables, image, extras=False):
         member.boot, member.size = image, 1 << 30
     if enclave.spec.encrypt_disk:
         member.volume = Volume(256 << 30, None if enclave.spec.ephemeral else "00" * 96)
-    credentials = Bulletins().credentials(enclave.name, model.Enclave.model_validate(declaration.of_enclave(enclave)))
+    credentials = bulletins().credentials(enclave.name, model.Enclave.model_validate(declaration.of_enclave(enclave)))
     return written(enclave, member, private_keys, credentials, bonded=extras)
 
 

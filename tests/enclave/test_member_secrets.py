@@ -63,7 +63,7 @@ def test_only_admitted_members_get_the_new_secrets_and_they_lose_the_old(tmp_pat
         asked.append(member.name)
         if member is running:
             files.run("sh", "-c", script.replace("cd /run/bolted;", ""), stdin=archive, cwd=tmp_path)
-        return member is running
+        return access.Result(int(member is not running), b"", "it is silent")
 
     assert member_secrets.INSTALL.count("cd /run/bolted;") == 1
     monkeypatch.setattr(access, "run", run)

@@ -89,7 +89,7 @@ def test_the_end_of_an_admission_retires_its_keys_and_keeps_its_disk(transition)
     member = after(member, transition)
     assert (member.chap, member.identity, member.exported, member.admitted) == (None, None, False, False)
     assert (member.observed.expected_boot, member.observed.mounts_digest) == (None, "")
-    assert (list(member.retired_serials), member.node, member.volume) == (["first"], "node1", Volume(1, "key", True))
+    assert (list(member.retired_serials), member.node, member.volume.key) == (["first"], "node1", "key")
 
 
 def diagram():

@@ -68,9 +68,11 @@ def test_a_new_kernel_is_stored_once_and_a_snapshot_brings_the_old_one_back(tree
         member.boot[key] for key in ("kernel", "modules", "more_modules")
     ]
     assert site.stored[0] == SYSTEM[f"/boot/vmlinuz-{disks.RELEASE}"]
-    member.use_kernel_of("before")
+    member.begin_restore("before")
+    member.end_restore()
     assert OLD.items() <= member.boot.items()
-    member.use_kernel_of("after")
+    member.begin_restore("after")
+    member.end_restore()
     assert member.boot["release"] == disks.RELEASE
 
 

@@ -7,6 +7,7 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import check_mode
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Visit
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import BatchResult
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.destruction import Grounds
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
@@ -24,12 +25,12 @@ class Site:
     def describe(self):
         return {"revisions": self.revisions}
 
-    def set_enclave(self, name, enclave, follows):
+    def set_enclave(self, name, enclave, follows, generation):
         assert enclave["revision"] in record.load(name).observed.gateway_revisions, "it was not stored first"
         changed, self.revisions[name] = self.revisions.get(name) != enclave["revision"], enclave["revision"]
         cut = {"member": "e-1", "trust": "unreachable", "reason": "silence", "time": 0}
         cut_offs = {} if "serial1" in enclave["acknowledged"] else {"serial1": cut}
-        return {"changed": changed, "cut_offs": cut_offs, "lacks_allowlist": False}
+        return {"changed": changed, "cut_offs": cut_offs, "lacks_allowlist": False, "generation": 1, "unserved": {}}
 
     def move(self, moves):
         self.moves |= moves
@@ -58,7 +59,10 @@ def test_declaring_alone_records_no_cut_off_and_moves_no_node(session):
 
 def test_a_cut_off_is_recorded_and_its_node_alone_is_held(session):
     assert session.declare_and_hold_cut_offs()
-    assert (stored_states(), session.site.moves) == (["held", "admitted"], {"node1": {"move": "hold"}})
+    assert (stored_states(), session.site.moves) == (
+        ["held", "admitted"],
+        {"node1": {"move": "hold", "reason": Grounds.CUT_OFF.value}},
+    )
     assert record.load("e").members["e-1"].observed.reason.endswith(": silence")
     assert not session.declare_and_hold_cut_offs()
 

@@ -1,4 +1,4 @@
-"""The record's stored names and its revision are formats. The digests here are those that release 0.1.0 computes."""
+"""The record's stored names are a format."""
 
 import dataclasses
 import json
@@ -12,14 +12,15 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.commands impo
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record, stored_form
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave, enclave_folder
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import EarlierDisk, Member, Volume
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import EarlierDisk, Member
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.run import Run
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.share import Share
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.volume import LAST_STAMP, Volume
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from support import CHECKOUT
 
 SAMPLE_REVISION = "98352b63cf9bbe59d16e52e1b20864513db78c5a09334442e18a964ee4363c2c"
-BUSY_REVISION = "b4f7a605cec207e8ffb77637819f2dab5a1f1585e5ba08fb721624ca5f61bb86"
+ADDED_IN_FORMAT_2 = {"generation", "turn", "deleting", "revoked_serials", "restoring", "boots", "stamps", "checksummed"}
 
 
 @pytest.fixture(autouse=True)
@@ -52,14 +53,32 @@ def rewrite(path, change):
     path.write_text(json.dumps(change(json.loads(path.read_text())), indent=1) + "\n")
 
 
-@pytest.mark.parametrize(("change", "revision"), [(dict, SAMPLE_REVISION), (make_busy, BUSY_REVISION)])
-def test_a_record_is_saved_again_byte_for_byte_and_keeps_its_revision(path, change, revision):
+def without(stored, added):
+    if isinstance(stored, dict):
+        return {key: without(one, added) for key, one in stored.items() if key not in added}
+    return [without(one, added) for one in stored] if isinstance(stored, list) else stored
+
+
+@pytest.mark.parametrize("change", [dict, make_busy])
+def test_a_record_of_format_1_is_saved_again_with_only_additions_and_then_stays_as_it_is(path, change):
     rewrite(path, change)
-    before, enclave = path.read_bytes(), record.load("ward")
-    path.unlink()
+    before, enclave = json.loads(path.read_bytes()), record.load("ward")
     record.save(enclave)
-    assert path.read_bytes() == before
-    assert stored_form.revision(enclave) == revision
+    after = json.loads(path.read_bytes())
+    assert (before.pop("format"), after.pop("format")) == (1, 2)
+    assert (after.pop("boots"), after.pop("run")["deleting"]) == (before.pop("boots"), before.pop("run")["deleting"])
+    assert without(after, ADDED_IN_FORMAT_2) == before
+    assert not record.save(record.load("ward"))
+    assert stored_form.revision(record.load("ward")) == stored_form.revision(enclave)
+
+
+def test_a_volume_of_format_1_may_have_any_stamp_and_its_snapshots_have_none():
+    member = record.load("ward").members["ward-1"]
+    assert member.volume.stamps == [[0, LAST_STAMP]]
+    member.snapshots["monday"] = {"kernel": member.boot["kernel"]["sha256"], "size": member.size}
+    member.begin_restore("monday")
+    member.end_restore()
+    assert (member.volume.stamps, member.volume.formatted) == ([[0, 0]], True)
 
 
 def test_a_stored_value_reaches_the_field_with_its_meaning(path):
@@ -123,13 +142,13 @@ def test_a_name_that_this_release_does_not_know_is_never_dropped(path, name):
 
 def test_a_runs_progress_changes_the_record_but_only_its_visits_change_the_revision():
     enclave = record.load("ward")
-    before = stored_form.comparable(enclave)
+    before, revision = stored_form.comparable(enclave), stored_form.revision(enclave)
     assert stored_form.comparable(record.load("ward")) == before
     enclave.run.problems.append("a problem")
     assert stored_form.comparable(enclave) != before
-    assert stored_form.revision(enclave) == SAMPLE_REVISION
+    assert stored_form.revision(enclave) == revision
     enclave.run.visits["n"] = Visit("n", "attested")
-    assert stored_form.revision(enclave) != SAMPLE_REVISION
+    assert stored_form.revision(enclave) != revision
 
 
 def test_a_new_run_takes_over_the_visits_and_nothing_else():

@@ -110,7 +110,14 @@ class Controller:
                 "answer": answer | {"ima_measurement_list_entry": 1},
             },
         }  # fmt: skip
-        return {"time": 1.8e9, "node": "node1", "member": "research-1", "trust": "revoked", "reason": "a reason"}
+        return {
+            "time": 1.8e9,
+            "node": "node1",
+            "member": "research-1",
+            "trust": "revoked",
+            "reason": "a reason",
+            "agent_id": "id",
+        }
 
     def revocation(self, **faults):
         return evidence_bundles.revoked(self.site, self.enclave, "0123456789", self.condemn(**faults))

@@ -26,7 +26,9 @@ from ansible_collections.bolted.metal.plugins.module_utils.evidence import refer
 from ansible_collections.bolted.metal.plugins.module_utils.judge.runtime import Allowlist
 from isolation.config import Site
 from isolation.store import Store
+from warden import changes
 from warden.model import Enclave, State
+from warden.state_store import StateStore
 
 
 @pytest.fixture(autouse=True)
@@ -50,21 +52,24 @@ def test_an_enclaves_record_is_saved_again_with_nothing_lost():
     enclave = record.load("ward")
     path.unlink()
     record.save(enclave)
-    assert lost(old, json.loads(path.read_text())) == []
+    assert lost(old, json.loads(path.read_text())) == ["/format"]
     assert disks.stack(enclave.spec, enclave.members["ward-1"])["key"] == old["members"]["ward-1"]["volume"]["key"]
 
 
 @pytest.mark.parametrize("name", ["state.json", "state-after-a-revocation.json"])
 def test_a_gateways_state_is_saved_again_with_nothing_lost(sample, name):
     text = (sample / "gateway" / name).read_text()
-    state = State.model_validate_json(text)
-    assert lost(json.loads(text), json.loads(state.model_dump_json())) == []
+    state = StateStore(SimpleNamespace(state=sample / "gateway" / name, run=sample)).stored
+    assert lost(json.loads(text), json.loads(state.model_dump_json())) == ["/format"]
     assert list(state.in_force().enclaves["ward"].trusted()) == ["ward-1"] * (name == "state.json")
 
 
 def test_the_record_still_declares_what_its_gateway_has(sample):
     state = State.model_validate_json((sample / "gateway/state.json").read_text())
-    assert Enclave.model_validate(declaration.of_enclave(record.load("ward"))) == state.enclaves["ward"]
+    enclave, old = record.load("ward"), state.enclaves["ward"]
+    declared = Enclave.model_validate(declaration.of_enclave(enclave))
+    assert declared.model_copy(update={"revision": old.revision}) == old
+    changes.check_keys(state, "ward", declared, enclave.observed.gateway_revisions)
 
 
 def test_a_tenants_own_records(sample):

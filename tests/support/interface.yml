@@ -46,6 +46,7 @@ status.json:
   name: The enclave's name.
   site: The enclave's own site.
   profile: The enclave's profile.
+  time: When the file was written, in Unix seconds.
   members: The members that have a node.
   members[].name: The member's name.
   members[].group: The member's group in enclave_groups, or an empty string.
@@ -55,6 +56,8 @@ status.json:
   members[].trust: trusted, unattested, pending, revoked, unreachable or stale. Treat any other value as not trusted.
   members[].reason: Why the member is neither trusted nor unattested, or an empty string.
   members[].address: The member's address on the enclave's subnet.
+  members[].seen: When the member was last known to be sound, in Unix seconds, or null. If it is watched, that is its
+    last good quote.
   refused: The nodes that the last create turned away, or never heard from.
   refused[].site: The node's site.
   refused[].node: The node's name.

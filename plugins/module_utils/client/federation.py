@@ -1,6 +1,6 @@
 """The isolation services of an enclave's sites, as one. A node that another site lends is called SITE.NODE."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from ..errors import BoltedError
@@ -31,6 +31,7 @@ class Federation(Isolation):
         super().__init__(home)
         self.sites = {HOME: Isolation(home), **{one.name: Isolation(one) for one in lenders}}
         self.down: dict[str, str] = {}  # with why
+        self.running: Callable[[], Collection[str]] = tuple  # the nodes that no move may take the power from
 
     def up(self) -> dict[str, Isolation]:
         return {name: service for name, service in self.sites.items() if name not in self.down}
@@ -76,6 +77,8 @@ class Federation(Isolation):
         return whole
 
     def move(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult:
+        if running := sorted(moves.keys() & {*self.running()}):
+            raise BoltedError(f"{running[0]} runs a member, so it was not moved: the step 'stop' must come first")
         return self._spread(moves, lambda site, names: site.move({name: moves[node] for name, node in names.items()}))
 
     def power(self, nodes: list[str], on: bool) -> BatchResult:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from .. import files
 from ..errors import BoltedError, printable
 from .home import SiteConfig
 from .login import Login, LoginFailed
@@ -15,6 +16,9 @@ from .login import Login, LoginFailed
 WARDEN = "/run/bolted-warden/socket"
 RESTART_SECONDS = 45
 ALIAS = "bolted-gateway"
+ANSWER_SECONDS = 300
+# These take as long as a disk is large. The login's keep-alives still notice a gateway that has gone.
+UNHURRIED = ("snapshot_restore", "snapshot_delete", "disk_delete", "volume_ensure", "image_delete", "check_space")
 
 
 def quoted(path: Path) -> str:
@@ -47,6 +51,7 @@ class GatewayDown(BoltedError):
 
 class Gateway:
     def __init__(self, site: SiteConfig) -> None:
+        files.restrict(site.gateway_key)
         self._site, self._login, self._answered = site, Login(ALIAS, gateway_entry(site)), False
 
     def close(self) -> None:
@@ -64,7 +69,7 @@ class Gateway:
         with self._logging_in():
             return self._login.proxy_command()
 
-    def connect(self, target: str, timeout: float) -> socket.socket:
+    def connect(self, target: str, timeout: float | None) -> socket.socket:
         with self._logging_in():
             connection = self._login.connect(target)
         connection.settimeout(timeout)
@@ -73,18 +78,20 @@ class Gateway:
     def call(self, call: str, data: bytes = b"", /, **arguments: object) -> Any:
         """Carry one call of client.warden. Calls can be repeated, so a gateway that restarts is waited for."""
         request = json.dumps({"format": 1, "call": call, "arguments": arguments, "length": len(data)}).encode()
-        deadline = time.monotonic() + RESTART_SECONDS
+        deadline, patience = None, None if call in UNHURRIED else ANSWER_SECONDS
         while True:
             try:
-                with self.connect(WARDEN, 300) as connection, connection.makefile("rb") as answers:
+                with self.connect(WARDEN, patience) as connection, connection.makefile("rb") as answers:
                     connection.sendall(request + b"\n" + data)
                     answer = json.loads(answers.readline())
                 break
             except GatewayDown:
+                deadline = deadline or time.monotonic() + RESTART_SECONDS
                 if not self._answered or time.monotonic() > deadline:
                     raise
-            except (OSError, ValueError):
-                if time.monotonic() > deadline:
+            except (OSError, ValueError) as error:
+                deadline = deadline or time.monotonic() + RESTART_SECONDS
+                if isinstance(error, TimeoutError) or time.monotonic() > deadline:
                     raise GatewayDown(
                         f"the warden on {self._site.gateway_address} does not answer: "
                         "see 'systemctl status bolted-warden' there"

@@ -4,7 +4,7 @@ import http.client
 import json
 import ssl
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 from urllib.parse import urlsplit
@@ -178,6 +178,13 @@ class Isolation:
 
     def delete_network(self, name: str) -> None:
         self.call("DELETE", f"networks/{name}")
+
+    def log(self, **period: int) -> Iterator[dict[str, Any]]:
+        """Yield the project's entries in the audit log, from `since` and `until` if those are given."""
+        after, query = 0, "".join(f"&{key}={value}" for key, value in period.items())
+        while page := self.call("GET", f"log?after={after}{query}"):
+            yield from page
+            after = page[-1]["id"]
 
     def logs(self, node: str) -> object:
         return self.call("GET", f"nodes/{node}/logs")

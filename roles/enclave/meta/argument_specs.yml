@@ -82,7 +82,8 @@ argument_specs:
       enclave_subnet:
         type: raw
         description: >-
-          The members' private IPv4 subnet. The default is a free /22 in 10.128.0.0/9. A later run cannot change it.
+          The members' private IPv4 subnet. The default is a free /22 in 10.128.0.0/9. A later run cannot change it,
+          unless another enclave has taken it.
       enclave_egress:
         type: raw
         description: >-
@@ -174,6 +175,14 @@ argument_specs:
         description: >-
           The members that get new keys and another disk. Give MEMBER for a fresh disk, or MEMBER:SNAPSHOT for a
           snapshot.
+      enclave_force_off:
+        type: raw
+        description: >-
+          The members or nodes whose power is cut if they do not shut down within a minute. What they have not yet
+          written is lost.
+      enclave_accept_rollback:
+        type: raw
+        description: The members whose encrypted disks may boot, though they are older than they should be.
       enclave_replace_revoked:
         type: raw
         description: Give every revoked member a fresh disk and admit it again. The timer's creates then do so too.
@@ -255,8 +264,9 @@ argument_specs:
       enclave_snapshot_action:
         type: raw
         description: >-
-          What to do: take, list, restore, delete, export or image. The default is export with enclave_snapshot_file,
-          image with enclave_snapshot_image, take with enclave_snapshot, and otherwise list.
+          What to do: take, new, list, restore, delete, export or image. With new, the date and time are added to the
+          name. The default is export with enclave_snapshot_file, image with enclave_snapshot_image, take with
+          enclave_snapshot, and otherwise list.
       enclave_snapshot_shares:
         type: raw
         description: The shares to cover. The default is all, or none if enclave_members is given.
@@ -310,6 +320,11 @@ argument_specs:
       enclave_members:
         type: raw
         description: The members to reboot. The default is all.
+      enclave_force_off:
+        type: raw
+        description: >-
+          The members or nodes whose power is cut if they do not shut down within a minute. What they have not yet
+          written is lost.
       enclave_rolling:
         type: raw
         description: Reboot one member at a time, and stop at the first that does not come back.
@@ -343,12 +358,19 @@ argument_specs:
       enclave_members:
         type: raw
         description: The members to release. The default is all.
+      enclave_force_off:
+        type: raw
+        description: >-
+          The members or nodes whose power is cut if they do not shut down within a minute. What they have not yet
+          written is lost.
       enclave_delete_disks:
         type: raw
         description: Set this to the enclave's name to delete its disks, shares and keys too.
       enclave_abandon:
         type: raw
-        description: Set this to the enclave's name to give up its nodes without a scrub, when its keys are lost.
+        description: >-
+          Set this to the enclave's name to give up its nodes without a scrub, when its keys are lost. Name each node
+          that is running in enclave_force_off.
       enclave_site:
         type: str
         description: Which site in sites.yml to use, if that file lists several.

@@ -2,16 +2,18 @@
 - name: Tidy up and report
   when: not ansible_check_mode
   block:
-    - name: Leave no airlock behind
-      bolted.metal.enclave_step:
-        name: "{{ __enclave_plan.name }}"
-        step: settle
-
-    - name: Write status.json, and check that the run did all that was asked
-      bolted.metal.enclave_info:
-        name: "{{ __enclave_plan.name }}"
-        after_run: true
-        html: "{{ enclave_status_html | default(none) }}"
+    - name: Tidy up, and report even if that fails
+      block:
+        - name: Leave no airlock behind
+          bolted.metal.enclave_step:
+            name: "{{ __enclave_plan.name }}"
+            step: settle
+      always:
+        - name: Write status.json, and check that the run did all that was asked
+          bolted.metal.enclave_info:
+            name: "{{ __enclave_plan.name }}"
+            after_run: true
+            html: "{{ enclave_status_html | default(none) }}"
 
     - name: Delete the disks and keys
       bolted.metal.enclave_step:

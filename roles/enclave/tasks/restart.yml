@@ -12,3 +12,8 @@
   ansible.builtin.fail:
     msg: "{{ __enclave_wave.waiting | join(', ') }} did not come back, so no other member was rebooted"
   when: __enclave_wave.waiting | length > 0
+
+- name: Go no further if one did not shut down
+  ansible.builtin.fail:
+    msg: "{{ __enclave_wave.running_on | join(', ') }} did not shut down, so no further member was rebooted"
+  when: __enclave_wave.running_on | length > 0

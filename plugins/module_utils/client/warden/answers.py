@@ -12,6 +12,14 @@ class Description(TypedDict):
     revisions: dict[str, str]  # by enclave
 
 
+class Trouble(TypedDict):
+    """What is wrong with the gateway itself."""
+
+    network: str  # why it cannot reach members, or ""
+    unserved: dict[str, str]  # the disks that it should serve and does not, each with the unit whose journal says why
+    others: list[str]
+
+
 class CutOff(TypedDict):
     """A member that the warden has cut off."""
 
@@ -29,6 +37,8 @@ class CutOff(TypedDict):
 
 class Declared(TypedDict):
     changed: bool  # whether the gateway's stored state changed
+    generation: int  # how many revisions of the enclave its gateways have taken
+    unserved: dict[str, str]  # as in Trouble, of the disks that this declaration exports anew
     cut_offs: dict[str, CutOff]  # those that the controller has yet to record, by the admission's serial
     lacks_allowlist: bool
 

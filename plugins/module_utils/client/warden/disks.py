@@ -7,13 +7,25 @@ from .caller import Caller
 
 
 class DiskCalls(Caller):
+    def disks(self, fingerprint: str) -> list[str]:
+        """Return the names of all the disks that Ceph has of an enclave."""
+        return self._read("disks", fingerprint=fingerprint)
+
+    def holds_data(self, disk: str) -> bool:
+        """Say whether a disk has ever been written to, or has a snapshot."""
+        return self._read("holds_data", disk=disk)
+
+    def check_space(self, more: int) -> None:
+        """Refuse `more` bytes of encrypted disk, unless the quota has room for all such disks at their full size."""
+        self._read("check_space", more=more)
+
     def disk_ensure(self, disk: str, image: str | None, size: int) -> None:
-        """Grow a disk to `size`, cloning it first if it is new. With no image, the disk must exist already."""
+        """Clone a new disk from `image`, and grow it to `size`. With no image, the disk must exist already."""
         self._change("disk_ensure", disk=disk, image=image, size=size)
 
-    def volume_ensure(self, disk: str, image: str, size: int, empty: bool) -> None:
-        """Have a volume for an encrypted disk. With `empty`, a new volume replaces any that exists."""
-        self._change("volume_ensure", disk=disk, image=image, size=size, empty=empty)
+    def volume_ensure(self, disk: str, image: str, size: int, empty: bool, ephemeral: bool, full: int) -> None:
+        """Have a volume for an encrypted disk. One that holds data is made `empty` only if it is `ephemeral`."""
+        self._change("volume_ensure", disk=disk, image=image, size=size, empty=empty, ephemeral=ephemeral, full=full)
 
     def disk_delete(self, disk: str) -> list[str]:
         """Return the names of the snapshots that were deleted with the disk."""

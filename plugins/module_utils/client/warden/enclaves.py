@@ -2,7 +2,7 @@
 
 # mypy: warn-return-any=false
 
-from .answers import Credentials, CutOff, Declared, Description, Document, Evidence, WatchReport
+from .answers import Credentials, CutOff, Declared, Description, Document, Evidence, Trouble, WatchReport
 from .arguments import Airlock, Declaration, Lending
 from .caller import Caller
 
@@ -15,16 +15,28 @@ class EnclaveCalls(Caller):
         """Return a free subnet, which the warden offers to no other enclave for a while."""
         return self._read("offer_subnet", name=name)
 
+    def subnet_is_taken(self, name: str, subnet: str) -> bool:
+        """Say whether the gateway or another enclave uses any of a subnet."""
+        return self._read("subnet_is_taken", name=name, subnet=subnet)
+
+    def trouble(self, name: str) -> Trouble:
+        return self._read("trouble", name=name)
+
+    def check_copy(self, name: str, enclave: Declaration, follows: list[str], generation: int) -> list[str]:
+        """Refuse a record that is older than an earlier gateway's. Return the serials that that gateway had cut off."""
+        return self._read("check_copy", name=name, enclave=enclave, follows=follows, generation=generation)
+
     def check_enclave(self, name: str, enclave: Declaration, follows: list[str]) -> None:
         """Raise the error that `set_enclave` would, or one about the quota for shares."""
         self._read("check_enclave", name=name, enclave=enclave, follows=follows)
 
-    def set_enclave(self, name: str, enclave: Declaration, follows: list[str]) -> Declared:
+    def set_enclave(self, name: str, enclave: Declaration, follows: list[str], generation: int) -> Declared:
         """Have the gateway match a declaration. It refuses if its own revision is another, and not in `follows`."""
-        return self._change("set_enclave", name=name, enclave=enclave, follows=follows)
+        return self._change("set_enclave", name=name, enclave=enclave, follows=follows, generation=generation)
 
-    def forget_enclave(self, name: str) -> None:
-        self._change("forget_enclave", name=name)
+    def forget_enclave(self, name: str, deleted: str | None) -> None:
+        """With the fingerprint of an enclave that is `deleted`, Ceph's memo of it goes too."""
+        self._change("forget_enclave", name=name, deleted=deleted)
 
     def set_airlocks(self, owner: str, airlocks: dict[str, Airlock]) -> dict[str, str]:
         """Replace the owner's airlocks, and return each node's address in its own."""

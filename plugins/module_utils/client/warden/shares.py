@@ -2,6 +2,7 @@
 
 # mypy: warn-return-any=false
 
+from .arguments import ShareEncryption
 from .caller import Caller
 
 
@@ -29,6 +30,10 @@ class ShareCalls(Caller):
     def share_restore(self, folder: str, share: str, name: str) -> bool:
         """Start copying a snapshot back, and return whether that is done. Ask again until it is."""
         return self._change("share_restore", folder=folder, share=share, name=name)
+
+    def share_convert(self, folder: str, share: str, encryption: ShareEncryption) -> bool:
+        """Start converting an encrypted share to btrfs, and return whether that is done. Ask again until it is."""
+        return self._change("share_convert", folder=folder, share=share, encryption=encryption)
 
     def share_delete(self, folder: str, share: str) -> bool:
         """Start deleting a share, and return whether that is done. Ask again until it is."""

@@ -1,7 +1,8 @@
 """Decides what a create must do. Bad input stops here, before any node is taken."""
 
+import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from ... import check_mode, files
@@ -11,18 +12,19 @@ from ...client import node_names
 from ...client.federation import HOME, lender
 from ...client.site import Site
 from ...errors import BoltedError, counted
+from ..destruction import Grounds
 from ..member import access, disks
 from ..request import custom_kernel, networks, placement
 from ..request.spec import Spec
 from ..state import declaration, record
-from ..state.changes import check_change
+from ..state.changes import check_change, check_left_out
 from ..state.enclave import Enclave
 from ..state.member import Member
 from ..state.run import Run
 from ..steps import loans, replacement, shares
 from ..steps.session import Session
 from ..watch import allowlist, revocations
-from . import existing, last_create, preview
+from . import existing, last_create, preview, renew
 
 
 @dataclass(frozen=True)
@@ -33,26 +35,36 @@ class Extras:
     user_data: str | None = None
     replace: object = None
     delete_shares: Collection[str] = ()
+    forced: Collection[str] = ()
+    accept_rollback: Collection[str] = ()
+    given: Collection[str] = ()  # the variables that the run sets, without their prefix
 
 
 def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     """Store the enclave with its run planned, and return whether planning changed anything."""
     old = record.find(spec.name)
+    # First, so that no other trouble costs the members their nodes.
+    renewed, ending = renew.keep_leases(site, spec.name) if old else (False, {})
     fresh = [
         name
         for name, disk in (replacement.asked(old, extras.replace) if old else {}).items()
         if disk == replacement.FRESH
     ]
-    enclave = _propose(site, spec, extras, old, fresh)
+    enclave, in_ceph = _propose(site, spec, extras, old, fresh)
     wanted = [enclave.members[name] for name in spec.wanted()]
     shares.propose(site, enclave, extras.delete_shares)
     _check(site, enclave, wanted, fresh)
     session = Session(site, enclave)
-    cut = revocations.record_cut_offs(site, enclave, site.warden.cut_offs(name=spec.name)) if old else False
+    cut = existing.hear_of_cut_offs(site, enclave, in_ceph) if old else False
     replacing = replacement.choices(site, enclave, extras.replace)
-    allowed = allowlist.prepare(site, enclave) if spec.watch else None
+    forced = existing.members(enclave, extras.forced, "enclave_force_off")
+    _accept_rollbacks(enclave, extras.accept_rollback)
+    new_disks = [name for name, disk in replacing.items() if disk == replacement.FRESH]
+    images = disks.for_new_disks(site, enclave, new_disks) if spec.watch else {}
+    allowed = allowlist.prepare(site, enclave, images) if spec.watch else None
 
-    wanted = [member for member in wanted if member.name in replacing or not member.revoked]
+    expiring = {one.name: ending[one.node] for one in enclave.placed() if one.node in ending}
+    wanted = [one for one in wanted if (one.name in replacing or not one.is_barred) and one.name not in expiring]
     # A revoked member has stopped already, and is scrubbed on its way through the gate.
     later = {
         name: disk
@@ -61,7 +73,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     }
     fallen = _fallen(session)
     moving = [one.name for one in wanted if one.name in later or _must_move(enclave, one, one.name in fallen)]
-    staying = {*spec.wanted()} - {*moving, *later}
+    staying = {*spec.wanted()} - {*moving, *later, *expiring}
     leaving = [member.name for member in reversed(enclave.placed()) if member.name not in staying]
     pool, homeless = _pool(session, wanted, leaving)
     needs = Counter(member.group for member in homeless)
@@ -82,36 +94,43 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
             offered.pop(str(entering[member.name]), None)
         preview.create(old, enclave, entering, leaving, replacing, deleting)
     if check_mode.active:
-        revoked = [enclave.members[name] for name in {*spec.wanted()} - {*replacing} if enclave.members[name].revoked]
-        if problems := _problems(shortage, revoked):
+        barred = [enclave.members[name] for name in {*spec.wanted()} - {*replacing} if enclave.members[name].is_barred]
+        if problems := _problems(shortage, barred, expiring):
             raise BoltedError("\n".join(problems))
         return session.declare_and_hold_cut_offs()
 
     if allowed:
         files.write(enclave.folder / allowlist.FILE, allowed)
     record.save(enclave)
+    files.remove_unfinished(enclave.folder, before=time.time() - 3600)
     if spec.vault:
         (enclave.folder / "id_ed25519").unlink(missing_ok=True)
     last_create.write(enclave)
-    changed = session.settle() | (old is None or old.spec != spec or old.user_data != enclave.user_data or cut)
+    changed = session.hold_the_cut_off() | session.settle() | renewed
+    changed |= old is None or old.spec != spec or old.user_data != enclave.user_data or cut
+    if not enclave.vlan:
+        session.declare_and_hold_cut_offs()  # so that the name and the subnet are its own before it has a VLAN
+        shares.convert(session)
     enclave.vlan = networks.ensure(site.service, spec.name, spec.networks)
     loans.arrange(session, spec.borrow)
     changed |= _hold_the_fallen(session, fallen) | shares.arrange(session)
     for name in replacing.keys() - later.keys():
-        replacement.replace(site, enclave, enclave.members[name], replacing[name])
-        changed |= session.declare_and_hold_cut_offs()
+        replacement.replace(session, enclave.members[name], replacing[name])
+        changed = True
     if enclave.observed.unreported_revocations:
         access.write_crl(site, enclave)
     enclave.observed.refused = []
-    barred = [enclave.members[name] for name in spec.wanted() if enclave.members[name].revoked]
+    barred = [enclave.members[name] for name in spec.wanted() if enclave.members[name].is_barred and name not in later]
     run = Run(
-        entering=[one.name for one in wanted if not one.revoked and (one.name in moving or not one.admitted)],
+        entering=[one.name for one in wanted if _enters(one, moving, later)],
         leaving=leaving,
         replacing=later,
+        forced=forced,
+        images={name: image["sha256"] for name, image in images.items()},
         deleting_shares=deleting,
         sites_down=site.service.down,
         reporting=[one["id"] for one in enclave.observed.unreported_revocations],
-        problems=_problems(shortage, barred),
+        problems=_problems(shortage, barred, expiring),
     )
     enclave.begin_run(run)
     if run.entering:
@@ -120,13 +139,19 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     return changed
 
 
-def _problems(shortage: str, revoked: list[Member]) -> list[str]:
-    refusals = [revocations.refusal(member) for member in revoked]
-    return [shortage, *refusals] if shortage else refusals
+def _problems(shortage: str, barred: list[Member], expiring: Mapping[str, str]) -> list[str]:
+    found = [shortage] if shortage else []
+    found += [revocations.refusal(member) for member in barred]
+    return found + [
+        f"{name} is shut down, since the lease of its node is ending and {why}. The next create gives it another node"
+        for name, why in expiring.items()
+    ]
 
 
-def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh: Collection[str]) -> Enclave:
-    """Return the record as it would be. Nothing is stored yet."""
+def _propose(
+    site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh: Collection[str]
+) -> tuple[Enclave, list[str]]:
+    """Return the record as it would be, and the cut-offs that only Ceph knows of. Nothing is stored yet."""
     if HOME in site.service.down:
         raise BoltedError(site.service.down[HOME])
     if spec.profile == "sealed":
@@ -141,8 +166,12 @@ def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh:
     nodes = site.service.nodes()
     for group in spec.all_groups():
         node_names.check(list(filter(site.service.reaches, group.placement)), nodes, group.variable("placement"))
-    existing.check_keys(site, spec.name, old)
+    in_ceph = existing.check_keys(site, spec.name, old)
     if old:
+        existing.check_whole(old)
+        is_deleting_all = {entry["name"] for entry in old.spec.shares} <= {*extras.delete_shares}
+        check_left_out(old, spec, [*extras.given, "shares"] if is_deleting_all else extras.given)
+        _give_way(site, old, spec)
         check_change(old, spec, fresh)
     spec.subnet = spec.subnet or site.warden.offer_subnet(name=spec.name)
     spec.disk_size = f"{spec.group('').disk_bytes >> 20}M"
@@ -154,7 +183,30 @@ def _propose(site: Site, spec: Spec, extras: Extras, old: Enclave | None, fresh:
     if enclave.subnet.num_addresses - 3 < (count := len({*enclave.members, *spec.member_names()})):
         raise BoltedError(f"enclave_subnet {spec.subnet} has no room for {counted(count, 'member')} and the gateway")
     enclave.add_members()
-    return enclave
+    enclave.renumber()
+    return enclave, in_ceph
+
+
+def _give_way(site: Site, old: Enclave, spec: Spec) -> None:
+    """Let an enclave with no node leave a subnet that another has taken. If it has disks, the tenant chooses."""
+    if not (old.keyed() or old.run.visits) and site.warden.subnet_is_taken(old.name, str(old.spec.subnet)):
+        if spec.subnet:
+            old.spec.subnet = spec.subnet
+        elif not any(member.has_disk for member in old.members.values()):
+            old.spec.subnet = site.warden.offer_subnet(name=spec.name)
+
+
+def _accept_rollbacks(enclave: Enclave, names: Collection[str]) -> None:
+    for name in existing.members(enclave, names, "enclave_accept_rollback"):
+        member = enclave.members[name]
+        if member.volume and not member.admitted and not check_mode.skips(f"take the disk of {name} as it is"):
+            member.volume.accept_any_stamp()
+
+
+def _enters(member: Member, moving: Collection[str], replaced_later: Collection[str]) -> bool:
+    if member.is_barred:
+        return member.name in replaced_later and not member.revoked
+    return member.name in moving or not member.admitted
 
 
 def _check(site: Site, enclave: Enclave, wanted: list[Member], fresh: Collection[str]) -> None:
@@ -197,29 +249,22 @@ def _pool(session: Session, wanted: list[Member], leaving: Collection[str]) -> t
     return pool, [member for member in wanted if member.node not in kept]
 
 
-def _fallen(session: Session) -> set[str]:
-    """Return the names of the members that lost power or their port."""
+def _fallen(session: Session) -> dict[str, Grounds]:
+    """Return the members that are seen to have lost their power or their port."""
     service = session.site.service
     if not (running := [one for one in session.enclave.placed() if one.admitted and service.reaches(one.node)]):
-        return set()
+        return {}
     nodes, powered = service.nodes(), service.powered(session.enclave.name)
     allocated = {name for name, node in nodes.items() if node.state == "allocated"}
-    return {one.name for one in running if one.node not in allocated or powered.get(str(one.node)) is False}
+    found = {one.name: Grounds.OFF for one in running if powered.get(str(one.node)) is False}
+    return found | {one.name: Grounds.CUT_OFF for one in running if one.node not in allocated}
 
 
-def _hold_the_fallen(session: Session, names: Collection[str]) -> bool:
+def _hold_the_fallen(session: Session, fallen: Mapping[str, Grounds]) -> bool:
     """Hold the fallen members, which then go through the gate again. A running member is never power-cycled."""
-    service = session.site.service
-    placed, nodes = [member for member in session.enclave.placed() if service.reaches(member.node)], service.nodes()
-    fallen = [member for member in placed if member.admitted and member.name in names]
-    # The warden stops trying to hold a node once the controller has recorded its cut-off.
-    cut = [
-        member
-        for member in placed
-        if member.observed.last_cut_off and not member.admitted and nodes[str(member.node)].state == "allocated"
-    ]
-    if fallen:
-        session.hold(fallen, "it lost power")
-    if cut:
-        session.hold(cut, None)
-    return bool(fallen or cut)
+    members = session.enclave.members
+    if not any(members[name].admitted for name in fallen):
+        return False
+    session.take_turn()
+    session.hold({name: grounds for name, grounds in fallen.items() if members[name].admitted}, "it lost power")
+    return True

@@ -1,19 +1,23 @@
 """The start of a tenant's run: its variables are read, its lock is taken, and its plan is made."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
 from ... import check_mode, values, variables
+from ...client.gateway import GatewayDown
+from ...client.isolation import ServiceDown
 from ...client.site import Say, Site, connect
 from ...errors import BoltedError
+from .. import destruction
 from ..member import mounts
 from ..request import spec, user_data
 from ..state import lock, record
 from ..state.enclave import enclave_folder
+from ..state.freshness import StaleCopy
 from ..state.run import Run
-from ..steps import departure, member_secrets
+from ..steps import ending, member_secrets, status
 from ..steps.session import reach
 from ..watch import allowlist
 from . import create, existing, last_create, reboot, release, snapshots
@@ -40,8 +44,11 @@ def begin(intent: str, settings: Mapping[str, Any], playbook: int, say: Say) -> 
     lock.acquire(name, playbook)
     try:
         result = {"create": _create, "release": _release, "reboot": _reboot}[intent](name, given, say)
-    except BaseException:
+    except BaseException as error:
         lock.release(name, playbook)
+        if isinstance(error, (ServiceDown, GatewayDown, StaleCopy)):  # The timer's create may be all that looks.
+            with suppress(BoltedError, OSError):
+                status.observe(name, False, say)
         raise
     enclave = None if check_mode.active else record.find(name)  # so that the plan has no steps in check mode
     run = enclave.run if enclave else Run()
@@ -66,8 +73,17 @@ def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
     secrets = None if given.get("secrets") is None else member_secrets.parse_secrets(given["secrets"])
     seed = None if given.get("user_data") is None else user_data.parse(given["user_data"])
     doomed = values.names(given.get("delete_shares"), "a share in enclave_delete_shares")
+    accepted = values.names(given.get("accept_rollback"), "a member in enclave_accept_rollback")
+    said = [key for key, value in given.items() if value is not None]
+    extras = create.Extras(secrets, seed, given.get("replace"), doomed, _forced(given), accepted, said)
     with _connect(name, given, wanted.borrow, say) as site:
-        return {"changed": create.plan(site, wanted, create.Extras(secrets, seed, given.get("replace"), doomed))}
+        return {"changed": create.plan(site, wanted, extras)}
+
+
+def _forced(given: Mapping[str, Any]) -> list[str]:
+    """Return the members and nodes in enclave_force_off."""
+    words = (word.strip().lower() for item in values.items(given.get("force_off")) for word in str(item).split(","))
+    return [word for word in words if word]
 
 
 def _confirmed(name: str, given: Mapping[str, Any], key: str) -> bool:
@@ -84,24 +100,33 @@ def _release(name: str, given: Mapping[str, Any], say: Say) -> Result:
     abandon, members = _confirmed(name, given, "abandon"), values.names(given.get("members"), "enclave_members' member")
     if members and (delete or abandon):
         raise BoltedError("enclave_delete_disks and enclave_abandon act on a whole enclave: leave out enclave_members")
+    forced = _forced(given)
     with _connect(name, given, spec.lenders(given) if abandon else [], say) as site:
         if abandon:
             if delete:
                 raise BoltedError("enclave_abandon gives up nodes and keeps disks: leave out enclave_delete_disks")
             if check_mode.skips(f"give up the nodes of {name} unscrubbed, and keep its disks"):
                 return {"changed": True, "delete_disks": False}
-            (enclave_folder(name) / last_create.FILE).unlink(missing_ok=True)
-            changed = departure.abandon(site, name)
+            changed = _abandon(site, name, forced)
+            forced = []
             if not record.find(name):
                 return {"changed": changed, "delete_disks": False}
         elif not record.find(name) and (enclave_folder(name) / "status.json").exists():
             existing.check_keys(site, name, None)
             return {"changed": False, "delete_disks": False}  # deleted already
-        return {"changed": release.plan(site, name, members, delete), "delete_disks": delete}
+        return {"changed": release.plan(site, name, members, delete, forced), "delete_disks": delete}
+
+
+def _abandon(site: Site, name: str, forced: list[str]) -> bool:
+    enclave = record.find(name)
+    nodes = [str(member.node) for member in enclave.placed() if member.name in forced] if enclave else []
+    destruction.check_named(site, name, [*forced, *nodes])
+    (enclave_folder(name) / last_create.FILE).unlink(missing_ok=True)
+    return ending.abandon(site, name, [*forced, *nodes])
 
 
 def _reboot(name: str, given: Mapping[str, Any], say: Say) -> Result:
     members = values.names(given.get("members"), "enclave_members' member")
     rolling = values.flag(given.get("rolling", False), "enclave_rolling")
     with reach(record.load(name), say) as site:
-        return {"changed": False, "groups": reboot.plan(site, name, members, rolling)}
+        return {"changed": False, "groups": reboot.plan(site, name, members, rolling, _forced(given))}

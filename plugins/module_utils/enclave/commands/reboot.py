@@ -8,14 +8,15 @@ from ..watch import revocations
 from . import existing
 
 
-def plan(site: Site, name: str, members: list[str], rolling: bool) -> list[list[str]]:
+def plan(site: Site, name: str, members: list[str], rolling: bool, forced: list[str]) -> list[list[str]]:
     """Return the members to reboot, in the groups that go together."""
     session, _ = existing.start(site, name)
+    session.enclave.run.forced = existing.members(session.enclave, forced, "enclave_force_off")
     if session.enclave.spec.watch:
         session.declare_and_hold_cut_offs()
     for member in session.enclave.placed():
         if not members or member.name in members:
-            if member.revoked:
+            if member.is_barred:
                 raise BoltedError(revocations.refusal(member))
             for node in (None, member.node):  # the first stands for the home site
                 if not site.service.reaches(node):

@@ -6,12 +6,14 @@ from ..state import record
 from . import existing, last_create, preview
 
 
-def plan(site: Site, name: str, members: list[str], delete: bool) -> bool:
+def plan(site: Site, name: str, members: list[str], delete: bool, forced: list[str]) -> bool:
     """Named members stay parked, also for the controller's timer, until a create asks for them."""
     session, changed = existing.start(site, name)
     enclave, spec = session.enclave, session.enclave.spec
     chosen = {values.choice(member, "enclave_members' member", enclave.members) for member in members}
     leaving = [member for member in enclave.placed() if member.name in chosen or not chosen]
+    # What is to be deleted has nothing to lose, and may be stuck on the very quota that the deletion frees.
+    enclave.run.forced = list(enclave.members) if delete else existing.members(enclave, forced, "enclave_force_off")
     preview.release(enclave, leaving, delete)
     if check_mode.active:
         return changed

@@ -1,9 +1,14 @@
 """Renews the leases of an enclave's nodes."""
 
+import time
+
 from ... import check_mode
+from ...client.federation import lender
 from ...client.site import Site
 from ...errors import BoltedError
 from ...text import moment
+
+LAST_SECONDS = 3600  # of a lease, in which a member that cannot keep its node shuts down
 
 
 def leases(site: Site, name: str) -> bool:
@@ -25,3 +30,24 @@ def leases(site: Site, name: str) -> bool:
         why = next(iter(site.service.down.values()))
         raise BoltedError(f"some nodes may not have been renewed, since {why}")
     return any(view.expires for view in outcome.nodes.values())
+
+
+def keep_leases(site: Site, name: str) -> tuple[bool, dict[str, str]]:
+    """Renew each lease that is half over, unless the provider wants its node back.
+
+    Return whether any was renewed, and the nodes that are about to be taken back all the same, each with why.
+    """
+    nodes = {key: one for key, one in site.service.nodes().items() if one.mine and one.label == name and one.expires}
+    lengths = {place: site.service.sites[place].caller().lease or 0 for place in {*map(lender, nodes)}}
+
+    def has_left(node: str, seconds: float) -> bool:
+        return not (end := nodes[node].expires) or end - time.time() > seconds
+
+    due = [key for key, one in nodes.items() if not (one.maintenance or has_left(key, lengths[lender(key)] / 2))]
+    why = {key: f"the provider wants it back: {one.maintenance}" for key, one in nodes.items() if one.maintenance}
+    if due and not check_mode.skips(f"start the leases of {', '.join(due)} anew"):
+        outcome = site.service.renew(due)
+        nodes |= outcome.nodes
+        why |= dict.fromkeys(due, "the provider allows no later end") | outcome.errors
+    ending = {key: text for key, text in why.items() if not has_left(key, min(LAST_SECONDS, lengths[lender(key)] / 4))}
+    return bool(due), ending

@@ -58,12 +58,18 @@ def _ceph(site: SiteConfig) -> dict[str, Any]:
 
 
 def restore(site: Site, playbook: int) -> list[str]:
-    restored = []
+    """Restore every enclave that can be, and only then fail for any other."""
+    restored, problems = [], []
     for name in record.names():
-        enclave = record.load(name)
-        if site.config.name in (enclave.spec.site, *enclave.loans):
-            with lock.held(name, playbook), reach(enclave, site.say) as sites:
-                session, changed = existing.start(sites, name)
-                if session.declare_and_hold_cut_offs() or changed:
-                    restored.append(name)
+        try:
+            enclave = record.load(name)
+            if site.config.name in (enclave.spec.site, *enclave.loans):
+                with lock.held(name, playbook), reach(enclave, site.say) as sites:
+                    session, changed = existing.start(sites, name)
+                    if session.declare_and_hold_cut_offs() or changed:
+                        restored.append(name)
+        except BoltedError as error:
+            problems.append(f"{name} was not restored: {error}")
+    if problems:
+        raise BoltedError("\n".join(problems))
     return restored

@@ -1,12 +1,15 @@
 """SSH to members: through the gateway, and only to the host key that was in the payload."""
 
+import os
 import shlex
 import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
 
 from ... import check_mode, files, keys
 from ...airlock.visit import Refusal
@@ -22,6 +25,21 @@ from ..state.member import Member
 
 # Between looks for a boot that has failed. Each takes the time of a member that is busy booting.
 LOOK_SECONDS = 5
+
+SSH_FAILED = 255
+KEPT_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of a command on a member. It is true if the command succeeded."""
+
+    status: int | None  # None if it did not end in time
+    output: bytes
+    reason: str  # why it failed, in the words of SSH or of the command
+
+    def __bool__(self) -> bool:
+        return self.status == 0
 
 
 def _write(site: Site, enclave: Enclave, members: Iterable[Member], folder: Path) -> Path:
@@ -53,21 +71,30 @@ def write_crl(site: Site, enclave: Enclave) -> None:
 
 @contextmanager
 def command_line(site: Site, enclave: Enclave, member: Member) -> Iterator[list[str]]:
-    with tempfile.TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch:
         config = _write(site, enclave, [member], Path(scratch))
         # The open connection carries this one too, so a large enclave cannot flood the gateway with logins.
         proxy = f"ProxyCommand={site.gateway.proxy_command()}"
         yield ["ssh", "-F", str(config), "-o", "BatchMode=yes", "-o", proxy, member.name]
 
 
-def run(site: Site, enclave: Enclave, member: Member, command: str, stdin: bytes = b"", seconds: int = 60) -> bool:
-    """Say whether the member, known by its host key, ran the command."""
-    with command_line(site, enclave, member) as ssh, suppress(subprocess.TimeoutExpired):
-        quiet = subprocess.DEVNULL
-        return not subprocess.run(
-            [*ssh, command], input=stdin, stdout=quiet, stderr=quiet, timeout=seconds, check=False
-        ).returncode
-    return False
+def run(site: Site, enclave: Enclave, member: Member, command: str, stdin: bytes = b"", seconds: int = 60) -> Result:
+    """Run a command on the member, which is known by its host key."""
+    # The member decides how much it prints, so that goes to files and not into memory.
+    with command_line(site, enclave, member) as ssh, TemporaryFile() as output, TemporaryFile() as errors:
+        try:
+            done = subprocess.run(
+                [*ssh, command], input=stdin, stdout=output, stderr=errors, timeout=seconds, check=False
+            )
+            status, reason = done.returncode, printable(" ".join(_end(errors).decode(errors="replace").split())[-300:])
+        except subprocess.TimeoutExpired:
+            status, reason = None, f"no answer in {seconds} s"
+        return Result(status, _end(output), reason or f"it ended with status {status}")
+
+
+def _end(file: IO[bytes]) -> bytes:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
+    return file.read()
 
 
 def await_ssh(site: Site, enclave: Enclave, member: Member, check: Callable[[], None]) -> bool:

@@ -16,8 +16,9 @@ from ...image import drivers
 from ..request.groups import Group
 from ..request.spec import Spec
 from ..state.enclave import Enclave
-from ..state.member import Member, Volume
-from . import notices
+from ..state.member import Member
+from ..state.volume import Volume
+from . import notices, stamps
 
 KEY_BYTES = 96  # AES-256-XTS, then HMAC-SHA256
 SMALLEST_VOLUME = 256 << 30
@@ -44,6 +45,11 @@ def modules(spec: Spec) -> list[str]:
     return list(dict.fromkeys(name for on, names in wanted if on for name in names))
 
 
+def full_size(size: int) -> int:
+    """Return the space that an encrypted disk takes once it is all written, with its tags and its pool's records."""
+    return size + size // 64 + (32 << 20)
+
+
 def _check_group(site: Site, enclave: Enclave, group: Group, members: list[Member], fresh: Collection[str]) -> None:
     spec, records = enclave.spec, [member.boot for member in members if member.boot and member.name not in fresh]
     if any(member.name in fresh or not member.has_disk for member in members):
@@ -67,6 +73,10 @@ def check(site: Site, enclave: Enclave, members: list[Member], fresh: Collection
     spec = enclave.spec
     for group in spec.all_groups():
         _check_group(site, enclave, group, [member for member in members if member.group == group.name], fresh)
+    if spec.encrypt_disk:
+        had = sum(full_size(one.size) for one in members if one.has_disk and one.name not in fresh)
+        if (more := sum(full_size(enclave.group(one).disk_bytes) for one in members) - had) > 0:
+            site.warden.check_space(more)
     for member in members:
         keyed = member.volume and (
             spec.ephemeral or re.fullmatch(f"[0-9a-f]{{{2 * KEY_BYTES}}}", str(member.volume.key))
@@ -78,13 +88,25 @@ def check(site: Site, enclave: Enclave, members: list[Member], fresh: Collection
             )
 
 
+def for_new_disks(site: Site, enclave: Enclave, fresh: Collection[str]) -> dict[str, dict[str, Any]]:
+    """Return the records of the images that a run may make disks from, by name."""
+    members = [enclave.members[name] for name in enclave.spec.member_names()]
+    groups = {one.group: enclave.group(one) for one in members if one.name in fresh or not one.has_disk}
+    return {group.image: image(site, enclave.spec, group) for group in groups.values()}
+
+
 def prepare(site: Site, enclave: Enclave, members: list[Member]) -> None:
     records = {}
+    stamps.recall(enclave, members)
     for member in members:
+        if member.restoring:
+            raise BoltedError(half_restored(member))
         if not member.has_disk:
             group = enclave.group(member)
             if group.name not in records:
                 records[group.name] = image(site, enclave.spec, group)
+            if enclave.run.images.get(group.image) not in (None, records[group.name]["sha256"]):
+                raise BoltedError(f"image {group.image} was replaced during this run: run it again")
             member.choose_image(group.image, deepcopy(records[group.name]))
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(partial(_ensure, site, enclave), members))
@@ -97,23 +119,33 @@ def _ensure(site: Site, enclave: Enclave, member: Member) -> None:
         if not member.has_disk:
             key = None if spec.ephemeral else secrets.token_hex(KEY_BYTES)
             member.choose_volume(Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key))
-        empty = spec.ephemeral or not member.has_disk
-        site.warden.volume_ensure(disk=member.disk, image=member.image, size=not_none(member.volume).size, empty=empty)
+        size, empty = not_none(member.volume).size, spec.ephemeral or not member.has_disk
+        is_spent = spec.ephemeral and member.has_disk
+        site.warden.volume_ensure(member.disk, member.image, size, empty, is_spent, full_size(group.disk_bytes))
     else:
         source = None if member.has_disk else member.image
         site.warden.disk_ensure(disk=member.disk, image=source, size=group.disk_bytes)
     member.note_disk(group.disk_bytes)
 
 
+def half_restored(member: Member) -> str:
+    return (
+        f"the disk of {member.name} is half restored to {member.restoring}, so it is not served: finish that with "
+        f"enclave_create -e enclave_replace={member.name}:{member.restoring}, or run the restore again"
+    )
+
+
 def stack(spec: Spec, member: Member) -> dict[str, Any] | None:
     """An encrypted root's layers, as the early userspace wants them. Sizes are in sectors."""
     if not (member.volume and member.boot):
         return None
+    stamped = {"accept": member.volume.stamps, "next": member.volume.first_stamp}
     return {
         "key": member.volume.key or "",
         "first_boot": spec.ephemeral or not member.volume.formatted,
         "size": member.size // 512,
         "block": member.volume.block,
+        **({"stamps": stamped} if member.volume.key else {}),
         **member.boot["verity"],
     }
 

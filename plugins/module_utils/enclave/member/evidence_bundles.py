@@ -53,9 +53,9 @@ def revoked(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> Path:
     path = store.path(enclave.folder, int(cut["time"]), cut["node"], "revocation", serial)
     if path.exists():
         return path
-    verdict = site.warden.evidence(serial=serial)
+    verdict = site.warden.evidence(serial=serial) if cut["agent_id"] else None  # Otherwise no gateway knows of it.
     return _write(
         site, enclave, "revocation", cut["node"], cut["time"], serial, member=cut["member"],
         reason=printable(cut["reason"], MAX_REASON), attestation=store.kept(enclave.folder, cut["node"]),
-        watch=Watch.of(verdict) if "evidence" in verdict else None,
+        watch=Watch.of(verdict) if verdict and "evidence" in verdict else None,
     )  # fmt: skip

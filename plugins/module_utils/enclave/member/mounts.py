@@ -71,11 +71,11 @@ def update(site: Site, enclave: Enclave, member: Member) -> None:
     """A member whose shares fail stays a member, and the next create tries again."""
     if member.observed.mounts_digest == digest(enclave, member):
         return
-    if access.run(site, enclave, member, "sh", _script(units(enclave, member)).encode(), SECONDS):
+    if done := access.run(site, enclave, member, "sh", _script(units(enclave, member)).encode(), SECONDS):
         member.note_mounts_digest(digest(enclave, member))
         site.say(f"{member.name}: has {', '.join(one['path'] for one in enclave.spec.shares) or 'no share'} mounted")
     else:
         enclave.run.problems.append(
-            f"{member.name} could not mount a share, or unmount one that is in use: see 'journalctl -u \"*.mount\"' "
-            "and dmesg there, and run enclave_create again"
+            f"{member.name} could not mount a share, or unmount one that is in use ({done.reason}): see "
+            "'journalctl -u \"*.mount\"' and dmesg there, and run enclave_create again"
         )

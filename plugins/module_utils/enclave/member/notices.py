@@ -17,7 +17,8 @@ def of_nodes(nodes: Mapping[str, Node], lease: int | None) -> list[str]:
     """A lease is warned of in its last quarter, or its last week if that is less."""
     soon = time.time() + min(WEEK, (lease or 4 * WEEK) / 4)
     found = [
-        f"the lease of {name} ends at {moment(node.expires)}, and then its power is cut: run enclave_renew"
+        f"the lease of {name} ends at {moment(node.expires)}, and then its power is cut: run enclave_renew, "
+        "or have enclave_timer do that"
         for name, node in nodes.items()
         if node.expires and node.expires < soon
     ]

@@ -36,28 +36,17 @@ def parse(value: object) -> str:
         raise BoltedError(
             f"{WHAT} must start with {CONFIG} or #!, or be a MIME document. For a file, use lookup('file', PATH)"
         )
-    _config(text)
+    if text.partition("\n")[0].strip() == CONFIG:
+        config(text)
     return text
 
 
-def _config(text: str) -> dict[str, Any]:
-    if text.partition("\n")[0].strip() != CONFIG:
-        return {}
+def config(text: str) -> dict[str, Any]:
     try:
-        config = yaml.safe_load(text) or {}
+        found = yaml.safe_load(text) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise BoltedError(f"{WHAT} is not valid YAML at line {mark.line + 1 if mark else 1}") from None
-    if not isinstance(config, dict):
+    if not isinstance(found, dict):
         raise BoltedError(f"{WHAT} starts with {CONFIG}, but is not a mapping of keys")
-    return config
-
-
-def programs(text: str) -> list[bytes]:
-    """Return the programs in the user data that a watched member must be allowed to run."""
-    if generated := sorted(_config(text).keys() & {"bootcmd", "runcmd"}):
-        raise BoltedError(
-            f"cloud-init turns {generated[0]} into a script that no allowlist has, so a watched member would be "
-            f"revoked: give {WHAT} as a script that starts with #!"
-        )
-    return [text.encode(errors="replace")] if text.startswith("#!") else []
+    return found

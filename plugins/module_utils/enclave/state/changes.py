@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from ...client.federation import lender
 from ...errors import BoltedError
 from ..request.groups import Group
 from ..request.spec import PROFILES, Spec
@@ -11,10 +12,35 @@ from .member import Member
 FIXED_BY_DISKS = ("encrypt_disk", "ephemeral")
 FIXED_WHILE_RUNNING = ("ipsec", "ipsec_padding", "scratch", "watch", "require_memory_encryption")
 PROTECTIONS = (*FIXED_BY_DISKS, *FIXED_WHILE_RUNNING, "vault")
+# Leaving out one of these would take something from running members, each with what.
+KEPT_UNLESS_NAMED = {
+    "shares": "unmount their shares",
+    "egress": "close their ways out",
+    "publish": "close their published ports",
+    "networks": "take them off their further networks",
+    "ssh_keys": "shut out those keys",
+    "groups": "shut down every group",
+    "borrow": "shut down those at other sites",
+}
 
 
 def _shown(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def check_left_out(old: Enclave, spec: Spec, given: Collection[str]) -> None:
+    """`given` are the variables that the run sets, without their prefix."""
+    placed_at = {lender(node) for group in old.spec.all_groups() for node in group.placement}
+    if {*old.spec.borrow} <= placed_at and {"placement", "groups"} & {*given}:
+        given = [*given, "borrow"]
+    missing = [
+        key for key in KEPT_UNLESS_NAMED if getattr(old.spec, key) and not getattr(spec, key) and key not in given
+    ]
+    if missing and old.placed():
+        lines = [f"enclave_{key} is left out, which would {KEPT_UNLESS_NAMED[key]}." for key in missing]
+        on_purpose = " ".join(f"-e enclave_{key}=[]" for key in missing)
+        advice = f"Nothing was changed. Give it again, or to remove it on purpose, add {on_purpose}"
+        raise BoltedError("\n".join([f"{old.name} has members that are running.", *lines, advice]))
 
 
 def check_change(old: Enclave, spec: Spec, fresh: Collection[str] = ()) -> None:

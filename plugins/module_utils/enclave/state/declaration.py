@@ -24,7 +24,7 @@ def of_enclave(enclave: Enclave) -> arguments.Declaration:
         "tunnel": {"key": enclave.tunnel_key, "padding": spec.ipsec_padding} if spec.ipsec else None,
         "watch": enclave.watch,
         "webhook": spec.webhook,
-        "acknowledged": [member.observed.last_cut_off for member in members if member.observed.last_cut_off],
+        "acknowledged": [serial for member in members for serial in member.recorded_cut_offs],
         "egress": spec.egress,
         "publish": spec.publish,
         "loans": {site: {"keys": loan.home_keys, **loan.terms} for site, loan in enclave.loans.items() if loan.terms},

@@ -32,6 +32,7 @@ class Observed:
     boots: list[dict[str, Any]] = field(default_factory=list)  # the latest, as status.json has them
     unreported_revocations: list[dict[str, Any]] = field(default_factory=list)  # the tenant's hook has yet to hear
     gateway_revisions: list[str] = field(default_factory=list)  # the revisions that the gateway may have
+    generation: int = 0  # how many revisions its gateways had taken, as the last one said
 
 
 @dataclass
@@ -53,6 +54,9 @@ class Enclave:
     loans: dict[str, Loan] = field(default_factory=dict)  # by site
     # Nodes that could not be handed back when their members moved on, each with the member that it ran.
     stranded: dict[str, str] = field(default_factory=dict)
+
+    turn: str = ""  # new for each run that stops members, so that of two colleagues' runs only one goes on
+    deleting: bool = False  # its deletion has begun
 
     observed: Observed = field(default_factory=Observed)
     run: Run = field(default_factory=Run)
@@ -108,6 +112,11 @@ class Enclave:
                     number, disk = len(self.members) + 1, f"disk.{name}.{self.fingerprint[:8]}"
                     self.members[name] = Member(name, str(self.subnet[1 + number]), disk, group.name, number)
 
+    def renumber(self) -> None:
+        """Give the members their addresses in the spec's subnet."""
+        for member in self.members.values():
+            member.readdress(str(self.subnet[1 + member.number]))
+
     def group(self, member: Member) -> Group:
         return self.spec.group(member.group)
 
@@ -118,6 +127,9 @@ class Enclave:
     def keyed(self) -> dict[str, str]:
         """Return the nodes whose memory may hold keys, each with the name of the member whose keys they are."""
         return {str(member.node): member.name for member in self.placed()} | self.stranded
+
+    def running_nodes(self) -> set[str]:
+        return {str(member.node) for member in self.members.values() if member.admitted}
 
     def placed(self) -> list[Member]:
         """Return the members that have a node."""

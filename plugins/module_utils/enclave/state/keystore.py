@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
-from ... import files
+from ... import check_mode, files
 from ...errors import BoltedError
 
 VAULT_HEADER = b"$ANSIBLE_VAULT;"
+FORMATS = (1, 2)  # the last is written
 
 
 class Vault(Protocol):
@@ -40,14 +41,16 @@ def _plain(path: Path) -> tuple[bytes, bool]:
 
 
 def read(path: Path) -> dict[str, Any]:
-    return files.parse_document(_plain(path)[0], path)
+    return files.parse_document(_plain(path)[0], path, FORMATS)
 
 
 def write(path: Path, document: Mapping[str, Any], encrypt: bool) -> bool:
     """Write the document, and say whether it differed. A file that is encrypted stays encrypted."""
-    data = files.encoded(document).encode()
+    data = files.encoded({"format": FORMATS[-1], **document}).encode()
     old, encrypted = _plain(path) if path.exists() else (b"", False)
     if old == data and (encrypted or not encrypt):
+        if not check_mode.active:
+            files.restrict(path)
         return False
     try:
         return files.write(path, _vault().encrypt(data) if encrypt or encrypted else data)

@@ -12,29 +12,11 @@ from ...client.warden.arguments import ExpectedBoot
 from ...errors import not_none
 from . import member_states
 from .member_states import State, Transition
+from .volume import Volume
 
 
 def _new_machine_id() -> str:
     return secrets.token_hex(16)
-
-
-@dataclass
-class Volume:
-    """An encrypted disk."""
-
-    size: int  # of the sparse volume in Ceph, which never changes
-    key: str | None = field(repr=False)  # None if the node makes one at each boot
-    formatted: bool = False  # once set, no payload lets a node format it
-
-    @property
-    def room(self) -> int:
-        """The largest disk that the volume holds, beside the layers' own records."""
-        return self.size * 7 // 8
-
-    @property
-    def block(self) -> int:
-        """The thin pool's block size in sectors. It is so large that the pool's records always fit in a GiB."""
-        return 128 * -(-self.size // (1 << 40))
 
 
 @dataclass
@@ -54,6 +36,7 @@ class Observed:
     admitted: bool = False  # it came through the gate, and answered with its host key
     reason: str = ""  # why it is not running
     last_cut_off: str = ""  # the serial of the last admission that the warden cut off
+    revoked_serials: list[str] = field(default_factory=list)  # of all its revoked admissions
     revocation: dict[str, Any] | None = None  # as status.json has it, until the tenant chooses the next disk
     secrets_held: list[str] = field(default_factory=list)  # the name of each secret that it may have seen
     secrets_digest: str = ""  # of the SSH keys and secrets that it holds
@@ -79,8 +62,9 @@ class Member:
     # Its image's record, as it was believed when the disk was made, with the kernel that was last recorded.
     boot: dict[str, Any] | None = None
     kernels: dict[str, dict[str, Any]] = field(default_factory=dict)  # the earlier ones' part of `boot`, by digest
-    snapshots: dict[str, dict[str, Any]] = field(default_factory=dict)  # the kernel's digest and the size, as at each
+    snapshots: dict[str, dict[str, Any]] = field(default_factory=dict)  # what each needs of the record to boot
     earlier_disks: list[EarlierDisk] = field(default_factory=list)
+    restoring: str = ""  # the snapshot that its disk is being put back to
 
     node: str | None = None
     mac: str = ""
@@ -98,6 +82,15 @@ class Member:
     @property
     def revoked(self) -> bool:
         return bool(self.observed.revocation)
+
+    @property
+    def is_barred(self) -> bool:
+        """It may not boot until the tenant has chosen its next disk, or finished restoring this one."""
+        return self.revoked or bool(self.restoring)
+
+    @property
+    def recorded_cut_offs(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.observed.revoked_serials, self.observed.last_cut_off])))
 
     @property
     def state(self) -> State:
@@ -120,6 +113,8 @@ class Member:
         self._end_admission("")
         self.node, self.mac, self.identity = node, mac, identity
         self.chap = {"user": f"{self.name}.{secrets.token_hex(4)}", "secret": secrets.token_hex(16)}
+        if self.volume:
+            self.volume.begin_boot()
 
     def export_disk(self) -> None:
         self._check(Transition.EXPORT_DISK)
@@ -129,7 +124,7 @@ class Member:
         self._check(Transition.ADMIT)
         self.observed.admitted, self.observed.reason = True, ""
         if self.volume:
-            self.volume.formatted = True
+            self.volume.end_boot()
 
     def disconnect(self, reason: str = "") -> None:
         """End the member's admission. Its certificates and its disk's export go at the next declaration."""
@@ -143,6 +138,7 @@ class Member:
     def revoke(self, revocation: dict[str, Any], reason: str) -> None:
         self._check(Transition.REVOKE)
         self.observed.revocation = revocation
+        self.observed.revoked_serials = [*self.observed.revoked_serials, revocation["id"]]
         self._end_admission(reason)
 
     def replace(self) -> None:
@@ -165,6 +161,9 @@ class Member:
 
     def expect_boot(self, expected: ExpectedBoot) -> None:
         self.observed.expected_boot = expected
+
+    def readdress(self, address: str) -> None:
+        self.address = address
 
     def note_reason(self, reason: str) -> None:
         self.observed.reason = reason
@@ -201,10 +200,10 @@ class Member:
         """Keep the disk with its key, and name the fresh one that the next admission makes."""
         self.earlier_disks.append(EarlierDisk(self.disk, self.volume, self.snapshots))
         self.disk, self.has_disk, self.volume, self.machine_id = next_disk, False, None, _new_machine_id()
-        self.kernels, self.snapshots = {}, {}
+        self.kernels, self.snapshots, self.restoring = {}, {}, ""
 
     def forget_disk(self) -> None:
-        """The disk is about to be deleted. Its key goes, and so does a revocation, which only kept the disk unused."""
+        """The disk has been deleted. Its key goes, and so does a revocation, which only kept the disk unused."""
         self.has_disk, self.volume, self.snapshots, self.observed.revocation = False, None, {}, None
 
     def use_kernel(self, kernel: dict[str, Any]) -> None:
@@ -212,15 +211,24 @@ class Member:
         self.kernels[boot["kernel"]["sha256"]] = {key: boot[key] for key in kernel}
         self.boot = boot | kernel
 
-    def use_kernel_of(self, snapshot: str) -> None:
-        """Go back to the kernel whose modules are in the snapshot."""
-        if snapshot in self.snapshots:
-            digest = self.snapshots[snapshot]["kernel"]
-            if digest != not_none(self.boot)["kernel"]["sha256"]:
-                self.use_kernel(self.kernels[digest])
+    def begin_restore(self, snapshot: str) -> None:
+        self.restoring = snapshot
 
-    def note_snapshot(self, snapshot: str) -> None:
-        self.snapshots[snapshot] = {"kernel": not_none(self.boot)["kernel"]["sha256"], "size": self.size}
+    def end_restore(self) -> None:
+        """Go back to the kernel whose modules are in the snapshot, and expect the volume to be as it was then."""
+        noted, self.restoring = self.snapshots.get(self.restoring), ""
+        if noted and noted["kernel"] != not_none(self.boot)["kernel"]["sha256"]:
+            self.use_kernel(self.kernels[noted["kernel"]])
+        if self.volume and noted:  # Format 1 has neither key, and its disks were never stamped.
+            self.volume.formatted, self.volume.stamps = noted.get("formatted", True), noted.get("stamps", [[0, 0]])
+        elif self.volume:
+            self.volume.accept_any_stamp()
+
+    def note_snapshot(self, snapshot: str, last_stamp: int | None = None) -> None:
+        noted = {"kernel": not_none(self.boot)["kernel"]["sha256"], "size": self.size}
+        if self.volume:
+            noted |= {"formatted": self.volume.formatted, "stamps": self.volume.stamps_until(last_stamp)}
+        self.snapshots[snapshot] = noted
 
     def forget_snapshot(self, snapshot: str) -> None:
         self.snapshots.pop(snapshot, None)

@@ -12,6 +12,9 @@ class Run:
     entering: list[str] = field(default_factory=list)  # members
     leaving: list[str] = field(default_factory=list)  # members
     replacing: dict[str, str] = field(default_factory=dict)  # members that get another disk once they have stopped
+    forced: list[str] = field(default_factory=list)  # members that lose their power if they do not shut down
+    running_on: list[str] = field(default_factory=list)  # members that were to stop, and did not
+    images: dict[str, str] = field(default_factory=dict)  # the digest of each image that new disks are made from
     tried_nodes: list[str] = field(default_factory=list)
     dead_nodes: list[str] = field(default_factory=list)  # members' own nodes that did not start, and are cut off
     vacated_nodes: list[str] = field(default_factory=list)  # which are taken again only for want of others

@@ -1,4 +1,4 @@
-"""The record as enclave.json has it, at format 1.
+"""The record as enclave.json has it. Format 2 only adds names, so what format 1 lacks takes its default.
 
 Each table maps a stored name to the field that holds its value, in the stored order. The stored names are a format, and
 never change. To rename or move a field, change only its right-hand side here.
@@ -15,10 +15,11 @@ from ...airlock.visit import Visit
 from ..request.spec import Spec
 from .enclave import Enclave
 from .enclave import Observed as EnclaveObserved
-from .member import EarlierDisk, Member, Volume
+from .member import EarlierDisk, Member
 from .member import Observed as MemberObserved
 from .run import Run
 from .share import Share
+from .volume import Volume
 
 Stored = dict[str, Any]
 
@@ -39,6 +40,9 @@ ENCLAVE = {
     "watch": "watch",
     "untold": "observed.unreported_revocations",
     "declared": "observed.gateway_revisions",
+    "generation": "observed.generation",
+    "turn": "turn",
+    "deleting": "deleting",
     "vlan": "vlan",
     "members": "members",
     "shares": "shares",
@@ -73,7 +77,9 @@ MEMBER = {
     "launch": "observed.expected_boot",
     "cut_off": "observed.last_cut_off",
     "revoked": "observed.revocation",
+    "revoked_serials": "observed.revoked_serials",
     "set_aside": "earlier_disks",
+    "restoring": "restoring",
     "has_held": "observed.secrets_held",
     "handouts": "observed.secrets_digest",
     "mounts": "observed.mounts_digest",
@@ -85,6 +91,9 @@ RUN = {
     "entering": "entering",
     "leaving": "leaving",
     "replacing": "replacing",
+    "forced": "forced",
+    "running_on": "running_on",
+    "images": "images",
     "tried": "tried_nodes",
     "dead": "dead_nodes",
     "left": "vacated_nodes",
@@ -101,13 +110,16 @@ SHARE = {
     "key": "key",
     "made": "made_size",
     "served": "served",
+    "checksummed": "checksummed",
+    "restoring": "restoring",
+    "deleting": "deleting",
 }
 LOAN = {
     "near": "home_keys",
     "far": "lender_keys",
     "terms": "terms",
 }
-VOLUME = _same("size", "key", "formatted")
+VOLUME = _same("size", "key", "formatted", "boots", "stamps")
 EARLIER_DISK = _same("disk", "volume", "snapshots")
 VISIT = _same(
     "node", "mode", "member", "group", "stage", "agent_id", "mac", "vlan", "address", "deadline", "ek", "ak",
@@ -123,7 +135,7 @@ SPEC = _same(
 )  # fmt: skip
 
 # The stored names that are no part of an enclave's revision.
-NOT_IN_REVISION = ("declared", "refused", "boots", "run")
+NOT_IN_REVISION = ("declared", "generation", "refused", "boots", "run")
 
 
 def _write(table: Mapping[str, str], value: object) -> Stored:

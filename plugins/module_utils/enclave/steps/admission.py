@@ -39,7 +39,7 @@ def next_visits(session: Session) -> list[Visit]:
     if run.attempts >= MAX_ATTEMPTS:
         return []
     waiting = [enclave.members[name] for name in run.entering if not enclave.members[name].admitted]
-    waiting = [member for member in waiting if not member.revoked]
+    waiting = [member for member in waiting if not member.is_barred]
     own = [
         Visit(one.node, enclave.spec.mode, one.name)
         for one in waiting
@@ -193,6 +193,12 @@ def join(session: Session) -> None:
     session.turn_away(airlocks.advance(Stage.STAGED, prove_again))
     airlocks.declare()
     session.declare_and_hold_cut_offs()
+    why = "the gateway has not opened its disk: see 'journalctl -u {}' there"
+    session.turn_away({
+        visit.node: Refusal(Outcome.TROUBLE, why.format(session.unserved[session.member(visit).disk]))
+        for visit in airlocks.at(Stage.JOINED)
+        if session.member(visit).disk in session.unserved
+    })  # fmt: skip
 
 
 def launch(session: Session) -> None:

@@ -1,27 +1,18 @@
 """The steps by which members stop, and their nodes go back."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from ...airlock import gate
 from ...airlock.airlocks import THREADS
 from ...airlock.visit import Refusals, Visit
-from ...client.agent import MEMBER_PORT, Agent, NoAnswer
-from ...client.gateway import GatewayDown
-from ...client.site import Site
-from ...errors import BoltedError, counted, printable
-from ...judge.reader import BadEvidence
-from ...text import Waiting
-from ..member import access, evidence_bundles
+from ...errors import BoltedError, printable
+from ..destruction import Grounds
+from ..member import access, evidence_bundles, shutdown, stamps
 from ..request import networks
 from ..state import record
 from ..state.member import Member
-from . import loans, replacement, running_kernel, shares, status
+from . import loans, replacement, running_kernel
 from .session import Session
-
-SHUTDOWN_SECONDS = 180
-KEYS = (record.FILE, "allowlist.json", "ca.pem", "crl.pem", "known_hosts", "ssh_config")
 
 
 def _leaving(session: Session) -> list[Member]:
@@ -35,45 +26,59 @@ def _vacated(session: Session) -> dict[str, str]:
     return {node: member for node, member in nodes.items() if service.reaches(node)}
 
 
-def _still_on(session: Session, members: list[Member]) -> list[Member]:
-    site, powered = session.site, session.site.service.powered(session.enclave.name)
+def _stopped_already(session: Session, members: list[Member]) -> dict[str, Grounds]:
+    service = session.site.service
+    nodes, powered, found = service.nodes(), service.powered(session.enclave.name), {}
+    for member in members:
+        if not member.admitted:
+            found[member.name] = Grounds.NOT_ADMITTED
+        elif powered.get(str(member.node)) is False:
+            found[member.name] = Grounds.OFF
+        elif member.node in nodes and nodes[member.node].state != "allocated":
+            found[member.name] = Grounds.CUT_OFF
+    return found
 
-    def answers(member: Member) -> bool:
-        """Say whether the member's early userspace answers, which it does until the power goes."""
-        with suppress(NoAnswer, BadEvidence):
-            Agent(site.gateway, member.address, MEMBER_PORT).ask("/bolted/v1/status", timeout=5)
-            return True
-        return False
 
-    return [one for one in members if (powered.get(str(one.node)) if site.service.reaches(one.node) else answers(one))]
+def _order(session: Session, member: Member) -> str:
+    """Return why a member did not take the order to shut down, or an empty string."""
+    site, enclave = session.site, session.enclave
+    # Reading the kernel has minutes of patience, which one that is to be forced does not get.
+    is_doubtful = member.name in enclave.run.forced or not running_kernel.record(site, enclave, member)
+    if is_doubtful and not (done := access.run(site, enclave, member, "true")):
+        return f"SSH failed: {done.reason}"
+    if is_doubtful:
+        running_kernel.record(site, enclave, member)
+    return shutdown.order(site, enclave, member)
 
 
 def shut_down(session: Session) -> None:
-    """Let each system shut down, so that its disk is whole, before its port and power are cut."""
-    site, enclave, members = session.site, session.enclave, _leaving(session)
-    session.declare_and_hold_cut_offs()  # a rebuilt gateway must serve the disks for this
-    powered = site.service.powered(enclave.name)
-
-    def ask(member: Member) -> bool:
-        if not member.admitted or powered.get(str(member.node)) is False:
-            return False
-        answers = running_kernel.record(site, enclave, member)
-        if answers and access.run(site, enclave, member, "sync; systemctl poweroff --no-block"):
-            return True
-        site.say(f"{member.name}: SSH does not answer, so its power is cut")
-        return False
-
+    """Let each system shut down before its port and power are cut. One that does not runs on, unless it was named."""
+    site, enclave, run = session.site, session.enclave, session.enclave.run
+    session.take_turn()  # which also has a rebuilt gateway serve the disks for this
+    grounds = _stopped_already(session, _leaving(session))
+    running = [member for member in _leaving(session) if member.name not in grounds]
+    stamps.advance(site, enclave, running)
     with ThreadPoolExecutor(THREADS) as pool:
-        stopping = [member for member, asked in zip(members, pool.map(ask, members), strict=True) if asked]
-    deadline = time.monotonic() + SHUTDOWN_SECONDS
-    waiting = Waiting(site.say, "it to shut down")
-    while stopping and time.monotonic() < deadline:
-        waiting.for_all([member.name for member in stopping])
-        time.sleep(0.5)
-        stopping = _still_on(session, stopping)
-    for member in stopping:
-        site.say(f"{member.name}: still on after {SHUTDOWN_SECONDS} s, so its power is cut")
-    session.hold(members, "it was stopped")
+        answers = pool.map(lambda member: _order(session, member), running)
+        left = {member.name: why for member, why in zip(running, answers, strict=True) if why}
+    left |= shutdown.wait(site, enclave, [member for member in running if member.name not in left], run.forced)
+    for name in (member.name for member in running):
+        if name not in left:
+            grounds[name] = Grounds.OFF
+        elif name in run.forced:
+            grounds[name] = Grounds.NAMED
+            site.say(f"{name}: its power is cut, as you asked, since {left[name]}")
+        else:
+            run.running_on.append(name)
+            run.problems.append(f"{name} is not known to have shut down, and keeps its power, since {left[name]}")
+    if run.running_on:
+        run.problems.append(
+            "A member that is shutting down, or waiting for storage, loses nothing: run this again later. To cut the "
+            f"power and lose what is not yet written, add -e enclave_force_off={','.join(run.running_on)}"
+        )
+    run.leaving = [name for name in run.leaving if name not in run.running_on]
+    run.replacing = {name: disk for name, disk in run.replacing.items() if name not in run.running_on}
+    session.hold(grounds, "it was stopped")
     access.write_config(site, enclave)
 
 
@@ -84,8 +89,7 @@ def stop(session: Session) -> None:
     enclave.run.vacated_nodes = [str(member.node) for member in _leaving(session)]
     while enclave.run.replacing:
         name, disk = enclave.run.replacing.popitem()
-        replacement.replace(session.site, enclave, enclave.members[name], disk)
-        session.declare_and_hold_cut_offs()
+        replacement.replace(session, enclave.members[name], disk)
     loans.strand(session)
     for node in sorted({*enclave.run.vacated_nodes, *enclave.stranded}):
         if not service.reaches(node):
@@ -145,54 +149,3 @@ def close(session: Session) -> None:
         enclave.vlan = None
         session.declare_and_hold_cut_offs()
         networks.close(session.site.service, enclave.name)
-
-
-def delete(session: Session) -> None:
-    """Delete the shares and disks, and then the keys. status.json stays, and says that there is nothing."""
-    site, enclave = session.site, session.enclave
-    if enclave.vlan:
-        raise BoltedError(f"{enclave.name} still has nodes, so its disks are kept")
-    if enclave.loans:
-        lender = next(iter(enclave.loans))
-        raise BoltedError(f"{enclave.name} still has a VLAN at site {lender}, so its disks are kept: run this again")
-    shares.delete(session, list(enclave.shares))
-    for member in enclave.members.values():
-        had = [old.disk for old in member.earlier_disks]
-        if member.has_disk:
-            had.append(member.disk)
-        member.forget_disk()
-        record.save(enclave)
-        for disk in dict.fromkeys([member.disk, *had]):
-            snapshots = site.warden.disk_delete(disk=disk)
-            if disk in had:
-                listed = f", with {counted(len(snapshots), 'snapshot')}: {', '.join(snapshots)}" if snapshots else ""
-                site.say(f"{member.name}: deleted {disk}{printable(listed, 2000)}")
-    site.warden.forget_enclave(name=enclave.name)
-    status.refresh(site, enclave)
-    paths = [path for path in (enclave.login_file, *(enclave.folder / name for name in KEYS)) if path.exists()]
-    for path in paths:
-        path.unlink()
-    site.say(f"{enclave.name}: deleted its keys and settings: {', '.join(path.name for path in paths)}")
-
-
-def abandon(site: Site, name: str) -> bool:
-    """Give up an enclave's nodes without its keys. They go to the provider unscrubbed, and the disks stay in Ceph."""
-    nodes = [node for node, view in site.service.nodes().items() if view.mine and view.label == name]
-    errors = site.service.move({node: {"move": "abandon", "reason": "abandoned"} for node in nodes}).errors
-    for node in nodes:
-        if node not in errors:
-            site.say(f"{node}: given up to its provider")
-    problems, known = [*site.service.down.values(), *(f"{node}: {error}" for node, error in errors.items())], False
-    for lender, service in site.service.up().items():
-        if lender:
-            site.lenders[lender].warden.end_lending(name=name)
-        if not errors:
-            networks.close(service, name)
-    try:
-        known = name in site.warden.describe()["enclaves"]
-        site.warden.forget_enclave(name=name)
-    except GatewayDown as error:
-        problems.append(str(error))
-    if problems:
-        raise BoltedError("\n".join(problems))
-    return bool(nodes) or known

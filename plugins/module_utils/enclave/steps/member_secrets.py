@@ -107,5 +107,6 @@ def update(session: Session) -> None:
             site.say(f"{member.name}: has the current SSH keys and secrets")
         else:
             enclave.run.problems.append(
-                f"{member.name} does not answer, and still has its old SSH keys and secrets: run enclave_reboot for it"
+                f"{member.name} does not answer, and still has its old SSH keys and secrets ({updated.reason}): "
+                "run this again once it does"
             )

@@ -5,12 +5,16 @@ from collections.abc import Mapping
 
 from ... import values
 from ...client.site import Site
+from .. import destruction
+from ..member import stamps
 from ..state.enclave import Enclave
 from ..state.member import Member
 from ..watch import revocations
+from .session import Session
 
 FRESH = "fresh"
 SNAPSHOT = "replaced-"  # and the time
+MAX_NAME = 48  # of a snapshot, with room for a date
 
 
 def asked(enclave: Enclave, given: object) -> dict[str, str]:
@@ -18,7 +22,9 @@ def asked(enclave: Enclave, given: object) -> dict[str, str]:
     words = [word for item in values.items(given) for word in str(item).split(",") if word.strip()]
     pairs = given.items() if isinstance(given, Mapping) else (word.partition(":")[::2] for word in words)
     return {
-        values.choice(name, "a member in enclave_replace", enclave.members): values.name(disk or FRESH, "a snapshot")
+        values.choice(name, "a member in enclave_replace", enclave.members): values.name(
+            disk or FRESH, "a snapshot", MAX_NAME
+        )
         for name, disk in pairs
     }
 
@@ -38,17 +44,22 @@ def choices(site: Site, enclave: Enclave, given: object) -> dict[str, str]:
     return chosen
 
 
-def replace(site: Site, enclave: Enclave, member: Member, disk: str) -> None:
+def replace(session: Session, member: Member, disk: str) -> None:
     """The member must not be running. Nothing is lost: what it had stays in a snapshot."""
-    if member.has_disk:
+    site, enclave = session.site, session.enclave
+    is_there = member.has_disk and member.disk in site.warden.disks(enclave.fingerprint)
+    if is_there and not member.restoring:
         revocation = member.observed.revocation
         kept = revocation["snapshot"] if revocation else f"{SNAPSHOT}{int(time.time())}"
         site.warden.snapshot_take(disk=member.disk, name=kept)
+        stamps.recall(enclave, [member])
         member.note_snapshot(kept)
     if disk != FRESH:
-        site.warden.snapshot_restore(disk=member.disk, name=disk)
-        member.use_kernel_of(disk)
+        member.begin_restore(disk)
+        session.declare_and_hold_cut_offs()
+        destruction.restore_disk(site, member)
     elif member.has_disk:
         member.set_disk_aside(f"disk.{member.name}.{enclave.fingerprint[:8]}.{len(member.earlier_disks) + 1}")
     member.replace()
+    session.declare_and_hold_cut_offs()
     site.say(f"{member.name}: has new keys, and {'a fresh disk' if disk == FRESH else f'its disk as at {disk}'}")

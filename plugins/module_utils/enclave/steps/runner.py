@@ -8,7 +8,7 @@ from ...client.site import Say
 from ...errors import BoltedError
 from ..state import lock, record, stored_form
 from ..state.run import Run
-from . import admission, departure, loans, member_secrets, shares
+from . import admission, departure, ending, loans, member_secrets, shares
 from .session import Session, reach
 
 
@@ -44,7 +44,7 @@ STEPS: dict[str, Callable[[Session], object]] = {
     "scrub": departure.scrub,
     "free": departure.free,
     "close": departure.close,
-    "delete": departure.delete,
+    "delete": ending.delete,
     "settle": settle,
 }
 
@@ -59,7 +59,16 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
     before = stored_form.comparable(enclave)
     admitted_before = {member.name for member in enclave.members.values() if member.admitted}
     if step == "restart":
-        enclave.begin_run(Run(entering=members, leaving=members, sites_down=enclave.run.sites_down))
+        last = enclave.run
+        enclave.begin_run(
+            Run(
+                entering=members,
+                leaving=members,
+                forced=last.forced,
+                sites_down=last.sites_down,
+                problems=last.problems,
+            )
+        )
     with reach(enclave, say, enclave.run.sites_down) as site:
         enclave.run.sites_down = site.service.down
         session = Session(site, enclave)
@@ -75,6 +84,7 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
         "cleared": [visit.node for visit in session.airlocks.at(admission.cleared(session))],
         "admitted": [key for key, member in enclave.members.items() if member.admitted and key not in admitted_before],
         "waiting": [key for key in enclave.run.entering if not enclave.members[key].admitted],
+        "running_on": enclave.run.running_on,
         "more": more,
         "ssh_config": str(enclave.folder / "ssh_config"),
     }

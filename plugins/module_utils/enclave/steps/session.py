@@ -1,5 +1,6 @@
 """An enclave with its site, and the acts that several steps share."""
 
+import secrets
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 
@@ -12,7 +13,9 @@ from ...client.site import Say, Site, connect
 from ...client.warden.answers import Declared
 from ...errors import printable
 from ...evidence.outcome import Outcome
-from ..member import evidence_bundles
+from .. import destruction
+from ..destruction import Grounds
+from ..member import evidence_bundles, shutdown
 from ..state import declaration, record, stored_form
 from ..state.enclave import Enclave
 from ..state.member import Member
@@ -35,6 +38,8 @@ class Session:
         self.airlocks = Airlocks(site, enclave.name, enclave.signing_key, enclave.run.visits)
         self.airlocks.loans, lenders = enclave.loans, [one.config for one in site.lenders.values()]
         self.consent = Consent(site.config, lenders) if enclave.spec.profile == "sealed" else None
+        self.unserved: dict[str, str] = {}  # the disks that the gateway was last told to open, and has not
+        site.service.running = enclave.running_nodes
 
     def store_and_declare(self) -> Declared:
         """Store the enclave, and then have the gateway match it. This moves no node."""
@@ -43,8 +48,9 @@ class Session:
         if declared["revision"] not in observed.gateway_revisions:
             observed.gateway_revisions.append(declared["revision"])
         record.save(enclave)
-        answer = warden.set_enclave(enclave.name, declared, follows=observed.gateway_revisions)
-        observed.gateway_revisions = [declared["revision"]]
+        answer = warden.set_enclave(enclave.name, declared, observed.gateway_revisions, observed.generation)
+        observed.gateway_revisions, observed.generation = [declared["revision"]], answer["generation"]
+        self.unserved = answer["unserved"]
         record.save(enclave)
         if answer["lacks_allowlist"] and (enclave.folder / allowlist.FILE).exists():
             warden.set_allowlist((enclave.folder / allowlist.FILE).read_bytes())
@@ -64,23 +70,30 @@ class Session:
         self._hold_cut_offs(answer["cut_offs"].keys())
         return True
 
+    def take_turn(self) -> None:
+        """Come before any act on a running member. Of two runs from one copy of the record, only the first goes on."""
+        self.enclave.turn = secrets.token_hex(8)
+        self.declare_and_hold_cut_offs()
+
     def _hold_cut_offs(self, serials: Collection[str]) -> None:
         """Hold the nodes of these admissions. A node that is in an airlock is left to its visit."""
         members = [member for member in self.enclave.placed() if member.observed.last_cut_off in serials]
-        self.hold([member for member in members if member.node not in self.enclave.run.visits], None)
+        self.hold({one.name: Grounds.CUT_OFF for one in members if one.node not in self.enclave.run.visits}, None)
+
+    def hold_the_cut_off(self) -> bool:
+        """The warden stops trying to hold a node once its cut-off is recorded. Return whether any was still to do."""
+        cut = [one for one in self.enclave.placed() if one.observed.last_cut_off and not one.admitted]
+        nodes = self.site.service.nodes() if cut and not check_mode.active else {}
+        if due := [one for one in cut if one.node in nodes and nodes[one.node].state == "allocated"]:
+            self.hold({member.name: Grounds.CUT_OFF for member in due}, None)
+        return bool(due)
 
     def member(self, visit: Visit) -> Member:
         return self.enclave.members[str(visit.member)]
 
-    def hold(self, members: Iterable[Member], reason: str | None = "") -> None:
+    def hold(self, grounds: Mapping[str, Grounds], reason: str | None) -> None:
         """Shut members' ports, cut their power, and close their disks. With no `reason`, each keeps its own."""
-        chosen = {str(member.node): member for member in members}
-        for member in chosen.values():
-            member.disconnect(member.observed.reason if reason is None else reason)
-        record.save(self.enclave)
-        errors = self.site.service.move({node: {"move": "hold"} for node in chosen}).errors
-        for node, error in errors.items():
-            chosen[node].note_reason(f"{node} is not confirmed as cut off: {error}")
+        destruction.cut_power(self.site, self.enclave, grounds, reason)
         self.declare_and_hold_cut_offs()
 
     def turn_away(self, refusals: Refusals) -> None:
@@ -139,6 +152,13 @@ class Session:
         found = {name for name, node in service.nodes().items() if node.mine and node.label == enclave.name}
         return found | {node for node in (*enclave.keyed(), *enclave.run.visits) if not service.reaches(node)}
 
+    def _stop_the_launched(self) -> None:
+        """An interrupted run can leave a system running that was never admitted. It gets the chance to shut down."""
+        site, enclave = self.site, self.enclave
+        launched = [self.member(visit) for visit in self.airlocks.at(Stage.JOINED) if visit.member]
+        stopping = [one for one in launched if one.exported and not shutdown.order(site, enclave, one)]
+        shutdown.wait(site, enclave, stopping, forced=[one.name for one in stopping])
+
     def settle(self) -> bool:
         """Leave no airlock behind, whether this run's or an interrupted one's. Return whether there was any."""
         enclave, mine = self.enclave, self._nodes()
@@ -150,6 +170,7 @@ class Session:
             return False
         if check_mode.skips(f"clear up after an interrupted run, or a node that is no longer {enclave.name}'s"):
             return True
+        self._stop_the_launched()
         # These wait for any move that a killed run left under way, so what is ours is known only afterwards.
         moves = {node: {"move": "hold" if node in keyed else "release"} for node in mine & enclave.run.visits.keys()}
         self.site.service.move(moves)

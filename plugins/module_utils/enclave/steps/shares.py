@@ -2,15 +2,18 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ... import values
 from ...airlock.airlocks import THREADS
+from ...client.gateway import GatewayDown
 from ...client.site import Site
-from ...errors import BoltedError, printable
+from ...errors import BoltedError, not_none, printable
+from .. import destruction
 from ..member import mounts
+from ..state import declaration
 from ..state.enclave import Enclave
 from ..state.share import Share
 from .session import Session
@@ -19,10 +22,8 @@ FILER_SECONDS = 180
 MAX_ENCRYPTED = 1000 << 30  # its one file must be within CephFS's default max_file_size
 
 
-def await_job(is_done: Callable[[], bool]) -> None:
-    """Wait for work that goes on in the gateway, and takes as long as the share is large."""
-    while not is_done():
-        time.sleep(0.5)
+def half_restored(name: str, share: Share) -> str:
+    return f"share {name} is half restored to {share.restoring}, so it is not served: run that restore again"
 
 
 def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
@@ -35,8 +36,15 @@ def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
         if name not in enclave.shares:
             enclave.last_share_number += 1
             key = secrets.token_hex(32) if spec.encrypt_disk else None
-            enclave.shares[name] = Share(enclave.last_share_number, entry["protocol"], size, key)
+            enclave.shares[name] = Share(enclave.last_share_number, entry["protocol"], size, key, checksummed=bool(key))
         share, fix = enclave.shares[name], "add a share with another name, and copy the files"
+        if share.deleting:
+            raise BoltedError(
+                f"share {name} is half deleted: take it out of enclave_shares, and finish with "
+                f"-e enclave_delete_shares={name}"
+            )
+        if share.restoring:
+            raise BoltedError(half_restored(name, share))
         if share.protocol != entry["protocol"]:
             raise BoltedError(f"share {name} was made for {share.protocol}, and cannot change: {fix}")
         if spec.encrypt_disk and not share.key:
@@ -49,6 +57,23 @@ def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
         if share.key and size > MAX_ENCRYPTED:
             raise BoltedError(f"share {name} is encrypted, so its size is at most {MAX_ENCRYPTED >> 30}G")
         share.size = size
+
+
+def convert(session: Session) -> None:
+    """Convert the encrypted shares that may still be ext4. That changes their file handles, so none may be served."""
+    site, enclave = session.site, session.enclave
+    for name in (entry["name"] for entry in enclave.spec.shares):
+        share = enclave.shares[name]
+        if share.key and share.made_size and not share.checksummed and not enclave.vlan:
+            site.say(f"share {name}: converting it to btrfs, if it is not that already")
+            encryption = not_none(declaration.of_share(share)["encryption"])
+            try:
+                destruction.await_job(partial(site.warden.share_convert, enclave.share_folder, name, encryption))
+                share.checksummed = True
+            except GatewayDown:
+                raise
+            except BoltedError as error:
+                site.say(f"Warning: {error}. It stays as it was: raise its size, or make room in the quota")
 
 
 def _await_filer(site: Site, enclave: Enclave) -> None:
@@ -103,7 +128,9 @@ def delete(session: Session, names: Iterable[str]) -> None:
     for name in [name for name in names if name in enclave.shares]:
         if enclave.vlan and enclave.shares[name].served:
             raise BoltedError(f"share {name} was not deleted, since members may have it mounted")
-        await_job(partial(site.warden.share_delete, enclave.share_folder, name))
+        enclave.shares[name].deleting, enclave.shares[name].served = True, False
+        session.declare_and_hold_cut_offs()
+        destruction.delete_share(site, enclave, name)
         if len(enclave.shares) == 1:
             site.warden.shares_end(folder=enclave.share_folder)
         del enclave.shares[name]
@@ -117,6 +144,11 @@ def warnings(site: Site, enclave: Enclave) -> list[str]:
         f"share {name} is not in enclave_shares, and is kept: -e enclave_delete_shares={name} deletes it"
         for name, share in enclave.shares.items()
         if not share.served
+    ]
+    found += [
+        f"share {name} reads a block that Ceph has lost as zeros, until the enclave is released and created again"
+        for name, share in enclave.shares.items()
+        if share.key and share.served and not share.checksummed and enclave.vlan
     ]
     if enclave.vlan and any(share.served for share in enclave.shares.values()):
         try:

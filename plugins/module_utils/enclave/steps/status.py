@@ -1,71 +1,63 @@
 """Observes an enclave, and writes status.json."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ... import files, pages, text
-from ...airlock.airlocks import THREADS
-from ...client.federation import lender
+from ...client.federation import HOME, lender
 from ...client.gateway import GatewayDown
 from ...client.site import Say, Site
-from ...errors import BoltedError, counted
-from ..member import access, notices
+from ...errors import BoltedError, counted, printable
+from ..member import access, notices, stamps
 from ..state import freshness, record
-from ..state.enclave import Enclave
-from ..state.member import Member
-from ..watch import watch_status
+from ..state.enclave import Enclave, enclave_folder
 from . import shares
-from .session import reach, whereabouts
+from .observation import ADMITTED, Observation
+from .session import reach
 
-ADMITTED = ("trusted", "unattested")
+FILE = "status.json"
+
+
+def _last(name: str) -> dict[str, Any]:
+    """Return the last status, or an empty one if there is none that can be read."""
+    with suppress(BoltedError, OSError):
+        return files.read_document(enclave_folder(name) / FILE)
+    return {"members": []}
+
+
+def withdraw(name: str, why: str) -> None:
+    """Have status.json call nobody trusted. If it cannot be rewritten, it goes."""
+    last, path = _last(name), enclave_folder(name) / FILE
+    if vouched := [one for one in last["members"] if one["trust"] in ADMITTED]:
+        for one in vouched:
+            one.update(trust="stale", reason=f"the last look failed: {printable(why, 600)}")
+        try:
+            files.write_document(path, last | {"time": time.time()})
+        except OSError:
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _withdrawn_on_failure(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        withdraw(name, str(error))
+        raise
 
 
 def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
-    nodes, powered = site.service.nodes(), site.service.powered(enclave.name)
-
-    watch = watch_status.observe(site, enclave)
-
-    def observe(member: Member) -> dict[str, Any]:
-        node = nodes.get(str(member.node))
-        state = node.state if node and node.mine and node.label == enclave.name else "unavailable"
-        trust, reason = assess(member, state)
-        return {
-            "name": member.name, "group": member.group, **whereabouts(site, str(member.node)), "state": state,
-            "trust": trust, "reason": reason, "address": member.address,
-        }  # fmt: skip
-
-    def assess(member: Member, state: str) -> tuple[str, str]:
-        if verdict := watch.cut_off.get(member.name):
-            return verdict
-        if not site.service.reaches(member.node):
-            return "stale", site.service.why(member.node)
-        if state == "unavailable":
-            return "unreachable", f"{member.node} is no longer this enclave's (site_log says why): run enclave_create"
-        if member.node in enclave.run.visits:
-            return "pending", "a run is taking it through an airlock, or was interrupted"
-        if not member.admitted or state != "allocated":
-            return "unreachable", member.observed.reason or f"its node is {state}: run enclave_create"
-        if powered.get(str(member.node)) is False:
-            return "unreachable", "its power is off: run enclave_create"
-        if doubt := watch.doubts.get(member.name):
-            return doubt
-        try:
-            if not enclave.spec.launch and not access.run(site, enclave, member, "true"):
-                return "unreachable", "SSH does not answer with its host key: if that lasts, run enclave_reboot"
-        except GatewayDown as error:
-            return "stale", str(error)
-        return "unattested" if enclave.spec.profile == "open" else "trusted", ""
-
-    with ThreadPoolExecutor(THREADS) as pool:
-        members = list(pool.map(observe, enclave.placed()))
-    ours = {name: node for name, node in nodes.items() if node.mine and node.label == enclave.name}
+    seen = Observation(site, enclave)
+    members = seen.members({one["name"]: one.get("seen") for one in _last(enclave.name)["members"]})
+    watch, ours = seen.watch, seen.nodes
     warnings = [
         f"{node} has yet to be scrubbed and handed back: run enclave_create or enclave_release"
         for node in enclave.stranded
     ]
-    warnings += shares.warnings(site, enclave)
+    warnings += [*seen.warnings, *shares.warnings(site, enclave)]
     for name, service in site.service.up().items():
         warnings += notices.of_nodes(
             {key: one for key, one in ours.items() if lender(key) == name}, service.caller().lease
@@ -74,6 +66,7 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
         "name": enclave.name,
         "site": site.config.name,
         "profile": enclave.spec.profile,
+        "time": time.time(),
         "members": members,
         "refused": enclave.observed.refused,
         "parked": [member.name for member in enclave.members.values() if member.has_disk and not member.node],
@@ -82,9 +75,11 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
         "revocations": watch.revocations,
         "warnings": [*site.service.down.values(), *warnings, *notices.storage(site), *watch.warnings],
     }
-    files.write_document(enclave.folder / "status.json", status)
+    files.write_document(enclave.folder / FILE, status)
     access.write_config(site, enclave)
     access.write_crl(site, enclave)
+    with suppress(GatewayDown):
+        stamps.advance(site, enclave, [enclave.members[one["name"]] for one in members if one["trust"] in ADMITTED])
     return {"format": files.FORMAT, **status}
 
 
@@ -130,18 +125,24 @@ def _current(site: Site, enclave: Enclave) -> Enclave:
     return enclave
 
 
+def observe(name: str, after_run: bool, say: Say) -> tuple[Enclave, dict[str, Any], str]:
+    """Rewrite status.json. Return the record, the status, and why the enclave's own site is down, if it is."""
+    with _withdrawn_on_failure(name):
+        enclave = record.load(name)
+        with reach(enclave, say, enclave.run.sites_down if after_run else None) as site:
+            if not after_run:
+                enclave = _current(site, enclave)
+            return enclave, refresh(site, enclave), site.service.down.get(HOME, "")
+
+
 def report(name: str, after_run: bool, say: Say, warn: Say, page: Path | None = None) -> dict[str, Any]:
-    enclave = record.load(name)
-    with reach(enclave, say, enclave.run.sites_down if after_run else None) as site:
-        if not after_run:
-            enclave = _current(site, enclave)
-        status = refresh(site, enclave)
+    enclave, status, outage = observe(name, after_run, say)
     for line in table(status).splitlines():
         say(line)
     for line in status["warnings"]:
         warn(line)
     if page:
         files.write(page, pages.status(status), 0o644)
-    if problems := [*(_shortfall(enclave) if after_run else []), *_unwell(status)]:
+    if problems := [*(_shortfall(enclave) if after_run else []), *_unwell(status), *filter(None, [outage])]:
         raise BoltedError("\n".join(problems))
     return {"changed": False, "status": status, "ssh_config": str(enclave.folder / "ssh_config")}

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from ... import files, values
 from ...airlock.airlocks import THREADS
 from ...client.agent import WATCH_PORT, Agent, NoAnswer
 from ...client.site import Site
+from ...client.warden.answers import Document
 from ...client.warden.arguments import Watch
 from ...errors import BoltedError, not_none, printable
 from ...image import contents
 from ...judge import runtime
 from ...judge.reader import BadEvidence
 from ..member import disks
-from ..request import user_data
+from ..request import user_programs
 from ..request.spec import Spec
 from ..state import record
 from ..state.enclave import Enclave
@@ -26,34 +28,38 @@ READERS = {"files": contents.of_tree, "packages": contents.of_package, "containe
 SUFFIXES = {"packages": "*.deb", "containers": "*.tar"}
 MAX_DIGESTS = 800_000
 SHOWN = 10
+MAX_ENTRIES = 20_000_000  # in a member's IMA list
+SMALLEST_PAGE = 200  # entries, if each has the longest name
+MAX_FINDINGS = 1000
 
 
-def _of_images(site: Site, enclave: Enclave) -> dict[str, dict[str, str]]:
-    """The files in the image of each group, and in that of each member that is running."""
+def _of_images(site: Site, enclave: Enclave, new: Mapping[str, Document]) -> list[dict[str, str]]:
+    """The files in the image of each member, and in those of `new` disks. One name can stand for several images."""
     members = [one for one in enclave.members.values() if one.boot and one.has_disk]
-    records = {one.image: one.boot for one in members if one.node or one.image == enclave.group(one).image}
-    for group in enclave.spec.all_groups():
-        records[group.image] = records.get(group.image) or disks.image(site, enclave.spec, group)
-    found = {}
-    for name, boot in records.items():
-        listing = base64.b64decode(site.warden.boot_file(digest=not_none(boot)["contents"]["sha256"]))
-        if files.sha256(listing) != not_none(boot)["contents"]["sha256"]:
+    records = [(one.image, not_none(one.boot)) for one in members if one.node or one.image == enclave.group(one).image]
+    names = {boot["contents"]["sha256"]: name for name, boot in [*records, *new.items()]}
+    found = []
+    for digest, name in names.items():
+        listing = base64.b64decode(site.warden.boot_file(digest=digest))
+        if files.sha256(listing) != digest:
             raise BoltedError(f"the list of the files in image {name} has been altered: import it again")
-        found[name] = contents.read_listing(listing)
+        found.append(contents.read_listing(listing))
     return found
 
 
-def compute(site: Site, enclave: Enclave) -> bytes:
-    spec, images = enclave.spec, _of_images(site, enclave)
-    digests, named = {digest for image in images.values() for digest in image.values()}, {}
-    digests.update(map(files.sha256, user_data.programs(enclave.user_data)))
+def compute(site: Site, enclave: Enclave, new: Mapping[str, Document]) -> bytes:
+    """`new` has the records of the images that disks are about to be made from."""
+    spec, images = enclave.spec, _of_images(site, enclave, new)
+    digests, named = {digest for image in images for digest in image.values()}, {}
+    digests.update(map(files.sha256, user_programs.find(enclave.user_data)))
     for kind, paths in spec.allow.items():
         for path in map(Path, paths):
             for one in path.rglob(SUFFIXES[kind]) if kind in SUFFIXES and path.is_dir() else [path]:
                 digests |= READERS[kind](one)
     for name, copies in spec.watch_files.items():
-        if not (originals := {image[name] for image in images.values() if name in image}):
-            raise BoltedError(f"{name} in enclave_watch_files is not a regular file in image {' or '.join(images)}")
+        if not (originals := {image[name] for image in images if name in image}):
+            shown = " or ".join(sorted({group.image for group in spec.all_groups()}))
+            raise BoltedError(f"{name} in enclave_watch_files is not a regular file in image {shown}")
         named[name] = sorted({*originals, *(one for copy in copies for one in contents.of_tree(Path(copy)))})
     if len(digests) > MAX_DIGESTS:
         raise BoltedError(f"the image and enclave_allow have more than {MAX_DIGESTS:,} files: allow less")
@@ -85,16 +91,24 @@ def would_fail(site: Site, enclave: Enclave, allowlist: bytes) -> dict[str, list
     parsed = runtime.Allowlist.parse(json.loads(allowlist))
 
     def ask(member: Member) -> list[str]:
-        try:
-            answer = Agent(site.gateway, member.address, WATCH_PORT).ask("/bolted/v1/measurements")
-            lines = [line for line in str(answer.get("list")).split("\n") if line]
-        except (NoAnswer, BadEvidence) as error:
-            raise BoltedError(
-                f"what {member.name} has run is not known, since {error}. Nothing was changed: try again, "
-                "or run enclave_reboot for it"
-            ) from None
-        early_programs = not_none(member.observed.expected_boot)["also"]
-        return [printable(one, 500) for one in runtime.findings(lines, 0, parsed, early_programs)]
+        agent, also = Agent(site.gateway, member.address, WATCH_PORT), not_none(member.observed.expected_boot)["also"]
+        found: list[str] = []
+        first, has_more = 0, True
+        while has_more and len(found) < MAX_FINDINGS:
+            try:
+                answer = agent.ask(f"/bolted/v1/measurements?first={first}")
+                lines = [line for line in str(answer.get("list")).split("\n") if line]
+                has_more = bool(answer.get("more"))
+                if has_more and (len(lines) < SMALLEST_PAGE or first > MAX_ENTRIES):
+                    raise BadEvidence(f"its list has no end, or more than {MAX_ENTRIES:,} entries")
+            except (NoAnswer, BadEvidence) as error:
+                raise BoltedError(
+                    f"what {member.name} has run is not known, since {error}. Nothing was changed: try again, "
+                    "or run enclave_reboot for it"
+                ) from None
+            found += [printable(one, 500) for one in runtime.findings(lines, first, parsed, also)]
+            first += len(lines)
+        return found
 
     members = [member for member in enclave.placed() if member.admitted and member.observed.expected_boot]
     with ThreadPoolExecutor(THREADS) as pool:
@@ -110,9 +124,9 @@ def explain(failing: dict[str, list[str]]) -> list[str]:
     return lines
 
 
-def prepare(site: Site, enclave: Enclave) -> bytes:
+def prepare(site: Site, enclave: Enclave, new: Mapping[str, Document]) -> bytes:
     """A new policy is tried first on what the members have run, so that a slip in it revokes nobody."""
-    allowed = compute(site, enclave)
+    allowed = compute(site, enclave, new)
     old, enclave.watch = enclave.watch, order(site, enclave, allowed)
     is_new = old and (old["allowlist"], old["enforce"]) != (enclave.watch["allowlist"], enclave.watch["enforce"])
     is_wider = old and old["enforce"] and only_adds(enclave, old["allowlist"], allowed)
@@ -127,7 +141,8 @@ def dry_run(site: Site, spec: Spec) -> None:
     enclave = record.load(spec.name)
     if not (spec.watch and enclave.spec.watch):
         raise BoltedError(f"{spec.name} is not watched, so its members measure nothing: set enclave_watch")
-    enclave.spec = spec
-    if failing := would_fail(site, enclave, compute(site, enclave)):
+    spec.subnet, enclave.spec = enclave.spec.subnet, spec
+    enclave.add_members()
+    if failing := would_fail(site, enclave, compute(site, enclave, disks.for_new_disks(site, enclave, ()))):
         raise BoltedError("\n".join(explain(failing)))
     site.say("No member has run anything that this policy lacks")

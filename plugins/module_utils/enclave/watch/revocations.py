@@ -1,13 +1,15 @@
 """Records what the warden has cut off."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
 
+from ...client.federation import lender
 from ...client.site import Site
 from ...client.warden.answers import CutOff
 from ...errors import not_none, printable
 from ...text import moment
-from ..member import evidence_bundles
+from ..member import disks, evidence_bundles
 from ..state.enclave import Enclave
 from ..state.member import Member
 
@@ -26,15 +28,11 @@ def describe(site: Site, enclave: Enclave, serial: str, cut: CutOff) -> dict[str
 
 def record_cut_offs(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]) -> bool:
     """Put the cut-offs in the record, and return whether any was new. Nothing is stored, and no node is moved."""
-    news = {
-        serial: cut
-        for serial, cut in cut_offs.items()
-        if enclave.members[cut["member"]].observed.last_cut_off != serial
-    }
+    known = {serial for member in enclave.members.values() for serial in member.recorded_cut_offs}
+    news = {serial: cut for serial, cut in cut_offs.items() if serial not in known and cut["member"] in enclave.members}
     for serial, cut in news.items():
         member = enclave.members[cut["member"]]
         reason = f"it was cut off at {moment(cut['time'])}: {printable(cut['reason'])}"
-        member.note_cut_off(serial)
         if cut["trust"] == "revoked":
             revocation = describe(site, enclave, serial, cut)
             member.revoke(revocation, reason)
@@ -42,11 +40,38 @@ def record_cut_offs(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]
                 enclave.observed.unreported_revocations.append(revocation)
         else:
             member.disconnect(reason)
+        member.note_cut_off(serial)  # last, since the gateway then forgets it
         site.say(f"{member.name}: {cut['trust']}; {reason}")
     return bool(news)
 
 
+def from_site_logs(site: Site, enclave: Enclave, known: Collection[str]) -> dict[str, CutOff]:
+    """Return the revocations that only an isolation service has kept. The gateway has the serials that are `known`."""
+    watched = {one.identity["serial"]: one for one in enclave.placed() if one.identity and one.observed.expected_boot}
+    nodes = site.service.nodes() if watched.keys() - {*known} else {}
+    running = {name for name, node in nodes.items() if (node.state, node.label) == ("allocated", enclave.name)}
+    held = {
+        serial: member
+        for serial, member in watched.items()
+        if serial not in known and member.node not in running and site.service.reaches(member.node)
+    }
+    found: dict[str, CutOff] = {}
+    for place in {lender(member.node) for member in held.values()}:
+        for entry in site.service.sites[place].log():
+            logged = re.fullmatch(r"revoked (\w+) at (\d{1,12})", entry["detail"])
+            if logged and entry["action"] == "hold" and (member := held.get(logged[1])):
+                found[logged[1]] = {
+                    "enclave": enclave.name, "member": member.name, "node": str(member.node), "disk": member.disk,
+                    "agent_id": "", "trust": "revoked", "time": int(logged[2]), "todo": [], "acknowledged": False,
+                    "reason": "the site's log says so, and the gateway that knew why has been lost",
+                }  # fmt: skip
+    return found
+
+
 def refusal(member: Member) -> str:
+    """Say why a member is barred, and how to lift that."""
+    if not member.revoked:
+        return disks.half_restored(member)
     return (
         f"{member.name} was revoked {not_none(member.observed.revocation)['reason']}. Choose its next disk with "
         f"-e enclave_replace={member.name} for a fresh one, or enclave_replace={member.name}:SNAPSHOT"

@@ -23,6 +23,7 @@ PENDING = {
 class WatchStatus:
     cut_off: dict[str, tuple[str, str]] = field(default_factory=dict)  # members' trust, and why
     doubts: dict[str, tuple[str, str]] = field(default_factory=dict)  # likewise, for those still running
+    heard: dict[str, float] = field(default_factory=dict)  # the time of each one's last good quote
     revocations: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -55,16 +56,17 @@ def observe(site: Site, enclave: Enclave) -> WatchStatus:
 
 def _ask_gateway(site: Site, enclave: Enclave, found: WatchStatus) -> None:
     watching = site.warden.watching(name=enclave.name)
+    found.heard = {name: seen["heard"] for name, seen in watching.items() if seen["heard"]}
     for member in enclave.placed():
         if doubt := _doubt(enclave, watching.get(member.name)):
             found.doubts[member.name] = doubt
         reports = watching[member.name]["reports"] if member.name in watching else []
         found.warnings += [f"{member.name} would be revoked: {printable(one, 500)}" for one in reports]
-    cut_offs = site.warden.cut_offs(name=enclave.name)
+    cut_offs = {key: cut for key, cut in site.warden.cut_offs(enclave.name).items() if cut["member"] in enclave.members}
     for serial, cut in cut_offs.items():
         if cut["trust"] != "revoked":
             found.cut_off[cut["member"]] = "unreachable", f"{printable(cut['reason'])}: run enclave_create"
-        elif serial != enclave.members[cut["member"]].observed.last_cut_off:
+        elif serial not in enclave.members[cut["member"]].recorded_cut_offs:
             found.revocations.append(revocations.describe(site, enclave, serial, cut))
         found.warnings += [f"{cut['member']}: {PENDING[task]}, and the gateway keeps trying" for task in cut["todo"]]
     if cut_offs or found.revocations:

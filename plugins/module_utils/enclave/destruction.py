@@ -1,0 +1,120 @@
+"""Trust rule 9: every act of an enclave's run that loses data, or cuts the power of a member that may be running.
+
+Each needs a name from the user, or a state that was observed. docs/data-safety.md lists them, and
+tests/enclave/test_destruction.py checks that no other module makes these calls.
+"""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from enum import Enum
+
+from .. import files
+from ..client.site import Site
+from ..errors import BoltedError
+from .state import record
+from .state.enclave import Enclave
+from .state.member import Member
+
+KEY_FILES = ("allowlist.json", "stamps.json", "ca.pem", "crl.pem", "known_hosts", "ssh_config", record.FILE)
+
+
+class Grounds(Enum):
+    """Why a member's power may be cut. Each value goes into the site's log."""
+
+    OFF = "its BMC reports the power off"
+    NAMED = "the tenant named it"
+    CUT_OFF = "the watch or the service has cut it off"
+    NOT_ADMITTED = "its admission has ended, or never finished"
+
+
+def _require(is_so: object, what: str) -> None:
+    if not is_so:
+        raise BoltedError(f"nothing was changed, since {what}: run the steps in the roles' order")
+
+
+def await_job(is_done: Callable[[], bool]) -> None:
+    """Wait for work that goes on in the gateway, and takes as long as the share is large."""
+    while not is_done():
+        time.sleep(0.5)
+
+
+def cut_power(site: Site, enclave: Enclave, grounds: Mapping[str, Grounds], reason: str | None) -> None:
+    """End these members' admissions, and hold their nodes. With no `reason`, each keeps its own.
+
+    While a member is admitted, the client of the isolation service refuses every move of its node.
+    """
+    members = {str(enclave.members[name].node): enclave.members[name] for name in grounds}
+    for member in members.values():
+        _require(not (member.admitted and grounds[member.name] is Grounds.NOT_ADMITTED), f"{member.name} is running")
+    for member in members.values():
+        member.disconnect(member.observed.reason if reason is None else reason)
+    record.save(enclave)
+    orders = {node: {"move": "hold", "reason": grounds[member.name].value} for node, member in members.items()}
+    for node, error in site.service.move(orders).errors.items():
+        members[node].note_reason(f"{node} is not confirmed as cut off: {error}")
+
+
+def check_named(site: Site, name: str, named: Collection[str]) -> list[str]:
+    """Return an enclave's nodes, if each that may be running is `named`."""
+    nodes = {node: view for node, view in site.service.nodes().items() if view.mine and view.label == name}
+    powered = site.service.powered(name)
+    running = [node for node, view in nodes.items() if view.state == "allocated" and powered.get(node) is not False]
+    if unnamed := [node for node in running if node not in named]:
+        raise BoltedError(
+            f"{name} may be running on {', '.join(unnamed)}, so nothing was abandoned. If it is a colleague's, choose "
+            f"another enclave_name. To cut the power with no shutdown, add -e enclave_force_off={','.join(running)}"
+        )
+    return list(nodes)
+
+
+def abandon_nodes(site: Site, name: str, named: Collection[str]) -> tuple[list[str], dict[str, str]]:
+    """Give up an enclave's nodes. Return them, and why any did not go."""
+    nodes = check_named(site, name, named)
+    return nodes, site.service.move({node: {"move": "abandon", "reason": "abandoned"} for node in nodes}).errors
+
+
+def restore_disk(site: Site, member: Member) -> None:
+    _require(member.restoring and not member.exported, f"no restore of {member.name} is recorded")
+    site.warden.snapshot_restore(disk=member.disk, name=member.restoring)
+    member.end_restore()
+
+
+def restore_share(site: Site, enclave: Enclave, name: str) -> None:
+    share = enclave.shares[name]
+    _require(share.restoring and not enclave.vlan, f"no restore of share {name} is recorded")
+    await_job(lambda: site.warden.share_restore(enclave.share_folder, name, share.restoring))
+    share.end_restore()
+
+
+def delete_snapshot(site: Site, enclave: Enclave, name: str, members: list[Member], shares: Collection[str]) -> None:
+    """Delete a snapshot that the user named, or the passing one that a copy took for itself."""
+    restoring = [*(one.restoring for one in members), *(enclave.shares[share].restoring for share in shares)]
+    if name in restoring:
+        raise BoltedError(f"snapshot {name} was not deleted, since its restore is not finished: finish that first")
+    for share in shares:
+        site.warden.share_snapshot(enclave.share_folder, share, name, present=False)
+    for member in members:
+        site.warden.snapshot_delete(disk=member.disk, name=name)
+        member.forget_snapshot(name)
+
+
+def delete_share(site: Site, enclave: Enclave, name: str) -> None:
+    _require(enclave.shares[name].deleting, f"no deletion of share {name} is recorded")
+    await_job(lambda: site.warden.share_delete(enclave.share_folder, name))
+
+
+def delete_disk(site: Site, enclave: Enclave, disk: str) -> list[str]:
+    """Return the names of the snapshots that went with it."""
+    _require(enclave.deleting, f"no deletion of {enclave.name} is recorded")
+    return site.warden.disk_delete(disk=disk)
+
+
+def delete_keys(enclave: Enclave) -> list[str]:
+    """Return the names of the files that went. The record goes last, once nothing else of the enclave is left."""
+    left = enclave.keyed() or enclave.shares or any(member.has_disk for member in enclave.members.values())
+    _require(enclave.deleting and not left, f"{enclave.name} still has nodes, disks or shares")
+    files.remove_unfinished(enclave.folder, before=float("inf"))
+    paths = [path for path in (enclave.login_file, *(enclave.folder / name for name in KEY_FILES)) if path.exists()]
+    for path in paths:
+        path.unlink()
+    return [path.name for path in paths]
