@@ -225,6 +225,18 @@ class TestImages:
             image.diff_iterate(0, image.size(), None, lambda *one: found.append(one), include_parent=True)
         assert sorted(found) == [(0, 1006, True), (2 * OBJECT, 8197, True)]
 
+    def test_a_diff_without_the_parent_is_empty_until_the_clone_is_written(self, rbd, images, own):
+        images.create(own, "image", writes={1000: b"parent"}, snapshot="base")
+        images.clone(own, own)
+        found = []
+        with rbd.Image(own, "disk") as image:
+            image.resize(4 * OBJECT)
+            image.diff_iterate(0, image.size(), None, lambda *one: found.append(one), include_parent=False)
+            assert found == []
+            image.write(b"clone", 0)
+            image.diff_iterate(0, image.size(), None, lambda *one: found.append(one), include_parent=False)
+        assert [offset for offset, *_ in found] == [0]
+
 
 class TestSnapshots:
     def test_a_snapshot_keeps_its_contents_its_size_and_its_time(self, rbd, images, own):
@@ -439,6 +451,13 @@ class TestQuota:
         with fails(rbd.ImageNotFound, errno.ENOENT):
             rbd.RBD().remove(own, "disk")
         assert rbd.RBD().list(own) == ["disk", "image"]
+
+    def test_an_empty_trash_that_was_made_beforehand_lets_that_image_go(self, ceph, rados, rbd, images, own):
+        put(rados, own, "rbd_trash", b"")
+        images.create(own, "disk", writes={0: b"x" * MIB})
+        ceph.set_quota(MIB, full=True)
+        rbd.RBD().remove(own, "disk")
+        assert rbd.RBD().list(own) == []
 
     def test_without_full_try_a_write_waits_but_a_read_and_a_removal_do_not(self, full, rados, tenant):
         with tenant.open_ioctx("own") as patient:

@@ -62,7 +62,8 @@ def watched(node, boot):
     """The record of a member that is watched and has been heard. All that it has run so far is allowed."""
     boot.launch(watched=True)
     _boot_aggregate, *lines = boot.ask("/bolted/v1/measurements", port=WATCH_PORT)["list"].splitlines()
-    allowlist = json.dumps({"digests": [line.split()[3].removeprefix("sha256:") for line in lines], "files": {}})
+    digests = [digest(b""), *(line.split()[3].removeprefix("sha256:") for line in lines)]
+    allowlist = json.dumps({"digests": digests, "files": {}})
     node.spool.allowlist(digest(allowlist.encode())).write_text(allowlist)
     quote = boot.quote(0, 15, port=WATCH_PORT)
     pcrs = {pcr: quote.pcrs[pcr] for pcr in (0, 15)}
@@ -130,6 +131,26 @@ class TestWatch:
         node.run_intruder()
         assert watched.await_failure()[0] == INVALID_QUOTE
 
+    def test_a_path_that_is_not_text_passes_and_the_list_goes_on_after_it(self, node, watched):
+        node.run_allowed("/tmp/caf\udce9")
+        watched.await_quotes(3)
+        node.run_intruder()
+        assert watched.await_failure()[0] == INVALID_QUOTE
+        assert [one["file"] for one in node.spool.verdict(watched.id)["findings"]] == ["/tmp/intruder"]
+
+    def test_a_new_record_reads_a_long_list_in_pages(self, node, boot, watched):
+        watched.call("PUT", "/stop")
+        watched.call("DELETE")
+        node.run_allowed("/tmp/" + "long" * 900, 1500)
+        node.wait_until(lambda: not boot.ask("/bolted/v1/measurements?first=1490", port=WATCH_PORT)["more"])
+        assert boot.ask("/bolted/v1/measurements", port=WATCH_PORT)["more"]
+        assert watched.add() == 200
+        watched.await_quotes(2)
+        assert 0 < node.spool.last(SERIAL, "paging") < node.spool.last(SERIAL, "heard")
+        node.run_intruder()
+        assert watched.await_failure()[0] == INVALID_QUOTE
+        assert [one["file"] for one in node.spool.verdict(watched.id)["findings"]] == ["/tmp/intruder"]
+
     def test_silence_is_no_failure(self, node, watched):
         node.power_off()
         node.sleep(1)
@@ -151,7 +172,7 @@ class TestWatch:
         assert (watched.call("PUT", "/stop"), watched["operational_state"]) == (200, TENANT_FAILED)
         assert (watched.call("DELETE"), watched.call("GET")) == (200, 404)
 
-    def test_on_a_full_disk_a_verdict_is_lost_and_the_watch_stops_until_a_restart(self, node, watched):
+    def test_with_no_room_to_store_it_a_verdict_is_lost_and_the_watch_stops_until_a_restart(self, node, watched):
         with node.full_disk():
             node.run_intruder()
             node.sleep(3)
@@ -162,7 +183,7 @@ class TestWatch:
         node.restart_verifier()
         assert watched.await_failure()[0] == INVALID_QUOTE
 
-    def test_on_a_full_disk_nothing_changes_even_where_the_answer_says_so(self, node, watched):
+    def test_with_no_room_nothing_changes_even_where_the_answer_says_so(self, node, watched):
         node.hang()
         with node.full_disk():
             added = node.keylime("verifier", "POST", "another", watched.body)[0]

@@ -7,6 +7,7 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.client.gateway import host_entry
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member.shutdown import ORDER
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.member_secrets import INSTALL
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.running_kernel import RemoteTree, Silent
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
@@ -80,7 +81,7 @@ def test_new_authorized_keys_replace_the_old_ones(login):
 
 
 def test_an_order_to_power_off_succeeds_and_then_the_member_goes(node, login):
-    assert login.run("sync; systemctl poweroff --no-block") == 0
+    assert login.run(ORDER) == 0
     node.wait_until(lambda: not node.is_on())
     assert login.run() == FAILED
 

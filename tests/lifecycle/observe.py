@@ -42,7 +42,7 @@ def disks(site, project="physics"):
 
 def exports(site, project="physics"):
     """The member that each of the gateway's iSCSI targets belongs to."""
-    targets = site.site.gateways[project].tgt.targets.values()
+    targets = site.site.gateways[project].disks.targets()
     return sorted(target.name.partition(":")[2].split(".")[1] for target in targets)
 
 

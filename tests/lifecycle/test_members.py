@@ -73,7 +73,7 @@ def test_deleting_lists_what_went(site, farm):
     disks = list(observe.images(site))
     said = succeeded(farm.run("release", delete_disks="farm")).said
     assert len(disks) == 4 and all(f"deleted {disk}" in said for disk in disks)
-    assert "with 1 snapshot: monday" in said and "deleted its keys and settings: id_ed25519, enclave.json" in said
+    assert "with 1 snapshot: monday" in said and said.endswith("ssh_config, enclave.json")
     assert "kept" not in said
     assert observe.disks(site) == []
 

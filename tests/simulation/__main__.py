@@ -11,10 +11,7 @@ from collections import defaultdict
 from functools import partial
 
 from .histories import explore, replay
-from .known_faults import KNOWN
 from .shrinking import shrink
-
-MOST_SHRUNK = 3
 
 
 def _kinds(length, seed):
@@ -53,7 +50,8 @@ def main():
     parser.add_argument("--histories", type=int, default=1000)
     parser.add_argument("--first", type=int, default=1, help="the seed of the first history")
     parser.add_argument("--steps", type=int, default=30)
-    parser.add_argument("--seed", type=int, help="replay this history, and shrink it for each breach, known or not")
+    parser.add_argument("--shrink", type=int, default=3, help="how many kinds of breach to shrink a history for")
+    parser.add_argument("--seed", type=int, help="replay this history, and shrink it for each breach")
     given, began = parser.parse_args(), time.monotonic()
     if given.seed is None:
         seeds = range(given.first, given.first + given.histories)
@@ -63,13 +61,12 @@ def main():
         found = {breach.kind: seeds for breach in replay(steps, _show_step)}
     print(f"{len(seeds)} histories of {given.steps} steps in {time.monotonic() - began:.0f} s")
     for kind, where in sorted(found.items()):
-        print(f"{'known' if kind in KNOWN else '  NEW'} {len(where):5} from SEED={where[0]:<6} {kind}")
-    new = [kind for kind in found if kind not in KNOWN]
-    for kind in new[:MOST_SHRUNK] if given.seed is None else found:
+        print(f"{len(where):5} from SEED={where[0]:<6} {kind}")
+    for kind in list(found)[: given.shrink] if given.seed is None else found:
         _explain(found[kind][0], given.steps, kind)
-    failed = len({seed for kind in new for seed in found[kind]})
+    failed = len({seed for kind in found for seed in found[kind]})
     print(f"{len(seeds) - failed} histories pass, and {failed} fail")
-    return int(bool(new))
+    return int(bool(found))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import re
 from . import layout
 from .variables import PROFILES, settings
 
-MOST_RUNS = 4
+MOST_RUNS = 6
 # An old copy of the keys can outlive a deletion. DiskLedger judges whether anyone had asked for that.
 MISSING = r"disk\.([\w-]+)\S+ is missing from Ceph"
 SUMMARY = re.compile(r"\S+ has \d+ members? of the|Run enclave_create again")
@@ -17,10 +17,12 @@ def check(simulation):
         simulation.set_failed(part, False)
     for system in site.systems():
         system.shutdown_seconds = 0
-    for controller in site.people.values():
-        for key in controller.home.glob("enclaves/*/id_ed25519"):
-            key.chmod(0o600)
     simulation.pass_time(35)
+    if simulation.witness.forked:  # Only people can merge two copies of the keys. DiskLedger has seen to the disks.
+        return
+    for system in site.systems():
+        if system.refuses_news and system.server.project not in simulation.witness.forgetful:
+            simulation.witness.note("a member refuses the gateway's bulletins", system.name)
     _recover_nodes(simulation)
     for project, name in _enclaves(site):
         for controller in _holders(simulation, project, name):
@@ -29,8 +31,8 @@ def check(simulation):
     _recover_nodes(simulation)
     simulation.pass_time(65)
     for kind, leaked in _leaks(site).items():
-        if leaked:
-            simulation.witness.note(f"{kind} is left behind{_cause(simulation)}", str(leaked))
+        if leaked and not simulation.witness.forked:
+            simulation.witness.note(f"{kind} is left behind", str(leaked))
 
 
 def _enclaves(site):
@@ -48,17 +50,13 @@ def _holders(simulation, project, name):
     return [found[key] for key in sorted(found, key=lambda key: -declared[key].order if key in declared else 0)]
 
 
-def _cause(simulation):
-    return ", after an old copy of the keys was used" if simulation.witness.forked else ""
-
-
 def _stuck(simulation, what, run):
     """The first line that gives a reason, less the names and numbers in it, says which kind of trouble this is."""
     lines = run.lines[-1].splitlines() if run.lines else ["it crashed"]
     reason = next((line for line in lines if not SUMMARY.match(line)), lines[0])
     words = re.sub(r"\S*[\d/]\S*|\b[abc]\b", "_", reason)[:70]
-    kind = f"{what} fails{_cause(simulation) or ': ' + words}"
-    simulation.witness.note(kind, run.said)
+    if not simulation.witness.forked:
+        simulation.witness.note(f"{what} fails: {words}", run.said)
     return False
 
 
@@ -70,10 +68,20 @@ def _bring_back(simulation, controller, name):
         run = simulation.run(person, "enclave_create", **variables)
         if run.ok:
             break
+        hung = [one.name for one in simulation.site.systems() if one.hung and one.name in run.said]
+        variables.pop("enclave_replace", None)
+        if "is half deleted" in run.said:
+            return True
         if members := re.findall(r"(\S+) was revoked", run.said) + re.findall(MISSING, run.said):
             variables["enclave_replace"] = dict.fromkeys(members, "fresh")
-        elif members := re.findall(r"(\S+) on \S+ is unreachable: SSH.*run enclave_reboot", run.said):
-            simulation.run(person, "enclave_reboot", enclave_name=name, enclave_members=sorted(set(members)))
+        elif restores := re.findall(r"half restored.* enclave_replace=(\S+):(\S+),", run.said):
+            variables["enclave_replace"] = dict(restores)
+        elif members := re.findall(r"(\S+) stopped while .* rolled back", run.said):
+            variables["enclave_accept_rollback"] = members
+        elif "choose another enclave_subnet" in run.said:
+            variables["enclave_subnet"] = "10.99.0.0/24"
+        elif hung and "enclave_force_off" in run.said:
+            simulation.run(person, "enclave_reboot", enclave_name=name, enclave_members=hung, enclave_force_off=hung)
         elif "it is cut off after" in run.said:
             simulation.pass_time(layout.BOOT_TIMEOUT)
         elif "too few free nodes" in run.said or "run node_accept" in run.said:
@@ -112,7 +120,7 @@ def _leaks(site):
         "a running server": [name for name, server in site.servers.items() if server.is_on],
         "a VLAN": [tuple(row) for row in site.service.rows("SELECT id, project, network FROM vlans")] or open_ports,
         "a gateway's port": [name for gateway in gateways for name in gateway.programs.vlans],
-        "an export": [target.name for gateway in gateways for target in gateway.tgt.targets.values()],
+        "an export": [target.name for gateway in gateways for target in gateway.disks.targets()],
         "a Keylime record": [key for one in gateways for key in (*one.registrar.records, *one.verifier.records)],
         "a disk": [name for pool in pools for name in (*pool.images, *pool.objects)],
     }

@@ -17,6 +17,13 @@ class Disk:
     snapshots: dict = field(default_factory=dict)  # those that a run has said it took
     may_be_deleted: bool = False
     may_be_replaced: bool = False
+    earlier: dict | None = None  # an encrypted disk's objects, as they were before its last boot
+    stamped_by: object = None  # the system of that boot
+    is_rolled_back: bool = False  # by the provider, and the tenant has not accepted that
+
+    def is_restored_to(self, record):
+        """A snapshot from before the first boot is formatted again."""
+        return any(record == one or record.number == one.number == 0 for one in filter(None, self.restores))
 
     @property
     def member(self):
@@ -47,15 +54,28 @@ class DiskLedger:
 
     def name_for_restore(self, disk, snapshot):
         if snapshot in disk.image.snapshots:
+            disk.earlier = None
             disk.restores.append(filesystem.contents(disk.image.snapshots[snapshot].read))
 
     def snapshot_is_taken(self, disk, name, acknowledged, run):
         """A run has succeeded in taking it. `acknowledged` is the disk's last record from before that run."""
         snapshot = disk.image.snapshots.get(name)
-        if snapshot and filesystem.contents(snapshot.read).number < acknowledged and "kept" not in run.said:
+        is_told = f"{disk.member}: kept" in run.said or disk.may_be_replaced or disk.restores
+        if snapshot and not is_told and filesystem.contents(snapshot.read).number < acknowledged:
             self._note("a snapshot under a name that exists keeps the old contents, in silence", f"{disk.name}@{name}")
         elif snapshot:
             disk.snapshots[name] = snapshot
+
+    def is_stamped(self, system):
+        if disk := self._disks.get(system.image.id):
+            disk.earlier = None if disk.is_rolled_back or disk.restores else dict(disk.image.objects)
+            disk.stamped_by = system
+
+    def roll_back(self, disk):
+        """Put a disk that is not in use back to before a boot that the tenant was told of."""
+        system = disk.stamped_by
+        if disk.earlier and system in self._site.witness.in_use and system.server.system is not system:
+            disk.image.objects, disk.is_rolled_back, disk.acknowledged = dict(disk.earlier), True, 0
 
     def mounted(self, system, record):
         """Return whether the tenant has named what the member finds on its disk."""
@@ -70,7 +90,10 @@ class DiskLedger:
             return False
         if disk.acknowledged and not disk.may_be_deleted:
             self._check_contents(disk)
-        named, disk.restores = record in disk.restores, []
+        named, disk.restores = disk.is_restored_to(record), []
+        if disk.is_rolled_back and not named and disk.fingerprint not in self._site.witness.forked:
+            self._note("a member boots from a disk that was rolled back", name)
+        disk.is_rolled_back = False
         if named:
             disk.acknowledged = record.number
         return named
@@ -100,7 +123,7 @@ class DiskLedger:
 
     def _check_contents(self, disk):
         record = filesystem.contents(disk.image.read)
-        if not (disk.restores and record in (None, *disk.restores)) and not (
+        if not (disk.restores and (record is None or disk.is_restored_to(record))) and not (
             record and record.number >= disk.acknowledged
         ):
             self._note("an acknowledged write is lost", f"{disk.name} has {record}, not {disk.acknowledged}")

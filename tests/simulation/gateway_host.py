@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 from contextlib import suppress
 from functools import partial
 from ipaddress import ip_address
@@ -14,9 +15,9 @@ from warden.warden import Warden
 from warden.watch.spool import Spool
 
 from . import layout
+from .fakes.disk_units import DiskUnits
 from .fakes.gateway_programs import Programs
 from .fakes.keylime import Registrar, Verifier
-from .fakes.tgt import Tgt
 from .scheduler import Process
 
 RESTART_SECONDS = 2
@@ -29,7 +30,7 @@ class Port:
     """What a node meets on one of the gateway's VLANs: DHCP, the web server, and tgt behind the firewall."""
 
     def __init__(self, gateway, name):
-        self.gateway, self.name, self.project, self.tgt = gateway, name, gateway.project, gateway.tgt
+        self.gateway, self.name, self.project = gateway, name, gateway.project
         self._address = gateway.programs.addresses[name]
 
     def _airlock(self, *parts):
@@ -51,9 +52,9 @@ class Port:
         if gateway.keylime.alive and not gateway.disk_is_full and os.path.exists(self._airlock("agents", agent_id)):
             gateway.registrar.register(agent_id, tpm)
 
-    def lets_iscsi_through(self, address):
-        rules = self.gateway.programs.rules.splitlines()
-        return any(" exports " in rule and f"ip saddr {address} " in rule for rule in rules)
+    def tgt_for(self, address):
+        """Return the tgtd that the firewall leads an address to, if that is listening."""
+        return self.gateway.disks.daemons.get(self.gateway.programs.iscsi.get(address))
 
 
 class GatewayHost:
@@ -61,8 +62,9 @@ class GatewayHost:
         self.site, self.project, self.scheduler = site, project, site.scheduler
         self.address = f"{project}.gateway.test"
         self.has_link = True  # of its trunk
+        self.clock_error = 0  # in seconds
         self.installations = 0
-        self.warden_process = self.keylime = Process("nothing", alive=False)
+        self.warden_process = self.keylime = self.systemd = Process("nothing", alive=False)
         self.install()
 
     def install(self):
@@ -71,37 +73,41 @@ class GatewayHost:
             self.power_off()
         self.installations += 1
         folder = self.site.folder / f"{self.address}.{self.installations}"
-        for name in ("", "lists", "pulses", "verdicts", "airlocks"):
+        for name in ("", "lists", "verdicts", "airlocks"):
             os.mkdir(os.path.join(folder, name))
         (folder / "hold-token").write_text(layout.token(f"warden-{self.project}"))
         self.settings = Settings(
-            format=1, bridge="br", ssh_port=22, airlock_subnet="100.127.0.0/24", ceph_user=self.project,
+            format=1, bridge="br", trunk="trunk0", ssh_port=22, airlock_subnet="100.127.0.0/24", ceph_user=self.project,
             pool=layout.pool(self.project), public_pool=layout.PUBLIC_POOL, mtu=1500, ipsec="kernel",
             service_url=f"https://{layout.SERVICE_ADDRESS}", service_ca=folder / "hold-token",
             hold_token=folder / "hold-token", spool=folder, state=folder / "state.json", boot=folder,
-            firmware=self.site.firmware,
+            firmware=self.site.firmware, run=folder / "run", live_spool=folder / "run",
         )  # fmt: skip
-        self.spool = Spool(folder)
-        self.tgt = Tgt(self.site.ceph, self.scheduler.edge)
-        self.programs = Programs(self.tgt, self.scheduler.edge)
+        self.spool, edge = Spool(folder, folder / "run"), self.scheduler.edge
+        self.disks = DiskUnits(
+            self.site.ceph, folder / "run/exports", edge, lambda job: self.scheduler.spawn(self.systemd, job),
+            self.scheduler.sleep,
+        )  # fmt: skip
+        self.programs = Programs(self.disks, lambda: self.has_link, edge)
         self.registrar = Registrar()
-        self.verifier = Verifier(self.ask_node, lambda job: self.scheduler.spawn(self.keylime, job))
         self.disk_is_full = self.is_up = False
         self.power_on()
 
     def power_off(self):
-        self.is_up = self.warden_process.alive = self.keylime.alive = False
-        self.tgt.restart()
+        self.is_up = self.warden_process.alive = self.keylime.alive = self.systemd.alive = False
+        self.disks.power_off()
         self.programs.reboot()
 
     def power_on(self):
+        """What was in memory is gone, and that includes the verifier's database."""
         if not self.is_up:
-            self.is_up = True
+            shutil.rmtree(self.settings.run, ignore_errors=True)
+            for name in ("", "pulses", "verdicts"):
+                os.mkdir(os.path.join(self.settings.run, name))
+            self.is_up, self.systemd = True, Process(f"systemd of {self.project}", self)
+            self.verifier = Verifier(self.ask_node, lambda job: self.scheduler.spawn(self.keylime, job))
             self.start_keylime()
             self._start_warden()
-
-    def fill_disk(self, full):
-        self.disk_is_full, self.verifier.can_write = full, not full
 
     def start_keylime(self):
         if self.is_up and not self.keylime.alive:
@@ -122,6 +128,7 @@ class GatewayHost:
             self.scheduler.pause(RESTART_SECONDS)
             self._start_warden()
 
+        self.site.witness.memory.disturb(self.project)
         self.warden_process.alive = False
         self.scheduler.spawn(self.site.world, restart)
 
@@ -146,6 +153,8 @@ class GatewayHost:
             finally:
                 if call == "set_enclave":
                     self.site.witness.enclave_is_declared(json.loads(request)["arguments"], self.warden.describe())
+                elif call == "forget_enclave":
+                    self.site.witness.enclave_is_forgotten(self.project, json.loads(request)["arguments"])
 
         call = request.split(b'"', 6)[5].decode()
         return self.scheduler.call(lambda: self.warden_process, f"warden {call}", respond)
@@ -170,6 +179,11 @@ class GatewayHost:
                 if port and (port.gateway, port.name) == (self, name) and address in server.addresses():
                     return server
         return None
+
+    def is_dark(self, address):
+        """A system that hangs has a kernel that does too."""
+        server = self.server_at(address)
+        return not server or bool(server.system and server.system.hung)
 
     def ask_node(self, address, port, method, target, body):
         found = None

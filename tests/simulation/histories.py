@@ -17,7 +17,7 @@ SNAPSHOTS = ("monday", "friday")
 # Where a fault can strike in a run, each with about how many such edges a run has.
 EDGES = {
     "": 250, "write enclave": 30, "wrote enclave": 30, "ask warden set": 10, "hear warden": 25, "hear service POST": 5,
-    "ask service": 20, "hear agent": 12, "ssh": 8, "ceph": 4, "switch": 8, "bmc": 3, "tgt": 6, "state.json": 14,
+    "ask service": 20, "hear agent": 12, "ssh": 8, "ceph": 4, "switch": 8, "bmc": 3, "tgt": 3, "state.json": 14,
 }  # fmt: skip
 STORAGE_EDGES = {"": 50, "ceph": 4}
 
@@ -56,7 +56,7 @@ class Chooser:
             self._snapshot: 6, self._restore: 4, self._together: 1, self._fetch_keys: 6, self._loosen_key: 1,
             self._intrude: 5, self._member_trouble: 4, self._fail: 10, self._kill: 4, self._wait: 3,
             self._rebuild_gateway: 3, self._back_up: 2, self._restore_service: 2, self._provider: 2,
-            self._end_leases: 1,
+            self._end_leases: 1, self._roll_back: 2,
         }  # fmt: skip
         self._weights = {kind: weight * chance.choice((0, 1, 1, 2)) for kind, weight in usual.items()}
         self._weights[self._create] = usual[self._create]
@@ -90,6 +90,9 @@ class Chooser:
         members = list(self._members())
         return [self._random.choice(members)] if members and self._random.random() < 0.6 else []
 
+    def _forced(self, chance):
+        return list(self._members()) if self._random.random() < chance else []
+
     def _part(self):
         chance, project = self._random, self._random.choice(self._projects)
         busy = [name for name, server in self._site.site.servers.items() if server.is_on]
@@ -97,6 +100,7 @@ class Chooser:
         return chance.choice((
             f"switch {chance.choice(layout.SWITCHES)}", f"bmc {node}", f"firmware {node}", "ceph", "service",
             f"gateway {project}", f"keylime {project}", f"trunk {project}", f"disk {project}", f"home {self._person}",
+            f"quota {project}", f"clock {project}", f"reload {chance.choice(layout.SWITCHES)}",
         ))  # fmt: skip
 
     def _fault(self, playbook):
@@ -127,16 +131,16 @@ class Chooser:
         return self._run("enclave_status")
 
     def _reboot(self):
-        return self._run("enclave_reboot", enclave_members=self._some_member())
+        return self._run("enclave_reboot", enclave_members=self._some_member(), enclave_force_off=self._forced(0.2))
 
     def _release(self):
-        return self._run("enclave_release", enclave_members=self._some_member())
+        return self._run("enclave_release", enclave_members=self._some_member(), enclave_force_off=self._forced(0.2))
 
     def _delete(self):
         return self._run("enclave_release", enclave_delete_disks=self._name)
 
     def _abandon(self):
-        return self._run("enclave_release", enclave_abandon=self._name)
+        return self._run("enclave_release", enclave_abandon=self._name, enclave_force_off=self._forced(0.8))
 
     def _snapshot(self):
         action = self._random.choice((None, None, None, "delete"))
@@ -205,6 +209,10 @@ class Chooser:
         if busy and self._random.random() < 0.4:
             return _step("run", "provider", "node_reclaim", node_reclaim_nodes=[self._random.choice(busy)])
         return _step("run", "provider", "node_recover", fault=self._fault("node_recover"))
+
+    def _roll_back(self):
+        parked = [name for name, one in self._members().items() if one["volume"] and not one["node"]]
+        return parked and _step("roll_back_disk", self._person, self._name, self._random.choice(parked))
 
     def _end_leases(self):
         return _step("end_leases")

@@ -73,10 +73,12 @@ class Image(NamedTuple):
     name: str
     record: dict
     boot_files: list
+    init: bytes
 
 
-def _image():
-    listing = "".join(f"{files.sha256(data)}  {path}\n" for path, data in FILES.items())
+def image(init):
+    """An image named debian, whose first program has these contents."""
+    listing = "".join(f"{files.sha256(data)}  {path}\n" for path, data in (FILES | {"/sbin/init": init}).items())
     boot_files = {
         "kernel": FILES[f"/boot/vmlinuz-{RELEASE}"],
         "modules": b"modules",
@@ -85,11 +87,11 @@ def _image():
     }
     record = {
         "format": 1, "release": RELEASE, "partition": 1, "root_start": 2048, "root_sectors": 0, "filesystem": "ext4",
-        "lacks": [], "mounts": [], "fstab": {}, "cloud_init": False, "sha256": files.sha256(b"image"), "size": 8 << 20,
+        "lacks": [], "mounts": [], "fstab": {}, "cloud_init": False, "sha256": files.sha256(init), "size": 8 << 20,
         "verity": {"blocks": 2048, "root_hash": files.sha256(b"tree")},
         **{key: files.describe(data) for key, data in boot_files.items()},
     }  # fmt: skip
-    return Image("debian", record, list(boot_files.values()))
+    return Image("debian", record, list(boot_files.values()), init)
 
 
-IMAGE = _image()
+IMAGE = image(FILES["/sbin/init"])

@@ -8,6 +8,7 @@ from itertools import count
 from greenlet import getcurrent, greenlet
 
 EPOCH = 1_767_225_600.0  # 2026-01-01
+BOOTED = EPOCH - 1000
 # A sleep may always last longer than was asked. Making every poll this slow keeps long waits cheap.
 SHORTEST_SLEEP = 5.0
 
@@ -55,7 +56,7 @@ class Scheduler:
 
     def monotonic(self):
         """No two readings are equal, since the isolation service orders its switches' runs by them."""
-        return self.now - EPOCH + next(self._order) * 1e-7
+        return self.now - BOOTED + next(self._order) * 1e-7
 
     def spawn(self, process, job, trigger=None):
         def body():

@@ -23,8 +23,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import 
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from warden import host
 from warden.reconcile import tunnels
-from warden.watch import cutoff, verifier
-from warden.watch.spool import Spool
+from warden.watch import outside, silence, verifier
 
 from . import connections, shortcuts, stdlib
 from .fakes import rados, rbd
@@ -61,13 +60,14 @@ def _write(path, data, mode=0o600, scratch=False):
     try:
         with open(name, "rb") as file:
             if file.read() == data:
+                files.restrict(path, mode)
                 return False
     except FileNotFoundError:
         os.makedirs(os.path.dirname(name), exist_ok=True)
     scheduler().edge(f"write {path.name}")
-    if getattr(_host(), "disk_is_full", False) and not name.startswith(tempfile.tempdir):
+    if getattr(_host(), "disk_is_full", False) and not name.startswith(tempfile.tempdir) and "/run/" not in name:
         getattr(_host(), "written", set()).discard(name)
-        raise OSError(errno.ENOSPC, "No space left on device")
+        raise OSError(errno.ENOSPC, f"No space left on device: {name}")
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode)
     os.write(descriptor, data)
     os.fchmod(descriptor, mode)
@@ -101,16 +101,6 @@ def _held_by(name, playbook):
 def _release(name, playbook):
     if _held_by(name, playbook):
         del _host().locks[name]
-
-
-def _touch(touch):
-    """The verifier and the warden tell the time of a quote by a file's."""
-
-    def at_the_fake_time(spool, serial, what):
-        touch(spool, serial, what)
-        os.utime(os.path.join(spool._pulses, f"{serial}.{what}"), (scheduler().now, scheduler().now))
-
-    return at_the_fake_time
 
 
 class _SpoolOfTheGateway:
@@ -179,10 +169,10 @@ def _replacements():
         (lock, "acquire", _acquire),
         (lock, "held_by", _held_by),
         (lock, "release", _release),
-        (cutoff, "_post", connections.post(site)),
+        (outside, "_post", connections.post(site)),
+        (silence, "is_dark", lambda address: _host().is_dark(address)),
         (tunnels, "_charon", _charon),
         (verifier, "_spool", _SpoolOfTheGateway()),
-        (Spool, "touch", _touch(Spool.touch)),
         (Ed25519PrivateKey, "generate", lambda: Ed25519PrivateKey.from_private_bytes(site().random.randbytes(32))),
         (fastapi.routing, "run_in_threadpool", _in_this_task),
         (fastapi.dependencies.utils, "run_in_threadpool", _in_this_task),
@@ -206,6 +196,7 @@ def joined(simulated):
             undo.callback(setattr, owner, name, vars(owner)[name])
             setattr(owner, name, new)
         verifier._last_asked.clear()
+        verifier._caught_up.clear()
         verifier._allowlist.cache_clear()
         _current = simulated
         try:

@@ -1,17 +1,17 @@
 """Saves time, mostly by remembering the answers of costly functions. Nothing here changes what the real code does."""
 
-import json
 from functools import lru_cache
 from pathlib import PurePath
 from types import SimpleNamespace
 
+import orjson
 import pydantic.main
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
-from ansible_collections.bolted.metal.plugins.module_utils.client import site
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import enclave, record
+from ansible_collections.bolted.metal.plugins.module_utils.client import gateway, isolation, site
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import enclave, record, stored_form
 from ansible_collections.bolted.metal.plugins.module_utils.judge import tpm
-from warden import authority
+from warden import api, authority
 
 PURE = (
     (keys, "_load"),
@@ -58,14 +58,24 @@ def _copy(value, memo=None):
     return value.__deepcopy__() if isinstance(value, pydantic.BaseModel) else value
 
 
+def _dumps(document, indent=None, sort_keys=False):
+    options = orjson.OPT_NON_STR_KEYS | (orjson.OPT_SORT_KEYS if sort_keys else 0)
+    return orjson.dumps(document, option=options).decode()
+
+
+@lru_cache(64)
+def _nodes(listing):
+    return isolation._nodes(orjson.loads(listing))
+
+
 def replacements(host):
     """`host` gives the machine that the calling code runs on."""
-    # Python's encoder of indented JSON is ten times slower than its plain one.
-    unindented = SimpleNamespace(loads=json.loads, dumps=lambda document, indent: json.dumps(document))
+    quick_json = SimpleNamespace(loads=orjson.loads, dumps=_dumps)
     return [
         *((module, name, lru_cache(1024)(getattr(module, name))) for module, name in PURE),
         *((module, name, _once_for_each_controller(host, getattr(module, name))) for module, name in FIXED_BY_HOME),
-        (files, "json", unindented),
+        *((module, "json", quick_json) for module in (files, stored_form, gateway, isolation, api)),
+        (isolation.Isolation, "nodes", lambda service: dict(_nodes(service.fetch("GET", "nodes")))),
         (tpm, "verify_quote", _unless_just_done(tpm.verify_quote)),
         (pydantic.main, "deepcopy", _copy),
     ]

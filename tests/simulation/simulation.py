@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from functools import partial, wraps
 from typing import NamedTuple
 
+from ansible_collections.bolted.metal.plugins.module_utils import values
+
 from . import convergence, layout, seams
 from .site import Site
 from .variables import settings
 from .witness import DISK_FULL
 
 STEP_SECONDS = 5
+CLOCK_ERROR = 7200
 
 
 class Fault(NamedTuple):
@@ -94,7 +97,7 @@ class Simulation:
     def restore_service(self):
         """Start the isolation service from the last backup. It takes back whatever has moved on since."""
         if self.backup.exists():
-            self.witness.may_lose_power.update(self.site.systems())
+            self.witness.service_forgets()
             self.failed.discard("service")
             self.site.service.restore(self.backup.read_bytes())
 
@@ -103,6 +106,7 @@ class Simulation:
         """Replace the project's gateway with a new host, and deploy it from this person's controller."""
         project = layout.PEOPLE[person]
         self.failed -= {f"{part} {project}" for part in ("gateway", "keylime", "disk")}
+        self.witness.gateway_forgets(project, disk_too=True)
         self.site.gateways[project].install()
         self.witness.gateway_meets(project, "its gateway is rebuilt")
         return self.run_all([(person, "gateway_deploy", {})])[0]
@@ -130,6 +134,12 @@ class Simulation:
     @step
     def power_failure(self, node):
         self.site.servers[node].lose_power()
+
+    @step
+    def roll_back_disk(self, person, name, member):
+        """As the provider, put a member's encrypted disk back to how it was before its last boot."""
+        for disk in self.witness.disks.of(self.site.people[person].fingerprint(name), [member]):
+            self.witness.disks.roll_back(disk)
 
     def _running(self, node):
         system = self.site.servers[node].system
@@ -166,17 +176,34 @@ class Simulation:
         (self.failed.add if failed else self.failed.discard)(part)
         match kind:
             case "switch":
-                site.switches[name].dead = failed
+                site.switches[name].dead = failed or f"reload {name}" in self.failed
+            case "reload":
+                site.switches[name].dead = failed or f"switch {name}" in self.failed
+                (site.not_forwarding.add if failed else site.not_forwarding.discard)(name)
+            case "uplink":
+                (site.not_forwarding.add if failed else site.not_forwarding.discard)(layout.UPLINK)
             case "bmc":
                 site.bmcs[name].dead = failed
             case "firmware":
                 site.servers[name].tampered = failed
             case "ceph":
+                self.witness.memory.look()
                 site.ceph.up = not failed
+                for project in layout.PROJECTS:
+                    self.witness.memory.disturb(project)
+            case "quota":
+                site.ceph.set_quota(layout.pool(name), int(failed))
+                self.witness.memory.disturb(name)
+            case "clock":
+                site.gateways[name].clock_error = CLOCK_ERROR if failed else 0
             case "service":
                 site.service.power_off() if failed else site.service.power_on()
+            case "gateway" if failed:
+                self.witness.gateway_forgets(name, disk_too=False)
+                site.gateways[name].power_off()
             case "gateway":
-                site.gateways[name].power_off() if failed else site.gateways[name].power_on()
+                self.witness.memory.disturb(name)
+                site.gateways[name].power_on()
             case "keylime" if failed:
                 site.gateways[name].keylime.alive = False
             case "keylime":
@@ -184,7 +211,7 @@ class Simulation:
             case "trunk":
                 site.gateways[name].has_link = not failed
             case "disk":
-                site.gateways[name].fill_disk(failed)
+                site.gateways[name].disk_is_full = failed
                 if failed:
                     self.witness.gateway_meets(name, DISK_FULL)
             case "home":
@@ -262,11 +289,15 @@ class Simulation:
             witness.profiles[controller.project, name].add(variables.get("enclave_profile", "attested"))
         if variables.get("enclave_abandon"):
             witness.enclave_meets(controller.project, name, "an enclave is abandoned")
-            witness.may_lose_power.update(
-                one
-                for one, enclave in witness.in_use.items()
-                if (enclave, one.server.project) == (name, controller.project)
-            )
+        forced = values.names(variables.get("enclave_force_off"), "a name")
+        witness.may_lose_power.update(
+            one
+            for one, enclave in witness.in_use.items()
+            if (enclave, one.server.project) == (name, controller.project)
+            and (one.name in forced or one.server.name in forced or variables.get("enclave_delete_disks"))
+        )
+        for disk in witness.disks.of(fingerprint, variables.get("enclave_accept_rollback", ["none"])):
+            disk.is_rolled_back = False
         if variables.get("enclave_delete_disks"):
             witness.disks.name_for_deletion(fingerprint)
             witness.enclave_meets(controller.project, name, "a delete that did not finish")

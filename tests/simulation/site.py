@@ -32,6 +32,8 @@ class Site:
         self.scheduler = Scheduler(self.witness.crash)
         self.world = Process("world")
         self.webhooks = []  # what the tenants' receiver has been sent
+        self.inits = {}  # each image's first program, by the image's digest
+        self.not_forwarding = set()  # the switches that pass no frame, and the uplink if it is cut
 
     def build(self):
         """Deploy and enrol it. The seams must be in place."""
@@ -58,16 +60,19 @@ class Site:
         self.service = ServiceHost(self)
         for name, server in self.servers.items():
             self.service.enrol(name, {"ek": encode(server.tpm.ek), "baselines": [BASELINE], "candidate": None})
-        self._import_image()
+        self.import_image("provider", layout.IMAGE)
         self.scheduler.wait(0)
 
-    def _import_image(self):
-        imports, image, token = self.gateways["provider"].warden.storage.imports, layout.IMAGE, "0" * 32
-        imports.import_begin(token, image.name, True, image.record["sha256"], {"image": 8 << 20, "hashes": 1 << 20})
+    def import_image(self, project, image):
+        """The provider's images are public."""
+        storage, token = self.gateways[project].warden.storage, "0" * 32
+        sizes = {"image": 8 << 20, "hashes": 1 << 20}
+        storage.imports.import_begin(token, image.name, project == "provider", image.record["sha256"], sizes)
         for data in image.boot_files:
-            imports.import_file(token, data)
-        imports.import_finish(token, image.record)
-        self.gateways["provider"].warden.storage.work_end(token)
+            storage.imports.import_file(token, data)
+        storage.imports.import_finish(token, image.record)
+        storage.work_end(token)
+        self.inits[image.record["sha256"]] = image.init
 
     def close(self):
         self.scheduler.close()
@@ -79,7 +84,9 @@ class Site:
 
     def gateway_of(self, server):
         """Return the gateway's port that a server's untagged frames reach, if any."""
-        vlan = self.vlan_of(server)
+        vlan, switch = self.vlan_of(server), layout.NODES[server.name]
+        if self.not_forwarding & {layout.CORE, switch, switch != layout.CORE and layout.UPLINK}:
+            return None
         if layout.NODES[server.name] != layout.CORE and not all(
             vlan in switch.vlans(layout.UPLINK) for switch in self.switches.values()
         ):

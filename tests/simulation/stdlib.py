@@ -34,9 +34,14 @@ class InlineExecutor:
 
 def clock(scheduler):
     """`scheduler` gives the current one, here and below."""
+
+    def date():
+        process = scheduler().process
+        return scheduler().now + getattr(process and process.host, "clock_error", 0)
+
     return SimpleNamespace(
-        time=lambda: scheduler().now,
-        time_ns=lambda: int(scheduler().now * 1e9),
+        time=date,
+        time_ns=lambda: int(date() * 1e9),
         monotonic=lambda: scheduler().monotonic(),
         sleep=lambda seconds: scheduler().sleep(seconds),
         strftime=time.strftime,

@@ -9,7 +9,7 @@ from simulation.simulation import Fault, simulation
 from support import CHECKOUT
 
 
-def test_the_first_histories_break_no_rule_but_in_known_ways():
+def test_the_first_histories_break_no_rule():
     done = subprocess.run(
         [sys.executable, "-m", "simulation", "--histories=20"],
         env=os.environ | {"PYTHONPATH": "collections:services:tests"},

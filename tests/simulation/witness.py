@@ -1,5 +1,6 @@
 """Watches the wire, the disks and the power, and notes each breach of the trust rules."""
 
+import re
 import traceback
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,9 +9,11 @@ from typing import NamedTuple
 
 from . import layout
 from .disk_ledger import DiskLedger
+from .gateway_memory import GatewayMemory
 
 # How long after the verifier has been shown an intruder the member may still have its disk, and count as trusted.
 CUT_OFF_SECONDS = 15
+VERDICT_SECONDS = 6  # for the warden to read a verdict, at the simulated site's pace
 DISK_FULL = "the gateway's disk was full"
 
 
@@ -25,6 +28,7 @@ class Intrusion:
     project: str
     shown: float  # when the verifier first saw it
     since: str = ""  # what has happened since that could make its revocation be forgotten
+    only_logged: bool = False  # nothing but the isolation service can have kept its revocation
 
 
 class Declaration(NamedTuple):
@@ -34,6 +38,7 @@ class Declaration(NamedTuple):
     controller: object
     order: int
     fingerprint: str
+    time: float
 
     def is_held(self, name):
         return self.controller.fingerprint(name) == self.fingerprint
@@ -45,10 +50,13 @@ class Witness:
         self.breaches = []
         self.disks = DiskLedger(site, self.note)
         self.declarations, self._order = {}, count()  # by the enclave's fingerprint
-        self.forked = set()  # the enclaves that an old copy of the keys has been used on
+        self.memory = GatewayMemory(site)
+        self.unremembered = set()  # the enclaves whose last revision was lost with a gateway, while Ceph was away
+        self.forked = set()  # those of them that an old copy of the keys was then used on
+        self.forgetful = set()  # the projects whose gateway may have lost the version of a bulletin
         self.profiles = defaultdict(set)  # that each project has asked for, by the enclave's name
         self.in_use = {}  # the systems that a tenant has been told it can use, each with its enclave's name
-        self.may_lose_power = set()  # systems that were abandoned, or that the provider has taken back
+        self.may_lose_power = set()  # systems that a tenant has named, or that the provider has taken back
         self.unplugged = set()  # the systems that were still running at the end of a step, with their ports shut
         self.shown = {}  # the intrusions that a verifier has been shown, by number
         self.shut_down_by = defaultdict(list)  # the members that each run has told to stop
@@ -66,10 +74,44 @@ class Witness:
         fingerprint, revision = request["enclave"]["key"][:8], request["enclave"]["revision"]
         if gateway["revisions"].get(request["name"]) == revision:
             last = self.declarations.get(fingerprint)
-            if last and last.revision not in request["follows"]:
+            if last and last.revision not in (revision, *request["follows"]):
+                if fingerprint not in self.unremembered:
+                    self.note("an old copy of the keys is taken for the newest", request["name"])
                 self.forked.add(fingerprint)
             controller = self._site.scheduler.origin.host
-            self.declarations[fingerprint] = Declaration(revision, controller, next(self._order), fingerprint)
+            order, now = next(self._order), self._site.scheduler.now
+            self.declarations[fingerprint] = Declaration(revision, controller, order, fingerprint, now)
+
+    def enclave_is_forgotten(self, project, request):
+        if request["deleted"]:
+            self.declarations.pop(request["deleted"][:8], None)
+        else:
+            self._revisions_are_lost(project)
+
+    def _revisions_are_lost(self, project):
+        for fingerprint, last in self.declarations.items():
+            if last.controller.project == project and self.memory.may_lack(project, last.time):
+                self.unremembered.add(fingerprint)
+
+    def gateway_forgets(self, project, disk_too):
+        """It is about to lose its memory. A verdict that reached nowhere else is then beyond anybody's keeping."""
+        has_no_disk, now = disk_too or self._site.gateways[project].disk_is_full, self._site.scheduler.now
+        if disk_too:
+            self._revisions_are_lost(project)
+        if self.memory.may_lack(project, now - 2 * VERDICT_SECONDS):
+            self.forgetful.add(project)
+        holds = {row[0] for row in self._site.service.rows("SELECT subject FROM log WHERE detail LIKE 'revoked %'")}
+        for number, one in list(self.shown.items()):
+            is_unsaved = has_no_disk or DISK_FULL in one.since or now - one.shown < VERDICT_SECONDS
+            if one.project == project and is_unsaved and self.memory.may_lack(project, one.shown + VERDICT_SECONDS):
+                one.only_logged = True
+                if one.system.server.name not in holds or one.system.server.system is one.system:
+                    del self.shown[number]
+        self.memory.disturb(project)
+
+    def service_forgets(self):
+        self.may_lose_power.update(self._site.systems())
+        self.shown = {number: one for number, one in self.shown.items() if not one.only_logged}
 
     # Trust rules 3 and 4: no key before the gate.
 
@@ -125,9 +167,13 @@ class Witness:
 
     def power_is_cut(self, server):
         system = server.system
-        if system not in self.in_use or system in self.may_lose_power or system.hung or system.is_intruded:
+        if system not in self.in_use or system in self.may_lose_power or system.is_intruded:
             return
         origin, gateway = self._site.scheduler.origin, self._site.gateways[server.project]
+        if any(one in system.member["disk"]["target"] for one in self.forked) or (
+            system.hung and system.member["watch"]
+        ):
+            return
         if origin.host is gateway:
             why = "by the watch, for the gateway's own trouble"
         elif system in self.unplugged:
@@ -138,14 +184,14 @@ class Witness:
             why = self._why_no_shutdown(origin.host, system)
         else:
             why = "by the isolation service"
-        self.note(f"a healthy member's power is cut {why}", f"{system.name} on {server.name}, by {origin.name}")
+        self.note(f"a running member's power is cut {why}", f"{system.name} on {server.name}, by {origin.name}")
 
     def shutdown_is_ordered(self, system):
         self.shut_down_by[self._site.scheduler.origin].append(system.name)
 
     def run_has_ended(self, run):
         stopped = self.shut_down_by.pop(run.process, [])
-        if stopped and run.outcome == "failed" and "is stale" in run.said:
+        if stopped and run.outcome == "failed" and re.search("keys.* is stale", run.said):
             self.note("a run shuts a member down, and only then finds its keys stale", f"{run.person}: {stopped}")
 
     def _why_no_shutdown(self, controller, system):
@@ -207,8 +253,8 @@ class Witness:
             revoked = {one.system: one.since for one in self.revoked() if one.system.server is server}
             revoked = {system: since for system, since in revoked.items() if system.name == entry["name"]}
             if not is_new:
-                if run.playbook == "enclave_status" and revoked and server.system in (None, *revoked):
-                    self.note("status.json stays trusted for a revoked member when status fails", entry["name"])
+                if run.playbook == "enclave_status":
+                    self.note("status.json stays trusted when status fails", entry["name"])
             elif not (server.system and (server.system.name, server.project) == (entry["name"], project)):
                 self.note("status says trusted of a member that is not running", entry["name"])
             elif server.system in revoked:
@@ -219,6 +265,7 @@ class Witness:
                 self.in_use[server.system] = status["name"]
 
     def check(self):
+        self.memory.look()
         self.unplugged.update(one for one in self._site.systems() if not self._site.vlan_of(one.server))
         self.check_wire()
         self.check_free_nodes()

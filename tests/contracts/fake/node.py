@@ -9,6 +9,7 @@ from simulation.fakes import ceph
 from simulation.fakes.keylime import Registrar, Verifier
 from simulation.fakes.node import Server
 from simulation.fakes.ssh import Ssh
+from simulation.fakes.system import FILES
 from simulation.fakes.tgt import Tgt
 from simulation.scheduler import SHORTEST_SLEEP, Process, Scheduler
 from warden.watch import spool, verifier
@@ -29,6 +30,7 @@ def _exported_disk():
     cluster.add_user("tenant", writes=["own"])
     pool, tgt = cluster.pools["own"], Tgt(cluster)
     pool.images["disk"] = ceph.Image(pool, cluster.new_image_id(), 1 << 30, 4 << 20)
+    pool.images["disk"].metadata["bolted.boot"] = '{"sha256": "image"}'
     for command in (
         f"--mode target --op new --targetname {DISK['target']}",
         "--mode logicalunit --op new --lun 1 --backing-store own/disk --bsopts id=tenant",
@@ -42,7 +44,7 @@ class Rig:
     proxy_command = "gateway"
 
     def __init__(self, folder):
-        self.files, self.spool, self.subprocess = {}, spool.Spool(folder), Ssh(self._system_at)
+        self.files, self.spool, self.subprocess = {}, spool.Spool(folder, folder), Ssh(self._system_at)
         for name in ("lists", "pulses", "verdicts"):
             (folder / name).mkdir()
         self._scheduler, self._keylime = Scheduler(_crash), Process("keylime")
@@ -50,15 +52,15 @@ class Rig:
             "registrar": Registrar(),
             "verifier": Verifier(self.ask, lambda job: self._scheduler.spawn(self._keylime, job)),
         }
+        tgt = _exported_disk()
         port = SimpleNamespace(
             project="tenant",
-            tgt=_exported_disk(),
             lease=lambda mac: AIRLOCK_ADDRESS,
             fetch=self.files.get,
             register=self._servers["registrar"].register,
-            lets_iscsi_through=lambda address: True,
+            tgt_for=lambda address: tgt,
         )
-        wire = SimpleNamespace(gateway_of=lambda server: port)
+        wire = SimpleNamespace(gateway_of=lambda server: port, inits={"image": FILES["/sbin/init"]})
         self._server = Server("n1", "52:54:00:00:00:01", self._scheduler, wire, witness=mock.Mock())
         self.power_on, self.power_off = self._server.power_on, self._server.power_off
 
@@ -100,6 +102,10 @@ class Rig:
 
     def run_intruder(self):
         self._server.system.run_intruder(1)
+
+    def run_allowed(self, path, times=1):
+        for _ in range(times):
+            self._server.system.measure(path, b"")
 
     def hang(self):
         self._server.system.hung = True

@@ -6,7 +6,7 @@ import signal
 import zipfile
 from contextlib import contextmanager, suppress
 
-from warden.host import SPOOL
+from warden.host import LIVE_SPOOL, SPOOL
 from warden.keylime import PORTS, Keylime
 from warden.watch.spool import Spool
 
@@ -40,7 +40,8 @@ class Servers:
         for name in ("lists", "pulses", "verdicts"):
             (DISK / "spool" / name).mkdir(parents=True)
         (ROOT / SPOOL.relative_to("/")).symlink_to("keylime/spool")
-        self.spool, self.request, self._daemons = Spool(DISK / "spool"), Keylime(TLS).agents, {}
+        (ROOT / LIVE_SPOOL.relative_to("/")).symlink_to("../var/lib/keylime/spool")
+        self.spool, self.request, self._daemons = Spool(DISK / "spool", DISK / "spool"), Keylime(TLS).agents, {}
         for server in PORTS:
             self._start(server)
 

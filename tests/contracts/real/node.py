@@ -77,6 +77,11 @@ class Rig:
         wait_until(lambda: b"/tmp/intruder" in self.ask(*measurements)[1])
         time.sleep(0.2)  # The PCR is extended after the list.
 
+    def run_allowed(self, path, times=1):
+        """A file that is missing counts as empty."""
+        for _ in range(times):
+            self._order(f"ran {path}")
+
     def hang(self):
         """Return once the verifier's next request is stuck."""
         self._order("hang")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 SECTOR = 512
 JOURNAL, PLACE = 0, 64 << 20  # in different Ceph objects, also for an encrypted volume
+STAMP = SECTOR  # where an encrypted volume has its stamp
 DISK_SIZE = "128M"
 
 

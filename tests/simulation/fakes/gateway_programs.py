@@ -1,27 +1,31 @@
 """The programs that the warden runs on a gateway, as far as they decide which packets pass."""
 
 import json
+import re
 from ipaddress import IPv4Interface
 from types import SimpleNamespace
+
+ISCSI_RULE = re.compile(r" exports .* ip saddr ([\d.]+) .*tcp dport (\d+) accept")
 
 
 class Programs:
     """Open vSwitch's ports, their addresses, the firewall's rules, and strongSwan's connections."""
 
-    def __init__(self, tgt, edge):
-        self._tgt, self._edge = tgt, edge
+    def __init__(self, disks, has_link, edge):
+        self._disks, self._has_link, self._edge = disks, has_link, edge
         self.vlans = {}  # by port
         self.reboot()
 
     def reboot(self):
         """Only Open vSwitch keeps its settings on the disk."""
         self.addresses, self.neighbours, self.rules, self.tunnels = {}, {}, "", set()
+        self.iscsi = {}  # the port that each address is let through to
 
     def run(self, command, stdin):
         """Return the status, output and errors."""
         program, *arguments = command
-        if program == "tgtadm":
-            return self._tgt.tgtadm(arguments)
+        if program == "systemctl" and arguments[-1].startswith("bolted-disk@"):
+            return 0, self._disks.systemctl(arguments), ""
         handlers = {"ovs-vsctl": self._vsctl, "ip": self._ip, "nft": self._nft, "systemctl": lambda *_: ""}
         return 0, handlers[program](arguments, stdin) or "", ""
 
@@ -39,6 +43,8 @@ class Programs:
         return ""
 
     def _ip(self, arguments, stdin):
+        if arguments == ["-json", "link"]:
+            return json.dumps([{"ifname": "trunk0", "flags": ["UP", "LOWER_UP" if self._has_link() else "NO-CARRIER"]}])
         if arguments == ["-json", "address"]:
             return json.dumps([self._device(name) for name in self.vlans])
         if arguments == ["-json", "neighbour"]:
@@ -62,6 +68,7 @@ class Programs:
         if stdin != self.rules:
             self._edge("nft")
             self.rules = stdin
+            self.iscsi = {address: int(port) for address, port in re.findall(ISCSI_RULE, stdin)}
 
     def charon(self):
         """Return a session with strongSwan. Nothing in the simulated site is really encrypted on the wire."""

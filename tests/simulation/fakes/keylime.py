@@ -3,6 +3,7 @@
 import base64
 import json
 import secrets
+from types import SimpleNamespace
 
 from cryptography.hazmat.primitives import serialization
 
@@ -32,13 +33,14 @@ class AttestState:
     """How much of an agent's IMA list has been replayed."""
 
     def __init__(self):
+        self.tpm_state = SimpleNamespace(get_pcr=lambda number: self.pcr)
         self.reset_ima_attestation()
 
     def reset_ima_attestation(self):
         self.entries, self.pcr = 0, bytes(32)
 
-    def get_ima_pcrs(self):
-        return {runtime.IMA_PCR: self.pcr}
+    def update_ima_attestation(self, number, value, entries):
+        self.entries, self.pcr = self.entries + entries, value
 
     def get_next_ima_ml_entry(self):
         return self.entries
@@ -178,7 +180,7 @@ class Verifier:
             return states.FAILED, Failure(Component.INTERNAL).add_event("verifier.exception", "", False)
         if failure:
             return states.INVALID_QUOTE, failure
-        return (states.GET_QUOTE if agent.get("provided") else states.PROVIDE_V,)
+        return (states.GET_QUOTE if agent.get("provided") or not agent.get("public_key") else states.PROVIDE_V,)
 
     def check_quote(self, agent, answer, attest):
         """Keylime's `process_quote_response`. The judge's parser stands in for tpm2-tools."""
@@ -193,6 +195,8 @@ class Verifier:
             if pcr != "mask" and allowed and quote.pcrs.get(int(pcr)) not in allowed:
                 return failure.add_event(f"invalid_pcr_{pcr}", "", False)
         for line in answer.get("ima_measurement_list", "").splitlines():
+            if line.split(" ")[2] not in ("ima-ng", "ima-buf"):
+                return failure.add_event("ima_entry", "", False)
             attest.entries, attest.pcr = attest.entries + 1, sha256(attest.pcr + sha256(runtime.template_data(line)))
         if quote.pcrs.get(runtime.IMA_PCR, attest.pcr.hex()) != attest.pcr.hex():
             return failure.add_event("ima_pcr_mismatch", "", False)

@@ -204,7 +204,13 @@ class Ioctx(_Context):
     def operate_write_op(self, operation, name):
         self.access.announce("write object", name)
         target, creates = self._objects.get(name), operation.data is not None or bool(operation.added)
-        self.access.writing(grows=creates if target is None else len(operation.data or b"") > len(target.data))
+        is_trash = name == "rbd_trash" and self.access.pool.has_trash
+        self.access.writing(
+            grows=creates and not is_trash if target is None else len(operation.data or b"") > len(target.data)
+        )
+        if name == "rbd_trash":
+            self.access.pool.has_trash = True
+            return
         if target is None:
             if not creates:
                 raise CephError(errno.ENOENT)

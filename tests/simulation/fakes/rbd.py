@@ -239,10 +239,10 @@ class Image:
     @_failing_with("error generating diff")
     def diff_iterate(self, offset, length, from_snapshot, callback, include_parent=True):
         """Report each object from its start to its last written byte, as Ceph does with no object map."""
-        if (offset, length, from_snapshot, include_parent) != (0, self.size(), None, True):
+        if (offset, length, from_snapshot) != (0, self.size(), None):
             raise NotImplementedError("a diff of less than the whole image")
         self._access.reading()
-        for number in self._blocks.written():
+        for number in self._blocks.written() if include_parent else sorted(self._blocks.objects):
             callback(number * self._blocks.object_size, self._blocks.visible(number).length, True)
 
     @_failing_with("error getting metadata")

@@ -42,25 +42,29 @@ class Ssh:
         self._reach, self._edge = reach, edge
 
     def _log_in(self, arguments):
-        """Return the system that took the login, or None."""
+        """Return the system that took the login, or else None and what ssh says."""
         *flags, host, _ = arguments
         options = _options(flags[flags.index("-F") + 1], host)
         proxy = next(one.partition("=")[2] for one in flags if one.startswith("ProxyCommand="))
         system = self._reach(proxy, options["HostName"])
         if not (system and system.serves_ssh):
-            return None
+            return None, "Connection closed by UNKNOWN port 65535"
         known = Path(options["UserKnownHostsFile"]).read_text().splitlines()
         if f"{options['HostKeyAlias']} {_public(system.member['host_key'])}" not in known:
-            return None
+            return None, "Host key verification failed."
         key = Path(options["IdentityFile"])
-        if os.stat(key).st_mode & 0o077:  # ssh ignores a private key that others can read
-            return None
-        return system if _public(key.read_text()) in system.authorized_keys else None
+        is_private = not os.stat(key).st_mode & 0o077  # ssh ignores a key that others can read
+        if is_private and _public(key.read_text()) in system.authorized_keys:
+            return system, ""
+        return None, "Permission denied (publickey)."
 
-    def run(self, arguments, input=b"", timeout=None, **_):
+    def run(self, arguments, input=b"", timeout=None, stdout=None, stderr=None, **_):
         self._edge(f"ask ssh {arguments[-2]} {arguments[-1][:40]}")
-        system = self._log_in(arguments)
-        status = _carry_out(system, arguments[-1], input) if system else FAILED
+        system, complaint = self._log_in(arguments)
+        status, output = _carry_out(system, arguments[-1], input) if system else (FAILED, "")
+        for file, text in ((stdout, output), (stderr, complaint)):
+            if text and hasattr(file, "write"):
+                file.write(text.encode())
         self._edge(f"hear ssh {arguments[-2]}")
         if status is None:
             raise subprocess.TimeoutExpired(arguments, timeout)
@@ -68,7 +72,7 @@ class Ssh:
 
     def Popen(self, arguments, **_):
         self._edge(f"ask ssh {arguments[-2]} {arguments[-1][:40]}")
-        system = self._log_in(arguments)
+        system, _ = self._log_in(arguments)
         return Freezer(system) if "fsfreeze" in arguments[-1] else Shell(system)
 
     @staticmethod
@@ -78,18 +82,18 @@ class Ssh:
 
 
 def _carry_out(system, command, stdin):
-    """Return a command's status, or None if it would still be waiting for the disk when its time is up."""
-    if command.startswith("sync"):
-        if not system.write():
-            return None
-        if "poweroff" in command:
-            system.shut_down()
-    elif "authorized_keys" in command:
+    """Return a command's status and output. The status is None if it is still waiting for the disk at the end."""
+    if command == "sync":
+        return 0 if system.write() else None, ""
+    if "poweroff" in command:
+        system.shut_down()
+        return 0, "ordered\n"
+    if "authorized_keys" in command:
         with tarfile.open(fileobj=io.BytesIO(stdin)) as archive:
             system.authorized_keys = archive.extractfile("root").read().decode().splitlines()
     elif command != "true":
         raise NotImplementedError(f"the simulated member has no command {command!r}")
-    return 0
+    return 0, ""
 
 
 class Program:

@@ -1,5 +1,7 @@
 """A member's running system, with its early userspace: its iSCSI root, its IMA list, and what root may ask of it."""
 
+import base64
+import json
 import struct
 from functools import partial
 from hashlib import sha1
@@ -8,10 +10,11 @@ from support.node import sha256
 
 from . import filesystem
 from .agent import TRANSPORT_PCR, answer_quote, serve
-from .filesystem import JOURNAL, PLACE, Record
+from .filesystem import JOURNAL, PLACE, SECTOR, STAMP, Record
 
 MEMBER_PORT, WATCH_PORT = 9003, 9004
 IMA_PCR = 10
+PAGE = 1000  # entries of the IMA list in one answer
 ROOT = 1  # the logical unit
 RELEASE = "6.12.0"
 FILES = {
@@ -28,23 +31,31 @@ class System:
         self.state = "booting"  # then running and stopping, or failed
         self.error = None
         self.hung = self.frozen = False
-        self.shutdown_seconds = 0
+        self.shutdown_seconds = 0  # all through which it writes
+        self.bulletin, self.refuses_news = 0, False  # the version that it has, and whether it refused the last
+        self.certificate = None
         self.record = self.image = None  # what it last wrote, and where
         self.authorized_keys = member["authorized_keys"]
         self._session, self._unwritten = None, []
         self._ima, self._intrusion, self._intruder_at = [], 0, None
         self._routes = {
             MEMBER_PORT: {
-                "GET /bolted/v1/status": lambda *_: {"error": self.error},
-                "POST /bolted/v1/bulletin": lambda *_: {},
+                "GET /bolted/v1/status": lambda *_: {
+                    "error": self.error,
+                    "progress": self.record and self.record.number,
+                },
+                "POST /bolted/v1/bulletin": self._take_news,
+                "POST /bolted/v1/stamp": self._advance_stamp,
             }
         }
         if member["watch"]:
             server.tpm.measured[TRANSPORT_PCR] = [sha256(self.name.encode())]
-            self._measure("boot_aggregate", b"")
+            self.measure("boot_aggregate", b"")
             self._routes[WATCH_PORT] = {
                 "GET /v2.1/quotes/integrity": self._quote,
-                "GET /bolted/v1/measurements": lambda *_: {"list": "".join(self._ima)},
+                "GET /bolted/v1/measurements": lambda query, _: dict(
+                    zip(("list", "more"), self._page(int(query.get("first", 0))), strict=True)
+                ),
             }
 
     def listener(self, port):
@@ -74,23 +85,49 @@ class System:
             found = Record(key=key)
             for offset in (JOURNAL, PLACE):
                 self._session.write(ROOT, offset, found.encode())
+        if found and found.key == key and stack and "stamps" in stack:
+            stamp = self._stamp()
+            if not any(least <= stamp <= most for least, most in stack["stamps"]["accept"]):
+                self.state, self.error = "failed", "mounting its root: the disk has been rolled back in Ceph"
+                return
+            self.server.witness.disks.is_stamped(self)
+            self._stamp(max(stamp + 1, stack["stamps"]["next"]))
         self.server.witness.disk_is_mounted(self, found)
         if found is None or found.key != key:
             self.state, self.error = "failed", "mounting its root: the disk is damaged, or has another key"
         else:
             self.state, self.record = "running", found
-            self._measure("/sbin/init", FILES["/sbin/init"])
+            source = self._session.image(ROOT + 1) if stack else self.image
+            self.init = self.server.wire.inits[json.loads(source.metadata["bolted.boot"])["sha256"]]
+            self.measure("/sbin/init", self.init)
 
-    def _way_to_disk(self):
-        port = self.server.wire.gateway_of(self.server)
-        return port if port and port.lets_iscsi_through(self.address) else None
+    def _stamp(self, new=None):
+        if new:
+            self._connected().write(ROOT, STAMP, new.to_bytes(SECTOR, "little"))
+        return int.from_bytes(self._connected().read(ROOT, STAMP, SECTOR), "little")
+
+    def _advance_stamp(self, *_):
+        stamps = []
+        if not self._try(lambda: stamps.append(self._stamp(self._stamp() + 1))):
+            raise ValueError("the disk has yet to take its last stamp")
+        return {"stamp": stamps[0]}
+
+    def _take_news(self, _, body):
+        news = json.loads(body)
+        version = json.loads(base64.b64decode(news["bulletin"]["body"]))["version"]
+        self.refuses_news = version < self.bulletin
+        if self.refuses_news:
+            raise ValueError("this member has had later news")
+        self.bulletin, self.certificate = version, news["certificate"]
+        return {}
 
     def _connected(self):
-        if not (port := self._way_to_disk()):
+        port = self.server.wire.gateway_of(self.server)
+        if not (tgt := port and port.tgt_for(self.address)):
             raise TimeoutError
         if not (self._session and self._session.alive):
             disk = self.member["disk"]
-            self._session = port.tgt.login(disk["target"], self.address, disk["user"], disk["secret"])
+            self._session = tgt.login(disk["target"], self.address, disk["user"], disk["secret"])
         return self._session
 
     def _try(self, job):
@@ -119,8 +156,9 @@ class System:
 
     def shut_down(self):
         def stop():
-            if self.shutdown_seconds:
-                self.server.scheduler.sleep(self.shutdown_seconds)
+            for _ in range(self.shutdown_seconds // 60):
+                self.server.scheduler.sleep(60)
+                self.write()
             while not self.write():
                 self.server.scheduler.sleep(0)
             self.server.lose_power()
@@ -136,20 +174,26 @@ class System:
     def run_intruder(self, number):
         """Run a program that no allowlist has, which also marks the disk."""
         self._intrusion, self._intruder_at = number, self._intruder_at or len(self._ima)
-        self._measure("/tmp/intruder", b"an intruder")
+        self.measure("/tmp/intruder", b"an intruder")
         self.write()
 
-    def _measure(self, path, content):
-        """Add an entry of the template ima-ng, as the kernel does."""
-        fields = (b"sha256:\0" + sha256(content), path.encode() + b"\0")
+    def measure(self, path, content):
+        """Add an entry of the template ima-ng, as the kernel does, and list it as the agent does."""
+        name = path.encode(errors="surrogateescape")
+        fields = (b"sha256:\0" + sha256(content), name + b"\0")
         data = b"".join(struct.pack("<I", len(field)) + field for field in fields)
-        self._ima.append(f"{IMA_PCR} {sha1(data).hexdigest()} ima-ng sha256:{sha256(content).hex()} {path}\n")
+        template, shown = ("ima-ng", path) if path.isascii() and path.isprintable() else ("ima-ng-hex", name.hex())
+        self._ima.append(f"{IMA_PCR} {sha1(data).hexdigest()} {template} sha256:{sha256(content).hex()} {shown}\n")
         self.server.tpm.extend(IMA_PCR, sha256(data))
+
+    def _page(self, first):
+        return "".join(self._ima[first : first + PAGE]), first + PAGE < len(self._ima)
 
     def _quote(self, query, _):
         first = int(query.get("ima_ml_entry", 0))
         first = first if 0 <= first <= len(self._ima) else 0
-        if self._intrusion and first <= self._intruder_at:
+        if self._intrusion and first <= self._intruder_at < first + PAGE:
             self.server.witness.intrusion_is_shown(self, self._intrusion)
-        listed = {"ima_measurement_list": "".join(self._ima[first:]), "ima_measurement_list_entry": first}
+        text, more = self._page(first)
+        listed = {"ima_measurement_list": text, "ima_measurement_list_entry": first, "more": more}
         return answer_quote(self.server.tpm, self.name, query) | listed
