@@ -158,11 +158,9 @@ def _deploy() -> None:
     with _step("site_deploy and image_build"):
         processes.together(lambda: controller.playbook("provider", "site_deploy"), _build)
     unpack_bundles()
-    with _step("node_enrol, baseline_publish, image_import and gateway_deploy"):
-        processes.together(_enrol, _stock)
-    if "east" in plan.sites():
-        with _step("the second site, east: site_deploy, node_enrol and baseline_publish"):
-            east.set_up()
+    second = [east.set_up] if "east" in plan.sites() else []
+    with _step("node_enrol, baseline_publish, image_import and gateway_deploy" + ", and the site east" * len(second)):
+        processes.together(_enrol, _stock, *second)
 
 
 def down() -> None:

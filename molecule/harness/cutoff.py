@@ -59,7 +59,9 @@ def refuses(member, other):
 def connections(enclave, number):
     """A member's iSCSI connection and its IKE SA, as the gateway has them. Each is new if it was ever lost."""
     machine = gateway(enclave.project)
-    sockets = machine.check_output(f"ss -Htn state established sport = 3260 dst {enclave.address(number)}").split()[3:]
+    sockets = machine.check_output(
+        f"ss -Htn state established sport ge 21000 sport le 32767 dst {enclave.address(number)}"
+    ).split()[3:]
     tunnels = machine.check_output("swanctl --list-sas --uri unix:///run/bolted-ipsec/vici")
     return sockets + re.findall(rf"^{enclave.name}-{number}\.\w+: (#\d+), ESTABLISHED", tunnels, re.M)
 
@@ -79,7 +81,7 @@ def await_quotes(enclave, number, count=3):
     seen = set()
 
     def passed():
-        seen.add(gateway(enclave.project).check_output(f"stat --format %y /var/lib/bolted-watch/pulses/{serial}.heard"))
+        seen.add(gateway(enclave.project).check_output(f"readlink /run/bolted-watch/pulses/{serial}.heard"))
         return len(seen) > count
 
     eventually(passed, 60)

@@ -26,3 +26,14 @@ def with_local_disk(node, *more):
             (folder / name).unlink()
         (folder / "variables.fd").write_bytes(variables)
         provider.put(f"nodes/{node}/enrolment", json=enrolled).raise_for_status()
+
+
+def rebuild_gateway(project):
+    """Install its host anew, and deploy it as the tenant would."""
+    machine = observe.gateway(project)
+    login = machine.check_output("grep bolted-controller /root/.ssh/authorized_keys")
+    machine.check_output("touch /wipe")
+    observe.reboot(f"gateway-{project}")
+    assert not machine.file("/opt/bolted").exists
+    machine.check_output("echo %s >> /root/.ssh/authorized_keys", login)  # as whoever reinstalls the host would
+    play(project, "gateway_deploy").succeeded()

@@ -76,10 +76,20 @@ def uplink(switch):
     return _ports(switch)["swp48"] - {4095}
 
 
-def targets(project):
-    return re.findall(
-        r"^Target \d+: \S+:disk\.([\w-]+)", gateway(project).check_output("tgtadm --mode target --op show"), re.M
+def tgt_listing(machine):
+    """What each of a gateway's tgtds serves, after a line with its port."""
+    ports = r"pgrep -a '^tgtd$' | sed 's/.*--control-port \([0-9]*\).*/\1/'"
+    return machine.check_output(
+        f"for port in $({ports}); do echo Port $port; tgtadm -C $port -m target -o show; done; true"
     )
+
+
+def targets(project):
+    return re.findall(r"^Target \d+: \S+:disk\.([\w-]+)", tgt_listing(gateway(project)), re.M)
+
+
+def tgt_port(project, member):
+    return re.search(rf"^Port (\d+)\nTarget 1: \S+:disk\.{member}\.", tgt_listing(gateway(project)), re.M)[1]
 
 
 def disks(project):

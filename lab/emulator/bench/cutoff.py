@@ -18,12 +18,13 @@ from .trial import Trial
 
 INTERVAL = 1
 PHASES = {2: 1 / 6, 3: 3 / 6, 4: 5 / 6}  # by member
-DESK = "/var/lib/bolted-watch"
+SPOOL = "/run/bolted-watch"
 # It prints when an address has no iSCSI connection left.
 DISK = """import socket, sys, time
-pair = ":0CBC " + socket.inet_aton(sys.argv[1])[::-1].hex().upper()
+pair = " " + socket.inet_aton(sys.argv[1])[::-1].hex().upper()
 def connected():
-    return any(pair in line and line.split()[3] == "01" for line in open("/proc/net/tcp"))
+    rows = [line.split() for line in open("/proc/net/tcp") if pair in line]
+    return any(row[3] == "01" and 21000 <= int(row[1][-4:], 16) < 32768 for row in rows)
 print("ready" if connected() else "no disk", flush=True)
 while connected():
     time.sleep(0.01)
@@ -60,14 +61,14 @@ def _revoke(trial: Trial, number: int) -> dict[str, float]:
         _started([*trial.ssh(number), plant]) as (trigger, violator),
         _started([*controller.on_host("gateway-physics"), f"python3 -c {shlex.quote(DISK)} {address}"]) as (_, disk),
     ):
-        quoted = float(trial.on_gateway(f"stat --format %.3Y {DESK}/pulses/{serial}.heard"))
+        quoted = float(trial.on_gateway(f"stat --format %.3Y {SPOOL}/pulses/{serial}.heard"))
         time.sleep(1 + (quoted + PHASES[number] - time.time()) % 1)
         trigger.write("go\n")
         _await(violator, "ran")
         violated = time.time()
         _await(peer, f"Deleted src {address} ")
         times = {"peer": time.time(), "disk": float(_await(disk, "closed").split()[1])}
-    times["detection"] = json.loads(trial.on_gateway(f"cat {DESK}/verdicts/{serial}-*"))["time"]
+    times["detection"] = json.loads(trial.on_gateway(f"cat {SPOOL}/verdicts/{serial}-*"))["time"]
     times["cutoff"] = max(times["peer"], times["disk"])
     return {key: when - violated for key, when in times.items()}
 

@@ -14,7 +14,7 @@ from .trial import Trial
 NODES = 16
 SECONDS = 10
 READING = """systemctl show --value --property=CPUUsageNSec bolted-verifier; python3 -c "import sqlite3
-records = sqlite3.connect('/var/lib/keylime/cv_data.sqlite', 30)
+records = sqlite3.connect('/run/keylime/verifier.sqlite', 30)
 print(*records.execute('SELECT sum(attestation_count) FROM verifiermain').fetchone())"
 """
 

@@ -19,7 +19,9 @@ pytestmark = pytest.mark.usefixtures("booting_ward")
 
 def test_clean_nodes_are_admitted(research):
     assert research.placed == {"research-1": ("node1", "trusted"), "research-2": ("node3", "trusted")}
-    assert research.status["members"][0] == {
+    first = research.status["members"][0]
+    assert 0 < time.time() - first.pop("seen") < 3600
+    assert first == {
         "name": "research-1", "group": "", "site": "lab", "node": "node1", "state": "allocated",
         "trust": "trusted", "reason": "", "address": research.address(1),
     }  # fmt: skip
@@ -72,7 +74,7 @@ def test_the_boot_images_hold_server_nic_drivers_and_no_shell():
     assert [name for name in linuxboot if not name.startswith("lib/modules/")] == ["init"]
     assert {"ixgbe", "i40e", "ice", "bnxt_en", "mlx5_core"} <= {Path(name).name.split(".")[0] for name in linuxboot}
     programs = {name for name in early if ".so" not in name}
-    tools = {"iscsid", "iscsiadm", "sfdisk", "cryptsetup", "dmsetup", "mke2fs"}
+    tools = {"iscsid", "iscsiadm", "sfdisk", "cryptsetup", "dmsetup", "mke2fs", "e2fsck"}
     assert programs == {"init", "usr/lib/ipsec/charon", *(f"usr/sbin/{name}" for name in tools)}
 
 

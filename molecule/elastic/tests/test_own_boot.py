@@ -38,3 +38,5 @@ def test_the_tenants_own_system_is_launched_with_no_disk(enclave, tmp_path):
     assert observe.vlans()["node1"] == {mine.record["vlan"]}
     assert observe.targets("physics") == [] and "mine-1" not in observe.disks("physics")
     assert mine.run("create").succeeded().changed == 0
+    mine.run("release").failed("add -e enclave_force_off=mine-1")
+    assert "power:1" in observe.chassis("node1")

@@ -49,13 +49,13 @@ def test_a_member_that_joins_later_is_reached_with_no_restart_and_every_packet_h
     assert safe.member().check_output("cat /proc/sys/kernel/random/boot_id; pgrep -f ^@charon") == boot
     assert "10.77.0.3/24" in safe.member(2).check_output("ip -brief address show up dev plain")
     safe.member(2).check_output("echo left behind > /root/note")
-    safe.run("create").succeeded()
+    safe.run("create", networks=[]).succeeded()
 
 
 def test_the_manuals_commands_open_a_parked_disk_with_its_key():
     """safe-1 is lent the volume of safe-2, and runs the tools of its early userspace, since the image has none."""
-    tid = re.search(r"Target (\d+): \S+safe-1", gateway("physics").check_output("tgtadm --mode target --op show"))[1]
-    parked, target = safe.record["members"]["safe-2"], f"tgtadm --mode logicalunit --tid {tid} --lun 4"
+    parked = safe.record["members"]["safe-2"]
+    target = f"tgtadm --control-port {observe.tgt_port('physics', 'safe-1')} --mode logicalunit --tid 1 --lun 4"
     store = f"--bstype rbd -b bolted-physics/{parked['disk']} --bsopts 'conf=/etc/bolted/ceph.conf;id=bolted-physics'"
     gateway("physics").check_output(f"{target} --op new {store} && {target} --op update --params lbppbe=3")
     commands = manual.commands("sealed.md", "dmsetup")
@@ -80,12 +80,12 @@ def test_rekeying_does_not_wait_on_the_disk_that_the_tunnel_carries():
 
     name, before = re.match(r"[^:]+", charon("--list-conns"))[0], keys()
     safe.member().check_output("sync; echo 3 > /proc/sys/vm/drop_caches")
-    gateway("physics").check_output("systemctl kill --signal STOP bolted-iscsi")
+    gateway("physics").check_output("systemctl kill --signal STOP 'bolted-disk@*'")
     try:
         charon(f"--rekey --ike {name}")
         eventually(lambda: charon("--rekey --child tunnel") and keys() - before)
     finally:
-        gateway("physics").check_output("systemctl kill --signal CONT bolted-iscsi")
+        gateway("physics").check_output("systemctl kill --signal CONT 'bolted-disk@*'")
     eventually(lambda: safe.member().check_output("touch /root/after && sync") == "", 120)
 
 
@@ -124,7 +124,12 @@ def test_a_changed_written_sector_is_an_error_and_never_data():
         assert expected in reading.stderr and (reading.rc == 0) == (not expected)
 
 
-def test_a_missing_or_wrong_key_or_a_damaged_header_never_formats_and_files_outlast_a_power_cut():
+def test_a_missing_or_wrong_key_a_damaged_header_or_a_rollback_never_boots_and_files_outlast_a_power_cut():
+    def in_ceph(act):
+        observe.host("ceph1").check_output(f"rbd snap {act.replace('@', f'bolted-physics/{volume()}@')}")
+
+    in_ceph("create @earlier")
+    safe.run("status").succeeded()
     safe.member().check_output("cd /root && head -c 1M /dev/urandom > more && sha256sum more >> sums && sync")
     faults.inject("node1", "power-cut")
     key, store = safe.record["members"]["safe-1"]["volume"]["key"], safe.folder / "enclave.json"
@@ -139,6 +144,11 @@ def test_a_missing_or_wrong_key_or_a_damaged_header_never_formats_and_files_outl
     safe.run("create").failed("its LUKS header is damaged, and the disk was not touched")
     provider.flip("physics", volume(), 4200)
     assert provider.read("physics", volume(), 0, 2 << 20) == header
+
+    in_ceph("create @latest")
+    in_ceph("rollback @earlier")
+    safe.run("create").failed("the disk has been rolled back in Ceph, and was not mounted")
+    in_ceph("rollback @latest")
 
     safe.run("create").succeeded()
     safe.member().check_output(SUMS)

@@ -53,7 +53,9 @@ def test_a_colleague_removes_a_key_and_changes_a_secret_with_no_reboot(scratch):
     shutil.copytree(controller.home("physics"), scratch / "colleague", symlinks=True)
     assert logs_in(scratch / "ann")
     team.member().check_output("touch /run/not-rebooted")
-    finish(team.start("create", env={"BOLTED_HOME": str(scratch / "colleague")}, secrets={"new": "two"})).succeeded()
+    colleague = {"env": {"BOLTED_HOME": str(scratch / "colleague")}, "secrets": {"new": "two"}}
+    team.run("create", **colleague).failed("add -e enclave_ssh_keys=[]")
+    team.run("create", "-e", "enclave_ssh_keys=[]", **colleague).succeeded()
     assert not logs_in(scratch / "ann")
     assert team.member().check_output("cd /run/bolted/secrets; cat /run/not-rebooted; ls; cat new") == "new\ntwo"
 

@@ -97,6 +97,9 @@ def test_a_disk_opens_only_to_its_member_with_its_own_secret():
     assert login(1, *first["chap"].values()) == "allowed"
     assert login(1) == login(1, first["chap"]["user"], "0" * 32) == login(1, *second["chap"].values()) == "refused"
     assert login(2, *first["chap"].values()) == "refused"
+    own, other = (observe.tgt_port("physics", name) for name in ("vault-2", "vault-1"))
+    home = observe.neighbour(vault.address(1))
+    assert [reaches(vault.member(2), home, port) for port in (own, other)] == [True, False]
 
 
 def test_keylime_and_tgt_are_closed_to_members_and_to_the_uplink():
@@ -145,8 +148,9 @@ def test_a_controller_without_the_keys_can_only_abandon(tmp_path):
     try:
         for action in ("create", "release"):
             vault.run(action).failed("its current keys are not in")
+        vault.run("release", abandon="vault").failed("add -e enclave_force_off=light1,light2")
         assert observe.states()["light1"] == "allocated"
-        vault.run("release", abandon="vault").succeeded()
+        vault.run("release", abandon="vault", force_off="light1,light2").succeeded()
         assert (observe.states()["light1"], observe.states()["light2"]) == ("rejected", "rejected")
         observe.assert_only()
         assert sorted(observe.disks("physics")) == ["vault-1", "vault-2"]

@@ -17,6 +17,7 @@ HOSTILE = '<script>alert("x")</script>{{ 6 * 7 }}'
 BEGAN = int(time.time())
 team = Enclave("physics", "habit", "light1", "light2", nodes=1)
 NAMED = {"enclave_name": "habit"}
+ABANDON = {"enclave_abandon": "habit", "enclave_force_off": "light1"}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -51,7 +52,7 @@ def everything():
         ("physics", "enclave_reboot", NAMED, "Would shut down habit-1"),
         ("physics", "enclave_snapshot", NAMED | {"enclave_snapshot": "a"}, "Would take snapshot a of habit-1"),
         ("physics", "enclave_release", NAMED | {"enclave_delete_disks": "habit"}, "Would delete 1 disk"),
-        ("physics", "enclave_release", NAMED | {"enclave_abandon": "habit"}, "Would give up the nodes"),
+        ("physics", "enclave_release", NAMED | ABANDON, "Would give up the nodes"),
         ("physics", "node_accept", {"node_accept_nodes": "light2"}, "Would accept light2"),
         ("physics", "node_console", {"node_console_node": "habit-1"}, None),
         ("physics", "node_list", {}, None),

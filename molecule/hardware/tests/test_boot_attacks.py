@@ -87,7 +87,7 @@ def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave):
         observe.neighbour(squatter.address(1)),
     )
     faults.inject("node1", "stuck")
-    connections = "ss --no-header --tcp state established sport 3260"
+    connections = "ss --no-header --tcp state established sport ge 21000 sport le 32767"
     assert gateway("genomics").check_output(connections) != ""
     squatter.run("release").succeeded()
     assert gateway("genomics").check_output(connections) == ""

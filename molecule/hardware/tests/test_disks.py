@@ -5,7 +5,8 @@ import time
 
 import pytest
 from harness import observe
-from harness.hardware import with_local_disk
+from harness.hardware import rebuild_gateway, with_local_disk
+from harness.ledger import Ledger
 from harness.observe import eventually, gateway
 from harness.tenants import Enclave, play
 
@@ -19,11 +20,7 @@ LEFTOVERS = [
     ("-smbios", "type=11,value=io.systemd.credential:tmpfiles.extra=f /root/planted"),
     ("-rtc", "base=2031-01-01"),
 ]
-# Each number is on the disk before it is acknowledged.
-WRITER = (
-    "n=0; while n=$((n+1)); do echo $n >> /root/ledger && sync /root/ledger || exit;"
-    " echo $n > /run/n; mv /run/n /run/acknowledged; sleep 1; done"
-)
+ledger = Ledger(tough)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -36,17 +33,10 @@ def _running():
         tough.delete()
 
 
-def acknowledged():
-    return int(tough.member().check_output("cat /run/acknowledged"))
-
-
 def rides_out(blow):
-    before = acknowledged()
     blow()
     eventually(lambda: observe.targets("physics") == ["tough-1"], 120)
-    after = eventually(acknowledged, 120)
-    eventually(lambda: acknowledged() > after >= before, 120)
-    assert tough.member().run("dmesg | grep -E 'I/O error|EXT4-fs error'").stdout == ""
+    ledger.assert_goes_on()
 
 
 def test_what_a_previous_tenant_left_configures_nothing():
@@ -62,12 +52,11 @@ def test_what_a_previous_tenant_left_configures_nothing():
     )
     assert not member.file("/root/planted").exists
     assert abs(int(member.check_output("stat --format %Y /run/bolted/ssh_host_key")) - time.time()) < 900
-    member.check_output("systemd-run sh -c %s", WRITER.replace("$", "$$"))
-    eventually(acknowledged)
+    ledger.start()
 
 
 def test_a_member_rides_out_a_restart_of_tgt():
-    rides_out(lambda: gateway("physics").check_output("systemctl restart bolted-iscsi"))
+    rides_out(lambda: gateway("physics").check_output("systemctl kill --signal KILL 'bolted-disk@*'"))
 
 
 def test_a_member_rides_out_a_reboot_of_its_gateway():
@@ -75,16 +64,7 @@ def test_a_member_rides_out_a_reboot_of_its_gateway():
 
 
 def test_gateway_deploy_rebuilds_a_destroyed_gateway_under_a_running_member():
-    def destroy_and_rebuild():
-        machine = gateway("physics")
-        login = machine.check_output("grep bolted-controller /root/.ssh/authorized_keys")
-        machine.check_output("touch /wipe")
-        observe.reboot("gateway-physics")
-        assert not machine.file("/opt/bolted").exists
-        machine.check_output("echo %s >> /root/.ssh/authorized_keys", login)  # as whoever reinstalls the host would
-        play("physics", "gateway_deploy").succeeded()
-
-    rides_out(destroy_and_rebuild)
+    rides_out(lambda: rebuild_gateway("physics"))
 
 
 def test_a_members_clock_is_put_right():
@@ -94,12 +74,12 @@ def test_a_members_clock_is_put_right():
 
 
 def test_no_acknowledged_write_is_lost_to_a_power_cut():
-    last, secret = acknowledged(), tough.record["members"]["tough-1"]["chap"]["secret"]
+    last, secret = ledger.acknowledged(), tough.record["members"]["tough-1"]["chap"]["secret"]
     faults.inject("node3", "power-cut")
     tough.run("create").succeeded()
-    assert tough.member().file("/root/ledger").content_string.split()[:last] == [str(n + 1) for n in range(last)]
+    ledger.assert_holds(last)
     assert tough.record["members"]["tough-1"]["chap"]["secret"] != secret
-    assert gateway("physics").check_output("tgtadm --mode target --op show").count("I_T nexus:") == 1
+    assert observe.tgt_listing(gateway("physics")).count("I_T nexus:") == 1
 
 
 def test_a_member_that_reboots_by_itself_runs_nothing():

@@ -4,7 +4,7 @@ import secrets
 import shlex
 
 import pytest
-from harness import east, observe
+from harness import cutoff, east, observe
 from harness.tenants import play
 
 from emulator import faults
@@ -37,7 +37,7 @@ def test_one_enclave_spans_two_sites_and_only_ciphertext_passes_between_them(wid
         wide.member(1).check_output(shlex.join(["python3", "-c", SEND, wide.address(2), mark]))
         observe.eventually(lambda: mark.encode() in port())
         assert len(line()) > 100 and mark.encode() not in line()
-    assert "Target" not in lender.check_output("tgtadm --mode target --op show")
+    assert "Target" not in observe.tgt_listing(lender)
     assert wide.record["authority"]["key"].splitlines()[1] not in lender.check_output(
         "cat /var/lib/bolted-warden/*.json"
     )
@@ -69,7 +69,7 @@ def test_the_lender_being_down_blocks_neither_status_nor_release_nor_the_way_hom
     with east.service_stopped("isolation-east"):
         wide.run("status").failed("wide-2 on east.light5 is stale: site east is down")
         assert where(wide)["wide-1"] == ("lab", "light1", "trusted")
-        wide.run("create", placement=["light1", "light2"]).failed("east.light5 was not handed back")
+        wide.run("create", placement=["light1", "light2"], force_off="wide-2").failed("east.light5 was not handed back")
         assert where(wide)["wide-2"] == ("lab", "light2", "trusted")
         wide.run("release").failed("east.light5 was not handed back")
         assert set(observe.states().values()) == {"free"}
@@ -82,13 +82,13 @@ def test_the_home_service_being_down_does_not_keep_a_borrowed_node(wide):
     with east.service_stopped("isolation"):
         wide.run("status").failed("wide-1 on light1 is stale: site lab is down")
         assert where(wide)["wide-2"] == ("east", "light5", "trusted")
-        wide.run("release").failed("light1 was not handed back")
+        wide.run("release", force_off="wide-1").failed("light1 was not handed back")
         assert east.states()["light5"] == "free"
     wide.run("release").succeeded()
 
 
 def test_the_home_gateway_cuts_a_borrowed_node_off(enclave):
-    eyes = enclave("physics", "eyes", "east.light5", watch=True, watch_grace="10s")
+    eyes = enclave("physics", "eyes", "east.light5", watch=True)
     eyes.run("create").succeeded()
-    faults.inject("light5", "power-cut")
+    cutoff.violate_light(eyes, 1)
     observe.eventually(lambda: east.states()["light5"] == "held", 120)

@@ -7,7 +7,7 @@ from harness import observe
 from harness.observe import eventually, host
 from harness.tenants import deploy, deployed, play, recover
 
-from emulator import faults, lifecycle
+from emulator import faults, lifecycle, plan
 from emulator.paths import RUN
 
 SITE = RUN / "site"
@@ -121,7 +121,7 @@ def test_the_service_loses_its_host_and_is_restored(enclave, tmp_path):
     eventually(lambda: set(observe.vlans()) == {"light1", "physics"})
     play("provider", "site_log", site_log_file=str(tmp_path / "log.json")).succeeded()
     entries = json.loads((tmp_path / "log.json").read_text())["entries"]
-    assert [one["subject"] for one in entries if one["action"] == "moved on"] == ["light4"]
+    assert {one["subject"] for one in entries if one["action"] == "moved on"} == plan.nodes().keys() - {"light1"}
     recover()
     new.run("create").succeeded()
     play("provider", "site_audit").succeeded()

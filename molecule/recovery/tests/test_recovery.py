@@ -43,7 +43,7 @@ def restart(machine, units):
         pytest.param("5. Move", restart("isolation", "bolted-isolation"), id="isolation"),
         pytest.param("2. Power on", restart("gateway-physics", "bolted-registrar"), id="registrar"),
         pytest.param("second half", restart("gateway-physics", "bolted-verifier"), id="verifier"),
-        pytest.param("5. Move", restart("gateway-physics", "bolted-iscsi bolted-warden"), id="tgt-and-warden"),
+        pytest.param("5. Move", restart("gateway-physics", "'bolted-disk@*' bolted-warden"), id="tgt-and-warden"),
         pytest.param("4. Deliver", lambda: observe.reboot("gateway-physics"), id="gateway"),
     ],
 )
@@ -54,7 +54,7 @@ def test_a_part_that_fails_in_mid_run(enclave, line, blow):
     blow()
     assert "Traceback" not in finish(process).output
     assert observe.states()["light1"] != "rejected"
-    eventually(lambda: gateway("physics").socket("tcp://0.0.0.0:3260").is_listening)
+    eventually(lambda: gateway("physics").socket("tcp://0.0.0.0:80").is_listening)
     converged(victim)
 
 

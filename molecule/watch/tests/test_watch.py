@@ -37,15 +37,21 @@ for number in range(10):
 
 
 class Webhook(BaseHTTPRequestHandler):
-    """It fails the first time that it is called."""
-
-    status = 503
+    status = 200  # of its next answer
 
     def do_POST(self):
         heard.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.send_response(Webhook.status)
         self.end_headers()
         Webhook.status = 200
+
+
+def next_notice():
+    """The member and the trust in the webhook's next message, whose signature is checked."""
+    authority = x509.load_pem_x509_certificate((eyes.folder / "ca.pem").read_bytes()).public_key()
+    body, signature = map(base64.b64decode, heard.get(timeout=30).values())
+    authority.verify(signature, b"bolted revocation\0" + body, ec.ECDSA(hashes.SHA256()))
+    return json.loads(body)["member"], json.loads(body)["trust"]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -110,6 +116,7 @@ def test_a_dead_verifier_is_stale_with_the_last_good_time_and_powers_nobody_off(
         eyes.run("status").failed("eyes-1 on light1 is stale: its last good quote was at 20")
         time.sleep(35)  # the grace, and all that the warden allows the verifier
         assert cutoff.is_on("light1") and cutoff.is_on("light2")
+        assert {next_notice(), next_notice()} == {("eyes-1", "stale"), ("eyes-2", "stale")}
     finally:
         gateway("physics").check_output("systemctl start bolted-verifier")
     await_quotes(eyes, 1)
@@ -124,6 +131,7 @@ def test_a_list_that_is_ahead_of_the_quote_passes_and_the_rest_is_judged_next_ti
     order(2, "ahead /usr/bin/env")
     await_quotes(eyes, 2)
     assert not cutoff.refuses(eyes.member(), certificate)
+    Webhook.status = 503
     order(2, f"ahead {UNLISTED}")
     await_cut_off(2)
     assert cutoff.refuses(eyes.member(), certificate)
@@ -137,11 +145,7 @@ def test_a_list_that_is_ahead_of_the_quote_passes_and_the_rest_is_judged_next_ti
 
 
 def test_the_webhook_is_signed_and_is_tried_again():
-    authority = x509.load_pem_x509_certificate((eyes.folder / "ca.pem").read_bytes()).public_key()
-    for _ in range(2):
-        body, signature = map(base64.b64decode, heard.get(timeout=30).values())
-        authority.verify(signature, b"bolted revocation\0" + body, ec.ECDSA(hashes.SHA256()))
-        assert (json.loads(body)["member"], json.loads(body)["trust"]) == ("eyes-2", "revoked")
+    assert next_notice() == next_notice() == ("eyes-2", "revoked")
 
 
 def test_a_revocation_outlasts_the_gateways_reboot_and_no_plain_run_admits_the_member(told):

@@ -76,7 +76,9 @@ def test_egress_is_off_until_asked_for_and_then_filtered():
     assert not reaches(member, plan.hosts("isolation")[0].address, 8443)
     assert reaches(observe.gateway("physics"), ceph, 3300) and not reaches(member, ceph, 3300)
 
-    work.run("create").succeeded()
+    work.run("create").failed("enclave_egress is left out, which would close their ways out")
+    assert reaches(member, plan.MIRROR, 80)
+    work.run("create", egress=[]).succeeded()
     assert not reaches(member, plan.MIRROR, 80)
 
 
@@ -90,6 +92,7 @@ def test_a_published_port_is_forwarded_from_its_sources_alone():
     assert (work.folder / "known_hosts").read_text().splitlines()[1].split()[2] in banner()
     work.run("create", publish=[door | {"sources": "172.30.200.0/24"}]).succeeded()
     assert banner() == ""
+    work.run("create", publish=[]).succeeded()
 
 
 def test_growing_and_shrinking_leave_the_others_alone_and_hooks_run(tmp_path):
