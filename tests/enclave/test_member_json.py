@@ -95,6 +95,7 @@ def of_a_new_member(variables, image, extras=False):
         member.boot, member.size = image, 1 << 30
     if enclave.spec.encrypt_disk:
         member.volume = Volume(256 << 30, None if enclave.spec.ephemeral else "00" * 96)
+        member.volume.begin_boot()
     credentials = bulletins().credentials(enclave.name, model.Enclave.model_validate(declaration.of_enclave(enclave)))
     return written(enclave, member, private_keys, credentials, bonded=extras)
 
