@@ -15,6 +15,7 @@ from .settings import place
 
 BTRFS, EXT4 = "image.btrfs", "image"
 OVERHEAD = 64 << 20  # what btrfs sets aside, however small it is
+SMALLEST_RESIZE = 256 << 20  # btrfs can be made smaller than this, but not resized to less
 REPAIRED = 1  # e2fsck's status
 _MAKING, _COPYING = place("making", "new"), place("making", "old")
 
@@ -27,7 +28,9 @@ class Image(NamedTuple):
         at.mkdir(parents=True, exist_ok=True)
         kind, own = ("ext4", "noinit_itable") if self.path.name == EXT4 else ("btrfs", "nodiscard")
         mount = ["mount", "-t", kind, "-o", f"loop,noatime,{own},{layers.OPTIONS}", str(self.path), str(at)]
-        return [mount] if kind == "ext4" else [mount, ["btrfs", "--quiet", "filesystem", "resize", "max", str(at)]]
+        if kind == "ext4" or self.path.stat().st_size < SMALLEST_RESIZE:
+            return [mount]
+        return [mount, ["btrfs", "--quiet", "filesystem", "resize", "max", str(at)]]
 
 
 def _open(programs: Programs, order: Order, share: str, encryption: Encryption) -> Path:
@@ -65,7 +68,7 @@ def image(programs: Programs, order: Order, share: str, encryption: Encryption, 
     if not (path := opened / BTRFS).exists():
         _make(opened, encryption.size, ["chown", f"{owner}:{owner}", str(_MAKING)])
     if path.stat().st_size < encryption.size + OVERHEAD:
-        os.truncate(path, encryption.size + OVERHEAD)
+        os.truncate(path, max(encryption.size + OVERHEAD, SMALLEST_RESIZE))
     return Image(path)
 
 
