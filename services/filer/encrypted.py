@@ -14,7 +14,7 @@ from .programs import Failed, Programs, run
 from .settings import place
 
 BTRFS, EXT4 = "image.btrfs", "image"
-OVERHEAD = 64 << 20  # what btrfs sets aside, however small it is
+OVERHEAD = 16 << 20  # what btrfs sets aside, however small it is
 SMALLEST_RESIZE = 256 << 20  # btrfs can be made smaller than this, but not resized to less
 REPAIRED = 1  # e2fsck's status
 _MAKING, _COPYING = place("making", "new"), place("making", "old")
@@ -53,7 +53,8 @@ def _make(opened: Path, size: int, *filling: list[str]) -> None:
     (unfinished := opened / "unfinished").write_bytes(b"")
     try:
         os.truncate(unfinished, size + OVERHEAD)
-        run("mkfs.btrfs", "--quiet", "--nodiscard", "--metadata=single", unfinished)
+        # Unless files and metadata are mixed, the space of deleted files is of no use to new metadata.
+        run("mkfs.btrfs", "--quiet", "--nodiscard", "--mixed", "--metadata=single", "--data=single", unfinished)
         run(*layers.privately([*Image(unfinished).mounting(_MAKING), *filling]), "umount", _MAKING)
         unfinished.rename(opened / BTRFS)
     finally:
