@@ -18,7 +18,8 @@ class Rig:
     def __init__(self):
         self.cluster, self._now, self._patches = ceph.Cluster(), time.time(), ExitStack()
         self._patches.enter_context(mock.patch.object(rados, "cluster", self.cluster))
-        self._patches.enter_context(mock.patch.object(ceph, "time", SimpleNamespace(time=lambda: self._now)))
+        clock = SimpleNamespace(time=lambda: self._now, monotonic=lambda: self._now)
+        self._patches.enter_context(mock.patch.object(ceph, "time", clock))
         self.cluster.add_pool("own")
         self.cluster.add_pool("public")
         self.cluster.add_user("tenant", writes=["own"], reads=["public"])

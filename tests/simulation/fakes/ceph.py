@@ -56,10 +56,10 @@ class Image(Blocks):
     def unwatch(self, died=False):
         self._watchers -= 1
         if died:
-            self._haunted_until = time.time() + WATCH_SECONDS
+            self._haunted_until = time.monotonic() + WATCH_SECONDS
 
     def is_watched(self):
-        return self._watchers > 0 or time.time() < self._haunted_until
+        return self._watchers > 0 or time.monotonic() < self._haunted_until
 
     def all_snapshots(self):
         return sorted([*self.snapshots.values(), *self.trashed], key=lambda snapshot: snapshot.id)
