@@ -9,7 +9,7 @@ from ..model import Enclave, Link, State
 from .tunnels import DEVICE
 
 TABLE = "inet bolted"
-CHAINS = ("barred", "exports", "egress", "shares", "translate", "tunnels")
+CHAINS = ("barred", "exports", "egress", "published", "shares", "translate", "tunnels")
 ISCSI_PORT = 3260
 RESOLVER_PORT = 5353
 # Each protocol's usual port, and who on a member may use it. NFS believes the user ids that it is told.
@@ -65,10 +65,14 @@ def _ways_out(enclave: Enclave, link: Link) -> Rules:
 
 
 def _ways_in(enclave: Enclave) -> Rules:
+    """Only a connection's first packet is translated by rule, so every later one is checked against the door too."""
     for door in enclave.publish:
         if (member := enclave.members.get(door.member)) and member.identity:
             to = f"{member.address}:{door.member_port}"
+            ends = f"ct original proto-dst {door.port} ct reply ip saddr {member.address}"
+            ends = f"meta l4proto {door.protocol} {ends} ct reply proto-src {door.member_port}"
             for source in door.sources:
+                yield "published", f"ct original ip saddr {source} {ends} accept"
                 yield "translate", f"{OUTSIDE} ip saddr {source} {door.protocol} dport {door.port} dnat ip to {to}"
 
 
