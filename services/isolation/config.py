@@ -65,6 +65,7 @@ class Project(Frozen):
     max_nodes: int | None = None
     max_networks: int | None = None
     lease: int | None = None  # seconds
+    until: int | None = None  # when all its leases end, in seconds since 1970
     granted: dict[str, int] = {}  # the provider's networks that it may join, with their VLANs
 
 

@@ -1,5 +1,6 @@
 """What a project may have: quotas, reservations, leases and grants."""
 
+import math
 import sqlite3
 import time
 
@@ -16,6 +17,8 @@ def may_take(site: Site, project: str, row: sqlite3.Row) -> bool:
 
 
 def check_nodes(db: sqlite3.Connection, site: Site, project: str) -> None:
+    if time.time() >= (site.projects[project].until or math.inf):
+        raise Refused("quota", "the project's last day has passed: ask the provider for a later one")
     count = db.execute("SELECT count(*) FROM nodes WHERE project = ?", (project,)).fetchone()[0]
     _check(count, site.projects[project].max_nodes, "nodes")
 
@@ -37,8 +40,16 @@ def check_rejections(db: sqlite3.Connection, site: Site, project: str) -> None:
 
 
 def renew(db: sqlite3.Connection, site: Site, project: str, name: str) -> None:
-    lease = site.projects[project].lease
-    db.execute("UPDATE nodes SET expires = ? WHERE name = ?", (lease and time.time() + lease, name))
+    terms = site.projects[project]
+    end = time.time() + terms.lease if terms.lease else terms.until
+    db.execute("UPDATE nodes SET expires = ? WHERE name = ?", (end, name))
+
+
+def apply_end_dates(db: sqlite3.Connection, site: Site) -> None:
+    """A date holds for the nodes that a project has already, too."""
+    for name, terms in site.projects.items():
+        if terms.until:
+            db.execute("UPDATE nodes SET expires = ? WHERE project = ?", (terms.until, name))
 
 
 def own_vlan(db: sqlite3.Connection, project: str, network: str) -> int:

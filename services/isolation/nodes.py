@@ -22,6 +22,8 @@ class Nodes:
     def __init__(self, site: Site, store: Store, fabric: Fabric, power: Power) -> None:
         self._site, self._store, self._fabric, self._power = site, store, fabric, power
         self._started = time.time()
+        with store.transaction() as db:
+            limits.apply_end_dates(db, site)
 
     def move(self, actor: Actor, orders: dict[str, Order]) -> Errors:
         """Make each move that can be made, and return why the others were not."""
@@ -179,7 +181,7 @@ class Nodes:
                 for (name,) in db.execute(late, (now - self._site.airlock_timeout,))
             }
             for name, project in db.execute("SELECT name, project FROM nodes WHERE expires < ?", (now,)):
-                if now > self._started + min(RENEWAL_SECONDS, self._site.projects[project].lease or 0):
+                if now > self._started + min(RENEWAL_SECONDS, self._site.projects[project].lease or RENEWAL_SECONDS):
                     found[name] = "its lease expired"
         return found
 

@@ -154,3 +154,16 @@ def test_a_description_that_drops_what_is_in_use_is_refused_before_it_is_deploye
     del rack.description["projects"]["red"]
     with pytest.raises(SystemExit, match="red still has n1"):
         store.check(rack.path, Site.model_validate(rack.description))
+
+
+def test_a_last_day_holds_for_nodes_that_were_taken_before_it_was_set_and_no_renewal_passes_it(rack, clock):
+    rack.admit("red", "n1")
+    configure(rack, until=int(clock[0]) + 1000)
+    rack.admit("red", "n2")
+    clock[0] += 990
+    assert rack.client("red").post("/v1/renewals", json={"nodes": ["n2"]}).json()["errors"] == {}
+    rack.tidy()
+    assert rack.on == {"n1", "n2"}
+    clock[0] += 20
+    rack.tidy()
+    assert rack.on == set() and rack.move("red", "take", "n3") == {"n3": "quota"}

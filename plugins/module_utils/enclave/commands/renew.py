@@ -9,6 +9,7 @@ from ...errors import BoltedError
 from ...text import moment
 
 LAST_SECONDS = 3600  # of a lease, in which a member that cannot keep its node shuts down
+DATED = 14 * 86400  # the length that is assumed of a lease which ends on a date
 
 
 def leases(site: Site, name: str) -> bool:
@@ -38,7 +39,7 @@ def keep_leases(site: Site, name: str) -> tuple[bool, dict[str, str]]:
     Return whether any was renewed, and the nodes that are about to be taken back all the same, each with why.
     """
     nodes = {key: one for key, one in site.service.nodes().items() if one.mine and one.label == name and one.expires}
-    lengths = {place: site.service.sites[place].caller().lease or 0 for place in {*map(lender, nodes)}}
+    lengths = {place: site.service.sites[place].caller().lease or DATED for place in {*map(lender, nodes)}}
 
     def has_left(node: str, seconds: float) -> bool:
         return not (end := nodes[node].expires) or end - time.time() > seconds
@@ -47,7 +48,8 @@ def keep_leases(site: Site, name: str) -> tuple[bool, dict[str, str]]:
     why = {key: f"the provider wants it back: {one.maintenance}" for key, one in nodes.items() if one.maintenance}
     if due and not check_mode.skips(f"start the leases of {', '.join(due)} anew"):
         outcome = site.service.renew(due)
+        due = [key for key in due if key in outcome.nodes and outcome.nodes[key].expires != nodes[key].expires]
+        why = dict.fromkeys(nodes, "the provider allows no later end") | why | outcome.errors
         nodes |= outcome.nodes
-        why |= dict.fromkeys(due, "the provider allows no later end") | outcome.errors
     ending = {key: text for key, text in why.items() if not has_left(key, min(LAST_SECONDS, lengths[lender(key)] / 4))}
     return bool(due), ending
