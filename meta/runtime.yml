@@ -5,6 +5,7 @@ action_groups:
   site:
     - baseline
     - enclave_lease
+    - enclave_plan
     - gateway_info
     - gateway_restore
     - image

@@ -36,3 +36,10 @@ bolted_gateways:
     gateway-physics: {ansible_host: 10.10.3.10}
   vars:
     gateway_trunk: eno2
+
+# The controller. Unless it is named here, Ansible refuses --limit localhost.
+ungrouped:
+  hosts:
+    localhost:
+      ansible_connection: local
+      ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from ipaddress import IPv4Address
 from pathlib import Path
 
@@ -114,6 +114,14 @@ def gateway_ports(project):
 def reaches(machine, address, port):
     """Whether a testinfra host can open a TCP connection."""
     return machine.run(shlex.join(["python3", "-c", CONNECT, address, str(port)])).rc == 0
+
+
+def goes_on_with_ssh(connection):
+    """Whether the server still answers on a connection whose greeting has been read."""
+    connection.sendall(b"SSH-2.0-test\r\n")
+    with suppress(TimeoutError):
+        return bool(connection.recv(1))
+    return False
 
 
 def in_namespace(name, *command):

@@ -82,6 +82,7 @@ def at_the_gate(enclave, *options):
             {"name": "At the gate", "ansible.builtin.wait_for": {"path": f"{scratch}/go", "timeout": 600}},
             {"ansible.builtin.fail": {"msg": "the tenant's hook says no to {{ bolted_nodes | join(' ') }}"}},
         ]))  # fmt: skip
+        enclave.variables["enclave_weaken"] = "before_admission"  # since later runs leave the hook out
         process = enclave.start("create", *options, before_admission=str(hook))
         try:
             read_until(process, "At the gate")
@@ -137,8 +138,8 @@ class Enclave:
         A login takes seconds on an emulated CPU, so the commands for one boot of a QEMU node share one.
         """
         name, config = f"{self.name}-{number}", self.folder / "ssh_config"
-        member = self.record["members"][name]
-        if not member["identity"] or plan.is_light(member["node"].rpartition(".")[2]):
+        member = None if self.variables.get("enclave_vault") else self.record["members"][name]
+        if not member or not member["identity"] or plan.is_light(member["node"].rpartition(".")[2]):
             return ssh(name, config)
         socket = f"/proc/{controller.pid()}/root/run/ssh/{member['identity']['serial']}"
         return ssh(name, config, f"-o ControlMaster=auto -o ControlPath={socket} {SHARED_LOGIN}")

@@ -13,4 +13,4 @@ class ActionModule(ControllerAction):
 
     def perform(self, arguments: dict[str, Any]) -> Result:
         with connect(arguments["site"], self.say) as site:
-            return {"changed": acceptance.accept(site, arguments["nodes"], arguments["preview"])}
+            return {"changed": acceptance.accept(site, arguments["nodes"], arguments["preview"], arguments["digest"])}

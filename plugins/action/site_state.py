@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ..module_utils import variables
-from ..module_utils.site import inventory, prepare
+from ..module_utils import check_mode, variables
+from ..module_utils.errors import counted
+from ..module_utils.site import inventory, prepare, summary
 from ..module_utils.site.state import StateFolder
 from ..modules.site_state import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
@@ -31,6 +32,8 @@ class ActionModule(ControllerAction):
             for kind, names in arguments["groups"].items()
         }
         site, folder = inventory.parse(settings, hosts), StateFolder(self.path(arguments["folder"]))
+        for port, user in summary.new_ports(site, folder.root / "isolation/site.json").items():
+            check_mode.skips(f"shut {port}, which has {user}")
         if arguments["prune"]:
             folder.prune(site)
         else:
@@ -38,4 +41,8 @@ class ActionModule(ControllerAction):
         timers = {key: int(settings[key]) for key in ("airlock_timeout", "audit_interval")}
         addresses = {kind: {name: one["ansible_host"] for name, one in found.items()} for kind, found in hosts.items()}
         public = prepare.prepare(folder, site, addresses, timers)
+        if folder.written:
+            check_mode.skips(f"write {counted(folder.written, 'file')} in {folder.root}")
+        if (folder.written or check_mode.active) and not arguments["prune"]:
+            self.say(*summary.lines(site))
         return {"changed": folder.changed, "site": public}

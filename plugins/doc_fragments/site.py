@@ -8,4 +8,7 @@ options:
   site:
     description: The site in C(sites.yml), if that lists several.
     type: str
+  chosen_site:
+    description: Comes before O(site). Roles set this one, since even an omitted O(site) hides C(module_defaults).
+    type: str
 """

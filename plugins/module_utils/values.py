@@ -10,6 +10,17 @@ from typing import Any
 from .errors import BoltedError
 
 YES, NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+MAX_MTU = 9214
+DAY = 86400
+UNITS = {
+    "seconds": 1,
+    "minutes": 60,
+    "hours": 3600,
+    "days": DAY,
+    "weeks": 7 * DAY,
+    "months": 30 * DAY,
+    "years": 365 * DAY,
+}
 
 
 def suggest(word: str, known: Collection[str]) -> str:
@@ -20,6 +31,8 @@ def suggest(word: str, known: Collection[str]) -> str:
 def name(value: object, what: str, limit: int = 32) -> str:
     """A name that is safe as a host name, a file name and a part of an iSCSI or Ceph name."""
     text = "" if value is None or isinstance(value, bool) else str(value).strip().lower()
+    if value is None or value == "":
+        raise BoltedError(f"{what} must be set")
     if len(text) > limit or not re.fullmatch(r"[a-z]([a-z0-9-]*[a-z0-9])?", text):
         raise BoltedError(
             f"{what} {str(value)[:80]!r} is not a valid name: use up to {limit} letters, digits and inner hyphens, "
@@ -44,10 +57,10 @@ def number(value: object, what: str, low: int, high: int) -> int:
 
 def size(value: object, what: str) -> int:
     """Bytes, rounded up to a MiB. As with disks' other tools, G, GB and GiB all mean 2^30."""
-    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([mgt])(?:i?b|i)?", str(value).strip().lower())
+    match = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([mgtp])(?:i?b|i)?", str(value).strip().lower())
     if not match or not Decimal(match[1]):
         raise BoltedError(f"{what} {str(value)[:80]!r} is not a size: write a number and a unit, such as 20G")
-    return -int(-Decimal(match[1]) * 1024 ** "mgt".index(match[2]) // 1) << 20
+    return -int(-Decimal(match[1]) * 1024 ** "mgtp".index(match[2]) // 1) << 20
 
 
 def items(value: object) -> list[Any]:
@@ -57,10 +70,14 @@ def items(value: object) -> list[Any]:
     return list(value) if isinstance(value, (list, tuple)) else [value]
 
 
+def words(value: object) -> list[str]:
+    """The entries of a list, or of a comma-separated text."""
+    return [word.strip() for item in items(value) for word in str(item).split(",") if word.strip()]
+
+
 def names(value: object, what: str, limit: int = 63) -> list[str]:
     """Names in a list or in a comma-separated text, each once."""
-    words = [word for item in items(value) for word in str(item).split(",") if word.strip()]
-    return list(dict.fromkeys(name(word, what, limit) for word in words))
+    return list(dict.fromkeys(name(word, what, limit) for word in words(value)))
 
 
 def network(value: object, what: str) -> IPv4Network:
@@ -86,11 +103,14 @@ def mac(value: object, what: str) -> str:
     return ":".join(re.findall("..", digits))
 
 
-def duration(value: object, what: str) -> int:
+def duration(value: object, what: str, ambiguous: Collection[str] = ("M",)) -> int:
     """Seconds. A bare number is refused, since it could be days."""
-    units = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "weeks": 604800}
-    match = re.fullmatch(r"([0-9]{1,6}) *([a-z]+)", str(value).strip().lower())
-    seconds = [int(match[1]) * size for unit, size in units.items() if unit.startswith(match[2])] if match else []
+    match = re.fullmatch(r"([0-9]{1,6}) *([A-Za-z]+)", str(value).strip())
+    if match and match[2] in ambiguous:
+        raise BoltedError(f"{what} {match[0]!r} is ambiguous: write {match[1]} minutes or {match[1]} months")
+    seconds = (
+        [int(match[1]) * size for unit, size in UNITS.items() if unit.startswith(match[2].lower())] if match else []
+    )
     if not any(seconds):
         raise BoltedError(f"{what} {str(value)[:80]!r} is not a length of time: write a number and a unit, such as 30d")
     return seconds[0]
@@ -112,6 +132,13 @@ def fields(value: object, what: str, required: Collection[str], optional: Collec
     if missing := [key for key in required if found.get(key) in (None, "", [], {})]:
         raise BoltedError(f"{what} lacks {', '.join(missing)}")
     return found
+
+
+def filled(given: Mapping[str, Any], keys: Collection[str], prefix: str) -> None:
+    """Refuse a key that was typed with no value, where the default is not what the writer can have meant."""
+    for key in keys:
+        if key in given and (given[key] is None or not str(given[key]).strip()):
+            raise BoltedError(f"{prefix}{key} has no value: give it one, or leave it out")
 
 
 def flag(value: object, what: str) -> bool:

@@ -7,6 +7,7 @@ short_description: Check a request, lock the enclave, and plan the run
 description:
   - Bad input stops here, before any node is taken. The lock lasts until the step C(unlock), or the end of the playbook.
 author: The Bolted maintainers (!UNKNOWN)
+extends_documentation_fragment: bolted.metal.site
 options:
   intent:
     description: What the run is for. V(snapshot) and V(dry_run) are done at once, and leave no lock.

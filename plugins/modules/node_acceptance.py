@@ -17,6 +17,9 @@ options:
     description: Only show the values, and what changed since they were accepted.
     type: bool
     default: false
+  digest:
+    description: What the preview printed. It is needed if an accepted node's values have changed.
+    type: str
 """
 
 EXAMPLES = """

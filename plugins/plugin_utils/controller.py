@@ -50,12 +50,15 @@ class ControllerAction(ActionBase):
         check_mode.active = bool(self._task.check_mode)
         check_mode.wanted = check_mode.active or bool(self._task.diff)
         _, arguments = self.validate_argument_spec(_options(self.documentation))
+        if arguments.get("chosen_site"):
+            arguments["site"] = arguments["chosen_site"]
         keystore.vault = PlaybookVault(self._loader._vault.secrets)
         self.playbook = login.playbook = os.getppid()
         threading.Thread(target=self._end_with_playbook, daemon=True).start()
         try:
             self.check_names(task_vars or {})
-            return self._with_acts(self.perform(json.loads(json.dumps(arguments))))  # plain, without Ansible's tags
+            plain = json.loads(json.dumps(arguments, default=str))  # without Ansible's tags, and with dates as text
+            return self._with_acts(self.perform(plain))
         except BoltedError as error:
             return {"failed": True, "msg": str(error)}
         except OSError as error:

@@ -163,8 +163,16 @@ def test_a_node_that_changed_since_must_be_accepted_again(configure, change, wha
     nodes["node1"] = replace(NODE, **change)
     refusal = placement.Pool(SEALED, nodes, tenant_trust.Consent(here.config)).shortage({"": 1})
     assert f"node1: its published {what} changed since you accepted it: ask why, then run node_accept" in refusal
-    assert acceptance.accept(here, "node1")
+    with pytest.raises(BoltedError, match="values of node1 have changed since you accepted them, so nothing was"):
+        acceptance.accept(here, "node1")
+    assert not acceptance.accept(here, "node1", preview=True)
     assert [marked in line for line in here.said if line.endswith("(CHANGED)")] == [True]
+    digest, previewed = here.said[-1].partition("node_accept_digest=")[2], nodes["node1"]
+    nodes["node1"] = replace(NODE, ek=OTHER_EK, baselines=[NEW])
+    with pytest.raises(BoltedError, match="have changed since you previewed them"):
+        acceptance.accept(here, "node1", digest=digest)
+    nodes["node1"] = previewed
+    assert acceptance.accept(here, "node1", digest=f" {digest.upper()}")
     assert placement.Pool(SEALED, nodes, tenant_trust.Consent(here.config)).assign({"": 1}) == {"node1": ""}
 
 

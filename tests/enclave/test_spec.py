@@ -22,7 +22,7 @@ POLICY = {"baselines": [dict.fromkeys("0237", "c" * 64)], "linuxboot": LINUXBOOT
         ("nodes", 2, ["2", " 2 "]),
         ("profile", "open", ["Open", " open "]),
         ("ipsec", True, ["true", " Yes ", "ON", True]),
-        ("ipsec", False, ["false", "No", "off", "", None]),
+        ("ipsec", False, ["false", "No", "off"]),
         ("certificate_lifetime", "1 minutes", ["60s", "1 Minute"]),
         ("certificate_lifetime", "527040 minutes", ["366d"]),
         ("placement", ["a", "b"], ["a,b", " A, b ,", ["a", "b", "a"]]),
@@ -80,8 +80,14 @@ def test_what_people_type_gives_the_clean_value(key, clean, typed):
         ({"subnet": "8.8.8.0/24"}, "is not private"),
         ({"egress": ["example.org:80"]}, "a destination in enclave_egress is not an IPv4 network"),
         ({"egress": ["10.0.0.1:80"] * 257}, "more than 256 entries"),
-        ({"publish": {"port": 80, "member": "research-3"}}, "the member in enclave_publish 'research-3' is unknown"),
-        ({"publish": [{"port": 80, "member": "research-1"}] * 2}, "names a port of the gateway twice"),
+        (
+            {"publish": {"port": 80, "member": "research-3", "sources": "0.0.0.0/0"}},
+            "the member in enclave_publish 'research-3' is unknown",
+        ),
+        (
+            {"publish": [{"port": 80, "member": "research-1", "sources": "0.0.0.0/0"}] * 2},
+            "names a port of the gateway twice",
+        ),
         ({"policy": POLICY, "profile": "open"}, "enclave_policy needs attestation"),
         ({"policy": {}}, "the policy is incomplete: enclave_policy lacks baselines, linuxboot"),
         (
@@ -106,7 +112,7 @@ def test_bad_input_is_named(change, message):
         ({}, set()),
         ({"profile": "sealed"}, {"encrypt_disk", "ipsec", "watch"}),
         (
-            {"profile": "sealed", "ipsec": "", "watch": None, "vault": "yes"},
+            {"profile": "sealed", "vault": "yes"},
             {"encrypt_disk", "ipsec", "watch", "vault"},
         ),
         ({"encrypt_disk": True}, {"encrypt_disk"}),

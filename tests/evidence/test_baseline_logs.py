@@ -45,8 +45,9 @@ def test_the_provider_sees_what_publishing_changes(site, preview):
 def test_a_tenant_compares_with_what_it_accepted_though_the_provider_has_dropped_that(site, preview):
     acceptance.accept(site, "node1")
     site.record.update(baselines=[baseline(NEW)], logs=baseline_logs.encode([NEW]))
-    assert acceptance.accept(site, "node1", preview) is not preview
-    assert site.said[-1].startswith(f"  baseline 1, {CHANGE}")
+    assert not acceptance.accept(site, "node1", preview=True)
+    assert site.said[-2].startswith(f"  baseline 1, {CHANGE}")
+    assert acceptance.accept(site, "node1", preview, site.said[-1].rpartition("=")[2]) is not preview
     assert tenant_trust.Consent(site.config).nodes["node1"]["baselines"] == [baseline(OLD if preview else NEW)]
 
 
@@ -55,7 +56,7 @@ def test_a_provider_cannot_explain_a_baseline_with_another_log(site, logs):
     acceptance.accept(site, "node1")
     site.record.update(baselines=[baseline(NEW)], logs=logs)
     acceptance.accept(site, "node1", preview=True)
-    assert site.said[-1].endswith("new PCR 2 (option ROMs and drivers): its events are not on record")
+    assert site.said[-2].endswith("new PCR 2 (option ROMs and drivers): its events are not on record")
 
 
 def test_only_logs_that_explain_something_are_kept_and_only_as_many_as_fit():

@@ -124,7 +124,11 @@ def test_a_system_that_a_killed_create_launched_shuts_down_before_its_power_is_c
 
 @pytest.mark.parametrize(
     ("variable", "value"),
-    [("egress", True), ("publish", [{"port": 8443, "member": "work-1"}]), ("networks", ["fast"])],
+    [
+        ("egress", True),
+        ("publish", [{"port": 8443, "member": "work-1", "sources": "0.0.0.0/0"}]),
+        ("networks", ["fast"]),
+    ],
 )
 def test_what_running_members_have_is_not_taken_away_by_leaving_it_out(site, work, variable, value):
     succeeded(work.run("create", **{variable: value}))

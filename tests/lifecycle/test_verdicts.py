@@ -124,13 +124,13 @@ def test_a_status_that_cannot_be_rewritten_is_removed(site):
 
 
 def test_a_revoked_member_whose_port_stays_open_loses_its_ways_out_and_in(site):
-    ward = watched(site, "n1", "n2", egress=True, publish=[{"port": 8443, "member": "ward-1"}])
+    ward = watched(site, "n1", "n2", egress=True, publish=[{"port": 8443, "member": "ward-1", "sources": "0.0.0.0/0"}])
     address, programs = ward.system(1).address, site.site.gateways["physics"].programs
 
     def rules():
         return [rule for rule in programs.rules.splitlines() if f" {address} " in rule or f" {address}:" in rule]
 
-    assert {rule.split()[4] for rule in rules()} == {"exports", "egress", "translate"}
+    assert {rule.split()[4] for rule in rules()} == {"exports", "egress", "published", "translate"}
     site.fail("service")
     revoke(site)
     assert rules() and all(" barred " in rule and rule.endswith(" drop") for rule in rules())

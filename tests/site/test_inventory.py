@@ -1,55 +1,15 @@
 """The provider's inventory is checked whole, and the example passes."""
 
-import copy
 import json
 import tarfile
 
 import pytest
-import yaml
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys, values
 from ansible_collections.bolted.metal.plugins.module_utils.client.home import site_config
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
-from ansible_collections.bolted.metal.plugins.module_utils.site import inventory, prepare
-from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
-from isolation.config import Site
-from support import CHECKOUT
-
-EXAMPLE = yaml.safe_load((CHECKOUT / "inventories/example/group_vars/all.yml").read_bytes())
-GROUPS = yaml.safe_load((CHECKOUT / "inventories/example/hosts.yml").read_bytes())
-SETTINGS = {key.removeprefix("site_"): value for key, value in EXAMPLE.items()}
-HOSTS = {group.removeprefix("bolted_"): members["hosts"] for group, members in GROUPS.items()}
-FSID = "2f1c2f0e-0000-4000-8000-000000000000"
-
-
-def parse(change=lambda site, hosts: None):
-    site, hosts = copy.deepcopy((SETTINGS, HOSTS))
-    change(site, hosts)
-    return inventory.parse(site, hosts)
-
-
-def node(name, **settings):
-    return lambda site, _: site["nodes"][name].update(settings)
-
-
-def project(**settings):
-    return lambda site, _: site["projects"]["physics"].update(settings)
-
-
-def whole(**settings):
-    return lambda site, _: site.update(settings)
-
-
-def deploy(root, site=None, rotate=None):
-    folder, site = StateFolder(root), site or parse()
-    folder.rotate(site, rotate)
-    folder.prune(site)
-    facts = prepare.prepare(folder, site, {"ceph": {"ceph1": "10.0.0.1"}}, {"airlock_timeout": 3600})
-    folder.write("tls/ca.pem", "a certificate")
-    entry = {"url": "https://site", "gateway": {"address": "gateway"}, "ceph": {}}
-    for name in site.projects:
-        prepare.bundles(folder, name, "example", entry, "ssh-ed25519 AAAA comment")
-    return folder, facts, Site.model_validate_json((root / "isolation/site.json").read_bytes())
+from ansible_collections.bolted.metal.plugins.module_utils.site import prepare
+from support.inventory import EXAMPLE, FSID, deploy, node, parse, project, whole
 
 
 def test_the_example_gives_a_service_configuration_and_a_bundle_once(tmp_path, monkeypatch):

@@ -32,7 +32,10 @@ def _nothing_is_touched():
         ({"profil": "open"}, "enclave_profil is not a variable of this release: did you mean enclave_profile?"),
         ({"disk_size": "100M"}, "enclave_disk_size is smaller than image debian"),
         ({"subnet": "172.30.12.0/25"}, "overlaps 172.30.12.0/24, which the gateway uses"),
-        ({"publish": [{"port": 22, "member": "bad-1"}]}, "tcp port 22 of the gateway is in use"),
+        (
+            {"publish": [{"port": 22, "member": "bad-1", "sources": "0.0.0.0/0"}]},
+            "tcp port 22 of the gateway is in use",
+        ),
         ({"after_admission": "missing.yml"}, "missing.yml, which is not a file"),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, dict) else "",

@@ -1,7 +1,6 @@
 """A verdict is enforced while the gateway can store nothing, and outlives that gateway."""
 
 import socket
-from contextlib import suppress
 
 from harness import cutoff, east, observe
 from harness.hardware import rebuild_gateway
@@ -18,26 +17,20 @@ FILL = "fallocate -l $(df -B1 --output=avail /var | tail -n 1) /var/most; cat /d
 
 
 def test_a_revoked_member_loses_its_ways_in_and_out_while_its_port_cannot_be_shut():
-    def answers(connection):
-        connection.sendall(b"SSH-2.0-test\r\n")
-        with suppress(TimeoutError):
-            return bool(connection.recv(1))
-        return False
-
     def gets_out():
         return observe.open_ports("light1", plan.MIRROR) == [80]
 
-    door = {"port": 2222, "member": "doors-1", "member_port": 22}
+    door = {"port": 2222, "member": "doors-1", "member_port": 22, "sources": "0.0.0.0/0"}
     doors = Enclave("physics", "doors", "light1", watch=True, egress=[f"{plan.MIRROR}:80"], publish=[door])
     try:
         doors.run("create").succeeded()
         with socket.create_connection((UPLINK, 2222), 5) as one, socket.create_connection((UPLINK, 2222), 5) as two:
             assert one.recv(200).startswith(b"SSH-") and two.recv(200).startswith(b"SSH-")
-            assert answers(one) and gets_out()
+            assert observe.goes_on_with_ssh(one) and gets_out()
             with east.service_stopped("isolation"):
                 cutoff.violate_light(doors, 1)
                 assert "light1" in observe.vlans() and cutoff.is_on("light1")
-                assert not answers(two) and not gets_out()
+                assert not observe.goes_on_with_ssh(two) and not gets_out()
                 doors.run("status").failed("doors-1 on light1 is revoked")
     finally:
         doors.delete()

@@ -1,6 +1,7 @@
 """Inventory, names, ways in and out, growing, shrinking, rebooting and hooks. The tests share one enclave, in order."""
 
 import json
+import socket
 
 import pytest
 from harness import observe
@@ -86,11 +87,16 @@ def test_a_published_port_is_forwarded_from_its_sources_alone():
     def banner():
         return observe.in_namespace("controller", "ssh-keyscan", "-T2", "-p2222", UPLINK).stdout
 
-    door = {"port": 2222, "member": "work-2", "member_port": 22}
+    door = {"port": 2222, "member": "work-2", "member_port": 22, "sources": "0.0.0.0/0"}
     assert banner() == ""
     work.run("create", publish=[door]).succeeded()
     assert (work.folder / "known_hosts").read_text().splitlines()[1].split()[2] in banner()
-    work.run("create", publish=[door | {"sources": "172.30.200.0/24"}]).succeeded()
+    with socket.create_connection((UPLINK, 2222), 5) as kept, socket.create_connection((UPLINK, 2222), 5) as ended:
+        assert kept.recv(200).startswith(b"SSH-") and ended.recv(200).startswith(b"SSH-")
+        work.run("create", publish=[door | {"sources": plan.CONTROLLER}]).succeeded()
+        assert observe.goes_on_with_ssh(kept)
+        work.run("create", publish=[door | {"sources": "172.30.200.0/24"}]).succeeded()
+        assert not observe.goes_on_with_ssh(ended)
     assert banner() == ""
     work.run("create", publish=[]).succeeded()
 
@@ -111,7 +117,8 @@ def test_growing_and_shrinking_leave_the_others_alone_and_hooks_run(tmp_path):
     assert (tmp_path / "before").read_text() == "light3"
     assert [work.member(number).file("/root/greeted").exists for number in (1, 2, 3)] == [False, False, True]
 
-    work.run("create").succeeded()
+    work.run("create").failed("add -e enclave_weaken=before_admission,after_admission")
+    work.run("create", weaken=list(hooks)).succeeded()
     assert (list(work.placed), work.status["parked"], observe.states()["light3"]) == (
         ["work-1", "work-2"],
         ["work-3"],

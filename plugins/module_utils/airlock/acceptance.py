@@ -1,6 +1,8 @@
 """Shows a tenant what the provider publishes for some nodes, and records that it accepts exactly that."""
 
 import base64
+import json
+from collections.abc import Mapping
 from typing import Any
 
 from .. import check_mode, files, values
@@ -32,7 +34,13 @@ def _lines(name: str, new: dict[str, Any], old: dict[str, Any] | None, logs: exp
     return lines
 
 
-def accept(site: Site, given: object, preview: bool = False) -> bool:
+def _changes(known: Mapping[str, Any], offered: Mapping[str, Any]) -> tuple[list[str], str]:
+    """Return the accepted nodes whose values have changed, and a digest of their new values."""
+    changed = {name: new for name, new in sorted(offered.items()) if known.get(name, new) != new}
+    return list(changed), files.sha256(json.dumps(changed, sort_keys=True).encode())
+
+
+def accept(site: Site, given: object, preview: bool = False, digest: str | None = None) -> bool:
     names, nodes = values.names(given, "a node in node_accept_nodes"), site.service.nodes()
     if not names:
         raise BoltedError("node_accept_nodes must name the nodes to accept: node_list shows them")
@@ -44,6 +52,13 @@ def accept(site: Site, given: object, preview: bool = False) -> bool:
     if bare := [name for name in names if not (nodes[name].ek and nodes[name].baselines)]:
         raise BoltedError(f"no key and baseline are published for {', '.join(bare)}, so nothing was accepted")
     consent = tenant_trust.Consent(site.config)
+    altered, needed = _changes(consent.nodes, {name: tenant_trust.published(nodes[name]) for name in names})
+    if altered and not preview and (digest or "").strip().lower() != needed:
+        since = "previewed" if digest else "accepted"
+        raise BoltedError(
+            f"the published values of {', '.join(altered)} have changed since you {since} them, so nothing was "
+            "accepted. Look at them with -e node_accept_preview=true, and give the node_accept_digest that it prints"
+        )
     # The provider drops the events of a baseline that it has withdrawn, so the tenant keeps those that it accepted.
     paths = {name: own_folder(site.config.name) / f"logs/{name}.json" for name in names}
     lines, kept = [], {}
@@ -59,4 +74,6 @@ def accept(site: Site, given: object, preview: bool = False) -> bool:
         files.write_document(path, {"logs": baseline_logs.encode(kept[path])})
     for line in lines:
         site.say(line)
+    if altered and preview:
+        site.say(f"To accept these changes, run this again with no preview and -e node_accept_digest={needed}")
     return changed

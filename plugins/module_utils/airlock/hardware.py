@@ -1,10 +1,11 @@
 """What a node has, and choosing nodes by it."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from .. import values
-from ..errors import counted, printable
+from ..errors import BoltedError, counted, printable
 from ..judge.memory import NAMES
 from ..judge.reader import BadEvidence
 from ..text import gibibytes
@@ -17,6 +18,7 @@ ACCELERATORS = ("0302", "0380", "1200")
 VGA, GPU_MAKERS = "0300", ("10de", "1002")
 
 COUNTS = ("cpus", "disks", "nics", "gpus", "nic_speed")
+GPU_VENDORS = {"nvidia": "10de", "amd": "1002", "intel": "8086"}
 SIZES = ("memory", "disk_size")
 
 
@@ -59,6 +61,17 @@ def describe(found: Mapping[str, Any]) -> str:
     return printable(", ".join([*parts, *(f"GPU {gpu}" for gpu in found["gpus"])]), 1000)
 
 
+def _gpu(text: str, what: str) -> str:
+    """A vendor's id alone must be a known one, since models such as A100 and 4090 read as hex too."""
+    text = GPU_VENDORS.get(text, text)
+    if text not in GPU_VENDORS.values() and not re.fullmatch(r"[0-9a-f]{4}:[0-9a-f]{0,4}", text):
+        raise BoltedError(
+            f"{what} {text[:80]!r} is not a PCI id: write {', '.join(GPU_VENDORS)}, or an id from node_list, "
+            "such as 10de:2330"
+        )
+    return text
+
+
 def selector(value: object, what: str = "enclave_select") -> dict[str, Any]:
     """Normalise a choice of hardware. Parsing the result again changes nothing."""
     given = values.fields(value, what, (), (*COUNTS, *SIZES, "cpu", "gpu", "labels"))
@@ -67,6 +80,8 @@ def selector(value: object, what: str = "enclave_select") -> dict[str, Any]:
     }
     wanted |= {key: f"{values.size(given[key], f'{what}.{key}') >> 20}M" for key in SIZES if key in given}
     wanted |= {key: str(given[key]).strip().lower() for key in ("cpu", "gpu") if key in given}
+    if "gpu" in wanted:
+        wanted["gpu"] = _gpu(wanted["gpu"], f"{what}.gpu")
     return wanted | ({"labels": values.labels(given["labels"], f"{what}.labels")} if "labels" in given else {})
 
 

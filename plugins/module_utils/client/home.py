@@ -118,7 +118,7 @@ def _settings(gateway: dict[str, Any], where: str) -> dict[str, Any]:
         "datapath": values.choice(said["datapath"], f"datapath in {where}", ("system", "netdev")),
         "ipsec": values.choice(said["ipsec"], f"ipsec in {where}", ("kernel", "userspace")),
         "airlock_subnet": str(values.network(said["airlock_subnet"], f"airlock_subnet in {where}")),
-        "mtu": values.number(said["mtu"], f"mtu in {where}", 1500, 9000),
+        "mtu": values.number(said["mtu"], f"mtu in {where}", 1500, values.MAX_MTU),
         "verifiers": values.number(said["verifiers"], f"verifiers in {where}", 1, 8),
     }
 

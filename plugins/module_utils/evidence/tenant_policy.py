@@ -43,6 +43,10 @@ class TenantPolicy:
         shared = {int(pcr): value for pcr, value in baseline.items() if int(pcr) in SHARED_PCRS}
         return shared in self.baselines
 
+    def covers(self, other: "TenantPolicy") -> bool:
+        """Say whether this accepts all that the other does."""
+        return all(map(self.accepts, other.baselines)) and {*other.linuxboot.images()} <= {*self.linuxboot.images()}
+
     def objection(self, evidence: Evidence, policy: Policy, pcrs: Mapping[int, str]) -> str:
         """Why a node that passed `policy` with these PCRs does not meet this one, or ""."""
         if wanted := explain.differing(pcrs, self.baselines):

@@ -1,6 +1,8 @@
 """Checks the provider's inventory whole, before anything is touched."""
 
+import calendar
 import re
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,6 +10,7 @@ from typing import Any
 
 from .. import values
 from ..errors import BoltedError
+from . import external_ceph
 from .cabling import Cabling
 
 PROVIDER = "provider"
@@ -47,6 +50,7 @@ class Inventory:
     name: str = ""
     mtu: int = 1500
     vlans: list[int] = field(default_factory=list)
+    networks: dict[str, int] = field(default_factory=dict)  # the provider's, with their VLANs
     uplinks: list[dict[str, Any]] = field(default_factory=list)
     nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
     projects: dict[str, Project] = field(default_factory=dict)
@@ -63,7 +67,10 @@ class Inventory:
 def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> Inventory:
     """`given` has the site_ variables without their prefix, and `hosts` each kind of host with its variables."""
     _check_hosts(hosts, bool(given.get("ceph")))
-    site, mistakes, networks = Inventory(), list[str](), dict[str, int]()
+    for name, host in hosts["switches"].items():
+        if host.get("switch_login") and not host.get("switch_driver"):
+            raise BoltedError(f"{name} has a switch_login and no switch_driver: set that to ios or eos")
+    site, mistakes = Inventory(), list[str]()
     cabling = Cabling({name: host.get("switch_driver") for name, host in hosts["switches"].items()})
 
     @contextmanager
@@ -75,12 +82,14 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
 
     with noting():
         site.name = values.name(given["name"], "site_name")
-        site.mtu = values.number(given.get("mtu") or 1500, "site_mtu", 1500, 9000)
-        site.external_ceph = _external_ceph(given["ceph"]) if given.get("ceph") else None
+        site.mtu = values.number(given.get("mtu") or 1500, "site_mtu", 1500, values.MAX_MTU)
+        site.external_ceph = external_ceph.parse(given["ceph"]) if given.get("ceph") else None
+    with noting():
+        _check_addresses(hosts)
     with noting():
         site.vlans = cabling.pool(given["vlans"])
     with noting():
-        networks = cabling.provider_networks(given.get("networks"), site.vlans)
+        site.networks = cabling.provider_networks(given.get("networks"), site.vlans)
     with noting():
         site.uplinks = cabling.uplinks(given.get("uplinks"))
     for name, host in hosts["switches"].items():
@@ -96,7 +105,7 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
         with noting():
             name = values.name(key, "a project in site_projects")
             cabling.once(f"project name {name}", f"site_projects.{key}")
-            site.projects[name] = _project(name, value, f"site_projects.{key}", cabling, hosts, networks)
+            site.projects[name] = _project(name, value, f"site_projects.{key}", cabling, hosts, site.networks)
 
     if PROVIDER not in projects:
         mistakes.append(f"site_projects needs a project named {PROVIDER}, whose gateway serves enrolment")
@@ -109,11 +118,12 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
     return site
 
 
-def _check_hosts(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]], external_ceph: bool) -> None:
-    if external_ceph and hosts["ceph"]:
+def _check_hosts(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]], has_external_ceph: bool) -> None:
+    if has_external_ceph and hosts["ceph"]:
         raise BoltedError("site_ceph names a cluster that we do not manage, so the group bolted_ceph must be empty")
+    optional = ("filers", "ceph") if has_external_ceph else ("filers",)
     for kind, found in hosts.items():
-        if (not found and kind not in ("filers", "ceph" * external_ceph)) or (kind == "isolation" and len(found) > 1):
+        if (not found and kind not in optional) or (kind == "isolation" and len(found) > 1):
             raise BoltedError(f"the inventory needs {'exactly' if kind == 'isolation' else 'at least'} one {kind} host")
         if unplaced := [name for name, host in found.items() if not host.get("ansible_host")]:
             raise BoltedError(f"{', '.join(unplaced)} has no ansible_host: set it to the address that the others use")
@@ -123,16 +133,15 @@ def _check_hosts(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]], external_
             )
 
 
-def _external_ceph(value: object) -> dict[str, Any]:
-    ceph = values.fields(value, "site_ceph", ("fsid", "monitors"), ["filesystem"])
-    monitors = [word.strip() for item in values.items(ceph["monitors"]) for word in str(item).split(",")]
-    fsid = str(ceph["fsid"]).strip().lower()
-    if not re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", fsid):
-        raise BoltedError("site_ceph.fsid is not a cluster's id: copy what 'ceph fsid' prints")
-    if not re.fullmatch(r"([A-Za-z][\w.-]{0,63})?", filesystem := str(ceph.get("filesystem") or "").strip(), re.ASCII):
-        raise BoltedError("site_ceph.filesystem is not the name of a CephFS: copy it from 'ceph fs ls'")
-    addresses = [str(values.address(one, "a monitor in site_ceph")) for one in monitors]
-    return {"fsid": fsid, "monitors": addresses, "filesystem": filesystem}
+def _check_addresses(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> None:
+    """Each switch and each gateway is a machine of its own. The provider's other hosts may share one."""
+    seen: dict[tuple[str, str], tuple[str, str]] = {}
+    for kind in sorted(hosts, key=lambda kind: kind not in ("gateways", "switches")):
+        for name, host in hosts[kind].items():
+            place = str(host["ansible_host"]).strip().lower(), str(host.get("ansible_port") or 22).strip()
+            other_kind, other = seen.setdefault(place, (kind, name))
+            if other != name and ("gateways" in (kind, other_kind) or kind == other_kind == "switches"):
+                raise BoltedError(f"{name} and {other} have the same ansible_host, {place[0]}: each needs its own")
 
 
 def _text(value: object, what: str) -> str:
@@ -166,6 +175,7 @@ def _login(name: str, driver: str, host: Mapping[str, Any]) -> dict[str, Any]:
 
 def _node(value: object, place: str, cabling: Cabling, projects: Collection[str]) -> dict[str, Any]:
     node = values.fields(value, place, ("mac", "switch", "port", "bmc"), NODE_KEYS)
+    values.filled(node, NODE_KEYS, f"{place}.")
     nics: list[dict[str, Any]] = []
     entries = {place: node}
     for number, item in enumerate(values.items(node.get("nics")), 2):
@@ -193,7 +203,8 @@ def _node(value: object, place: str, cabling: Cabling, projects: Collection[str]
 def _bmc(value: object, place: str) -> dict[str, Any]:
     bmc = values.fields(value, place, ("address", "username", "password"), BMC_KEYS)
     redfish = values.choice(bmc.get("protocol", "ipmi"), f"{place}.protocol", ("ipmi", "redfish")) == "redfish"
-    address, suite = str(bmc["address"]).strip().lower(), bmc.get("cipher_suite")
+    address = re.sub(r"(?<=[0-9a-f:])/[0-9]{1,3}$", "", str(bmc["address"]).strip().lower())
+    suite = bmc.get("cipher_suite")
     if not re.fullmatch(r"[0-9a-z][0-9a-z.-]*|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*", address):
         raise BoltedError(f"{place}.address {address[:80]!r} must be a bare address or host name")
     certificate = re.sub(r"^.*=|^sha-?256|[\s:]", "", str(bmc.get("certificate") or "").strip().lower())
@@ -213,8 +224,18 @@ def _bmc(value: object, place: str) -> dict[str, Any]:
         "certificate": certificate,
         "system": str(bmc["system"]).strip() if bmc.get("system") else None,
         "console_port": (623 if redfish else port) if console else None,
-        "known_accounts": [str(one).strip() for one in values.items(bmc.get("known_accounts"))],
+        "known_accounts": values.words(bmc.get("known_accounts")),
     }
+
+
+def _lease(value: object, what: str) -> dict[str, int | None]:
+    """A length that the project can renew, or the last day, in UTC, on which it has its nodes."""
+    if not re.fullmatch(r"\d{4}-\d\d?-\d\d?", text := str(value).strip()):
+        return {"lease": None if value is None else values.duration(value, what, ambiguous=("m", "M"))}
+    try:
+        return {"lease": None, "until": calendar.timegm(time.strptime(text, "%Y-%m-%d")) + values.DAY}
+    except ValueError:
+        raise BoltedError(f"{what} {text!r} is not a date: write the year, the month and the day") from None
 
 
 def _project(
@@ -226,6 +247,7 @@ def _project(
     networks: Mapping[str, int],
 ) -> Project:
     project = values.fields(value, place, ("gateway", "switch", "port"), PROJECT_KEYS)
+    values.filled(project, PROJECT_KEYS, f"{place}.")
     gateway, gateways = str(project["gateway"]).strip(), hosts["gateways"]
     own = gateway.lower() == OWN and gateway not in gateways and name != PROVIDER
     if not own:
@@ -248,7 +270,7 @@ def _project(
         "max_rejections": count(project.get("max_rejections", DEFAULT_MAX_REJECTIONS), f"{place}.max_rejections"),
         "max_nodes": optional("max_nodes", count),
         "max_networks": optional("max_networks", count),
-        "lease": optional("lease", values.duration),
+        **_lease(project.get("lease"), f"{place}.lease"),
         "granted": {network: networks[network] for network in granted},
     }
     people = values.names(project.get("people", name), f"a person in {place}.people", 32)

@@ -21,14 +21,14 @@ class StateFolder:
     """A secret is made once and then kept. All else here is derived."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self.changed = root, False
+        self.root, self.changed, self.written = root, False, 0
         if (root / "site.json").exists():
             files.read_document(root / "site.json")  # refuses a later release's folder
 
     def write(self, name: str, data: str | bytes) -> None:
         if files.write(self.root / name, data):
             self.changed = True
-            check_mode.skips(f"write {self.root / name}")
+            self.written += 1
 
     def write_document(self, name: str, document: Mapping[str, Any]) -> None:
         self.write(name, files.encoded(document))
@@ -73,8 +73,8 @@ class StateFolder:
 
     def rotate(self, site: Inventory, value: object) -> None:
         """Drop the named secrets, so that they are made anew."""
-        words = [word for item in values.items(value) for word in str(item).split(",") if word.strip()]
-        chosen = {values.choice(word, "site_rotate", [*ROTATABLE, *site.projects, *_people(site)]) for word in words}
+        known = [*ROTATABLE, *site.projects, *_people(site)]
+        chosen = {values.choice(word, "site_rotate", known) for word in values.words(value)}
         for name in (name for key in chosen for name in ROTATABLE.get(key, [])):
             self.remove(name)
         self._forget(chosen.__contains__, chosen.__contains__)

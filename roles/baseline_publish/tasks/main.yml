@@ -4,5 +4,5 @@
     nodes: "{{ baseline_publish_nodes }}"
     keep_old: "{{ baseline_publish_keep_old }}"
     preview: "{{ baseline_publish_preview }}"
-    site: "{{ baseline_publish_site }}"
+    chosen_site: "{{ baseline_publish_site }}"
     file: "{{ baseline_publish_file }}"

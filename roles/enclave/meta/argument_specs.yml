@@ -1,4 +1,5 @@
 ---
+# enclave_name is not marked as required, since Ansible would report its absence by printing this whole file.
 argument_specs:
   main:
     short_description: Create an enclave, or bring it into line with its variables
@@ -16,8 +17,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
       enclave_image:
         type: raw
         description: >-
@@ -180,6 +180,11 @@ argument_specs:
         description: >-
           The members or nodes whose power is cut if they do not shut down within a minute. What they have not yet
           written is lost.
+      enclave_weaken:
+        type: raw
+        description: >-
+          The variables that this run loosens on purpose, from watch_grace, watch_interval, policy, webhook,
+          on_revocation, before_admission and after_admission.
       enclave_accept_rollback:
         type: raw
         description: The members whose encrypted disks may boot, though they are older than they should be.
@@ -214,8 +219,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
       enclave_status_html:
         type: path
         description: >-
@@ -238,8 +242,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
   snapshot:
     short_description: Take, list, restore or delete snapshots of members' disks
     description: >-
@@ -256,8 +259,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
       enclave_snapshot:
         type: raw
         description: The snapshot's name.
@@ -294,8 +296,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
       enclave_site:
         type: str
         description: Which site in sites.yml to use, if that file lists several.
@@ -315,8 +316,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
       enclave_members:
         type: raw
         description: The members to reboot. The default is all.
@@ -353,8 +353,7 @@ argument_specs:
     options:
       enclave_name:
         type: raw
-        description: The enclave's name, of up to 32 letters, digits and hyphens.
-        required: true
+        description: The enclave's name, of up to 32 letters, digits and hyphens. It is required.
       enclave_members:
         type: raw
         description: The members to release. The default is all.

@@ -1,5 +1,5 @@
 ---
 - name: Start the leases of the enclave's nodes anew
   bolted.metal.enclave_lease:
-    name: "{{ enclave_name }}"
-    site: "{{ enclave_site | default(none) }}"
+    name: "{{ enclave_name | default('') }}"
+    chosen_site: "{{ enclave_site | default(none) }}"

@@ -3,4 +3,4 @@
   bolted.metal.image_deletion:
     name: "{{ image_delete_name }}"
     public: "{{ image_delete_public }}"
-    site: "{{ image_delete_site }}"
+    chosen_site: "{{ image_delete_site }}"

@@ -7,4 +7,4 @@
     from: "{{ image_import_from }}"
     offer: "{{ image_import_offer }}"
     public: "{{ image_import_public }}"
-    site: "{{ image_import_site }}"
+    chosen_site: "{{ image_import_site }}"

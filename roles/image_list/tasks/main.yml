@@ -1,5 +1,5 @@
 ---
 - name: List the images that the project has or may take
   bolted.metal.image_info:
-    site: "{{ image_list_site }}"
+    chosen_site: "{{ image_list_site }}"
   register: image_list_result

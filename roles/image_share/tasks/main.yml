@@ -4,4 +4,4 @@
     name: "{{ image_share_name }}"
     with: "{{ image_share_with }}"
     state: "{{ image_share_state }}"
-    site: "{{ image_share_site }}"
+    chosen_site: "{{ image_share_site }}"

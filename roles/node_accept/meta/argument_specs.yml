@@ -20,6 +20,9 @@ argument_specs:
         type: bool
         description: Only show the nodes' values, and what has changed since you last accepted them.
         default: false
+      node_accept_digest:
+        type: str
+        description: The digest that the preview printed. It is needed if the values of an accepted node have changed.
       node_accept_site:
         type: str
         description: Which site in sites.yml to use, if that file lists several.

@@ -3,4 +3,5 @@
   bolted.metal.node_acceptance:
     nodes: "{{ node_accept_nodes }}"
     preview: "{{ node_accept_preview }}"
-    site: "{{ node_accept_site }}"
+    digest: "{{ node_accept_digest }}"
+    chosen_site: "{{ node_accept_site }}"

@@ -3,4 +3,4 @@
   bolted.metal.node_console_info:
     node: "{{ node_console_node }}"
     lines: "{{ node_console_lines }}"
-    site: "{{ node_console_site }}"
+    chosen_site: "{{ node_console_site }}"

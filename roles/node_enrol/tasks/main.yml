@@ -4,5 +4,5 @@
     nodes: "{{ node_enrol_nodes }}"
     new_tpm: "{{ node_enrol_new_tpm }}"
     memory_encryption: "{{ node_enrol_memory_encryption }}"
-    site: "{{ node_enrol_site }}"
+    chosen_site: "{{ node_enrol_site }}"
     ek_roots: "{{ node_enrol_ek_roots }}"

@@ -1,4 +1,4 @@
 ---
 - name: List the nodes that the project has or may take
   bolted.metal.node_info:
-    site: "{{ node_list_site }}"
+    chosen_site: "{{ node_list_site }}"

@@ -4,4 +4,4 @@
     nodes: "{{ node_maintain_nodes }}"
     reason: "{{ node_maintain_reason }}"
     done: "{{ node_maintain_done }}"
-    site: "{{ node_maintain_site }}"
+    chosen_site: "{{ node_maintain_site }}"

@@ -3,4 +3,4 @@
   bolted.metal.node_reclamation:
     nodes: "{{ node_reclaim_nodes }}"
     reason: "{{ node_reclaim_reason }}"
-    site: "{{ node_reclaim_site }}"
+    chosen_site: "{{ node_reclaim_site }}"

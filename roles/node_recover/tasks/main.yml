@@ -3,7 +3,7 @@
   bolted.metal.node_recovery:
     nodes: "{{ node_recover_nodes }}"
     wipe_disks: "{{ node_recover_wipe_disks }}"
-    site: "{{ node_recover_site }}"
+    chosen_site: "{{ node_recover_site }}"
   when: node_recover_timer is undefined
 
 - name: Have a timer do that

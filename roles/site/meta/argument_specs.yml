@@ -39,7 +39,7 @@ argument_specs:
           optional.
       site_mtu:
         type: raw
-        description: The MTU of tenants' networks, from 1500 to 9000.
+        description: The MTU of tenants' networks, from 1500 to 9214.
         default: 1500
       site_rotate:
         type: raw

@@ -2,5 +2,5 @@
 - name: Compare the switches and BMCs with the database
   bolted.metal.site_audit:
     repair: "{{ site_audit_repair }}"
-    site: "{{ site_audit_site }}"
+    chosen_site: "{{ site_audit_site }}"
     html: "{{ site_audit_html }}"

@@ -4,4 +4,4 @@
     since: "{{ site_log_since }}"
     until: "{{ site_log_until }}"
     file: "{{ site_log_file }}"
-    site: "{{ site_log_site }}"
+    chosen_site: "{{ site_log_site }}"

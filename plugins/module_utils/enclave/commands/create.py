@@ -17,7 +17,7 @@ from ..member import access, disks
 from ..request import custom_kernel, networks, placement
 from ..request.spec import Spec
 from ..state import declaration, record
-from ..state.changes import check_change, check_left_out
+from ..state.changes import check_change, check_left_out, check_weakening
 from ..state.enclave import Enclave
 from ..state.member import Member
 from ..state.run import Run
@@ -38,6 +38,7 @@ class Extras:
     forced: Collection[str] = ()
     accept_rollback: Collection[str] = ()
     given: Collection[str] = ()  # the variables that the run sets, without their prefix
+    weakened: Collection[str] = ()
 
 
 def plan(site: Site, spec: Spec, extras: Extras) -> bool:
@@ -173,6 +174,7 @@ def _propose(
         check_left_out(old, spec, [*extras.given, "shares"] if is_deleting_all else extras.given)
         _give_way(site, old, spec)
         check_change(old, spec, fresh)
+        check_weakening(old.spec, spec, extras.weakened)
     spec.subnet = spec.subnet or site.warden.offer_subnet(name=spec.name)
     spec.disk_size = f"{spec.group('').disk_bytes >> 20}M"
 

@@ -14,6 +14,7 @@ from .. import destruction
 from ..member import mounts
 from ..request import spec, user_data
 from ..state import lock, record
+from ..state.changes import WEAKENINGS
 from ..state.enclave import enclave_folder
 from ..state.freshness import StaleCopy
 from ..state.run import Run
@@ -25,10 +26,12 @@ from . import create, existing, last_create, reboot, release, snapshots
 Result = dict[str, Any]
 
 
-def begin(intent: str, settings: Mapping[str, Any], playbook: int, say: Say) -> Result:
+def begin(intent: str, settings: Mapping[str, Any], playbook: int, say: Say, default_site: str | None = None) -> Result:
     variables.check(settings, [variables.STRICT])
     given = {key.removeprefix("enclave_"): value for key, value in settings.items()}
     name = values.name(given.get("name"), "enclave_name")
+    if default_site and not (given.get("site") or record.find(name)):
+        given["site"] = default_site
     for hook in ("before_admission", "after_admission", "on_revocation"):
         if given.get(hook):
             given[hook] = str(Path(str(given[hook]).strip()).expanduser().absolute())
@@ -75,15 +78,18 @@ def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
     doomed = values.names(given.get("delete_shares"), "a share in enclave_delete_shares")
     accepted = values.names(given.get("accept_rollback"), "a member in enclave_accept_rollback")
     said = [key for key, value in given.items() if value is not None]
-    extras = create.Extras(secrets, seed, given.get("replace"), doomed, _forced(given), accepted, said)
+    weakened = [
+        values.choice(word.lower().removeprefix("enclave_"), "enclave_weaken", WEAKENINGS)
+        for word in values.words(given.get("weaken"))
+    ]
+    extras = create.Extras(secrets, seed, given.get("replace"), doomed, _forced(given), accepted, said, weakened)
     with _connect(name, given, wanted.borrow, say) as site:
         return {"changed": create.plan(site, wanted, extras)}
 
 
 def _forced(given: Mapping[str, Any]) -> list[str]:
     """Return the members and nodes in enclave_force_off."""
-    words = (word.strip().lower() for item in values.items(given.get("force_off")) for word in str(item).split(","))
-    return [word for word in words if word]
+    return [word.lower() for word in values.words(given.get("force_off"))]
 
 
 def _confirmed(name: str, given: Mapping[str, Any], key: str) -> bool:

@@ -1,10 +1,11 @@
 """What a run on an enclave is about to do, for --check and --diff."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from ... import check_mode
 from ...errors import counted
 from ..member import mounts
+from ..request.spec import Spec
 from ..state import stored_form
 from ..state.enclave import Enclave
 from ..state.member import Member
@@ -26,6 +27,32 @@ def _leave(enclave: Enclave, members: Iterable[Member]) -> None:
         check_mode.skips(f"shut {member.name} down, and hand {member.node} back{scrubbed}")
 
 
+def _ways(spec: Spec) -> list[str]:
+    out = [f"egress to {way['to']} on {way['protocol']} port {way['port']}" for way in spec.egress]
+    return out + [
+        f"{door['protocol']} port {door['port']}, from {source} to port {door['member_port']} of {door['member']}"
+        for door in spec.publish
+        for source in door["sources"]
+    ]
+
+
+# What running members would notice, each with the words for gaining it and for losing it.
+NOTICED: list[tuple[str, str, Callable[[Enclave], list[str]]]] = [
+    ("mount", "unmount", lambda one: [f"{share['path']}, share {share['name']}" for share in one.spec.shares]),
+    ("open", "close", lambda one: _ways(one.spec)),
+    ("let in", "shut out", lambda one: [f"the SSH key that ends in {key[-12:]}" for key in one.spec.ssh_keys]),
+    ("add", "remove", lambda one: [f"the secret {name}" for name in one.secrets]),
+    ("join", "leave", lambda one: [f"the network {net['name']} at each next boot" for net in one.spec.networks]),
+]
+
+
+def _effects(old: Enclave, enclave: Enclave) -> Iterator[str]:
+    for gain, loss, listing in NOTICED:
+        before, after = listing(old), listing(enclave)
+        yield from (f"{loss} {one}" for one in before if one not in after)
+        yield from (f"{gain} {one}" for one in after if one not in before)
+
+
 def create(
     old: Enclave | None,
     enclave: Enclave,
@@ -41,6 +68,8 @@ def create(
     for name, share in enclave.shares.items():
         if share.made_size != share.size:
             check_mode.skips(f"{'resize' if share.made_size else 'make'} share {name}, to hold {share.size >> 20}M")
+    for effect in _effects(old, enclave) if old and old.placed() else ():
+        check_mode.skips(effect)
     _leave(enclave, (enclave.members[name] for name in leaving))
     for name, disk in replacing.items():
         check_mode.skips(f"give {name} new keys, and the disk '{disk}'")

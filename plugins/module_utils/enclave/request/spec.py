@@ -119,6 +119,7 @@ def parse(given: Mapping[str, Any]) -> Spec:
     def present(key: str) -> bool:
         return given.get(key) not in (None, "")
 
+    values.filled(given, ("profile", "placement", "select", *FLAGS), "enclave_")
     profile = values.choice(given["profile"], "enclave_profile", PROFILES) if present("profile") else "attested"
     sealed = profile == "sealed"
     grouped = groups.parse(given.get("groups") or {}, sealed)
@@ -279,12 +280,16 @@ def _egress(value: object) -> list[Egress]:
 def _published(item: object, spec: Spec) -> Published:
     what = "enclave_publish"
     entry = values.fields(item, f"an entry of {what}", ("port", "member"), ("member_port", "protocol", "sources"))
+    if not values.items(entry.get("sources")):
+        raise BoltedError(
+            f"an entry of {what} lacks sources: list who may connect, or write 'sources: 0.0.0.0/0' for everybody"
+        )
     return {
         "port": values.number(entry["port"], f"a port in {what}", 1, 65535),
         "member": values.choice(entry["member"], f"the member in {what}", spec.member_names()),
         "member_port": values.number(entry.get("member_port", entry["port"]), f"a member_port in {what}", 1, 65535),
         "protocol": _protocol(entry, what),
         "sources": [
-            str(values.network(one, f"a source in {what}")) for one in _limited(entry.get("sources", "0.0.0.0/0"), what)
+            str(values.network(one, f"a source in {what}")) for one in _limited(values.words(entry["sources"]), what)
         ],
     }

@@ -47,6 +47,10 @@ def config(text: str) -> dict[str, Any]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise BoltedError(f"{WHAT} is not valid YAML at line {mark.line + 1 if mark else 1}") from None
+    except ValueError:
+        raise BoltedError(f"{WHAT} has a date or a number that cannot be: correct it, or put it in quotes") from None
+    except RecursionError:
+        raise BoltedError(f"{WHAT} is nested too deeply") from None
     if not isinstance(found, dict):
         raise BoltedError(f"{WHAT} starts with {CONFIG}, but is not a mapping of keys")
     return found

@@ -1,7 +1,8 @@
 """Trust rule 9: what a later run may change. A later run cannot lower an enclave's protection."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
+from ... import values
 from ...client.federation import lender
 from ...errors import BoltedError
 from ..request.groups import Group
@@ -41,6 +42,35 @@ def check_left_out(old: Enclave, spec: Spec, given: Collection[str]) -> None:
         on_purpose = " ".join(f"-e enclave_{key}=[]" for key in missing)
         advice = f"Nothing was changed. Give it again, or to remove it on purpose, add {on_purpose}"
         raise BoltedError("\n".join([f"{old.name} has members that are running.", *lines, advice]))
+
+
+def _grace(spec: Spec) -> int:
+    return values.duration(spec.watch_grace, "enclave_watch_grace")
+
+
+def _has_wider_policy(was: Spec, spec: Spec) -> bool:
+    old, new = was.tenant_policy, spec.tenant_policy
+    return bool(old and new and not old.covers(new))
+
+
+def _drops(key: str) -> tuple[str, Callable[[Spec, Spec], bool]]:
+    return "is left out", lambda was, spec: bool(getattr(was, key)) and not getattr(spec, key)
+
+
+# What a later run may loosen only if enclave_weaken names it, each with how, and the test for that.
+WEAKENINGS: dict[str, tuple[str, Callable[[Spec, Spec], bool]]] = {
+    "watch_grace": ("is longer", lambda was, spec: was.watch and _grace(spec) > _grace(was)),
+    "watch_interval": ("is longer", lambda was, spec: was.watch and spec.watch_interval > was.watch_interval),
+    "policy": ("accepts firmware that it did not", _has_wider_policy),
+    **{key: _drops(key) for key in ("webhook", "on_revocation", "before_admission", "after_admission")},
+}
+
+
+def check_weakening(was: Spec, spec: Spec, meant: Collection[str]) -> None:
+    found = {key: how for key, (how, is_so) in WEAKENINGS.items() if is_so(was, spec)}
+    if lines := [f"enclave_{key} {how}, which weakens {was.name}." for key, how in found.items() if key not in meant]:
+        advice = f"Nothing was changed. Put it back, or if you mean it, add -e enclave_weaken={','.join(found)}"
+        raise BoltedError("\n".join([*lines, advice]))
 
 
 def check_change(old: Enclave, spec: Spec, fresh: Collection[str] = ()) -> None:

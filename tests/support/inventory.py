@@ -1,0 +1,47 @@
+"""The example inventory, and ways to change it."""
+
+import copy
+
+import yaml
+
+from ansible_collections.bolted.metal.plugins.module_utils.site import inventory, prepare
+from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
+from isolation.config import Site
+
+from . import CHECKOUT
+
+EXAMPLE = yaml.safe_load((CHECKOUT / "inventories/example/group_vars/all.yml").read_bytes())
+GROUPS = yaml.safe_load((CHECKOUT / "inventories/example/hosts.yml").read_bytes())
+SETTINGS = {key.removeprefix("site_"): value for key, value in EXAMPLE.items()}
+HOSTS = {group.removeprefix("bolted_"): members["hosts"] for group, members in GROUPS.items() if group != "ungrouped"}
+FSID = "2f1c2f0e-0000-4000-8000-000000000000"
+
+
+def parse(change=lambda site, hosts: None):
+    site, hosts = copy.deepcopy((SETTINGS, HOSTS))
+    change(site, hosts)
+    return inventory.parse(site, hosts)
+
+
+def node(name, **settings):
+    return lambda site, _: site["nodes"][name].update(settings)
+
+
+def project(**settings):
+    return lambda site, _: site["projects"]["physics"].update(settings)
+
+
+def whole(**settings):
+    return lambda site, _: site.update(settings)
+
+
+def deploy(root, site=None, rotate=None):
+    folder, site = StateFolder(root), site or parse()
+    folder.rotate(site, rotate)
+    folder.prune(site)
+    facts = prepare.prepare(folder, site, {"ceph": {"ceph1": "10.0.0.1"}}, {"airlock_timeout": 3600})
+    folder.write("tls/ca.pem", "a certificate")
+    entry = {"url": "https://site", "gateway": {"address": "gateway"}, "ceph": {}}
+    for name in site.projects:
+        prepare.bundles(folder, name, "example", entry, "ssh-ed25519 AAAA comment")
+    return folder, facts, Site.model_validate_json((root / "isolation/site.json").read_bytes())
