@@ -82,7 +82,7 @@ def _bring_back(simulation, controller, name):
             variables["enclave_subnet"] = "10.99.0.0/24"
         elif hung and "enclave_force_off" in run.said:
             simulation.run(person, "enclave_reboot", enclave_name=name, enclave_members=hung, enclave_force_off=hung)
-        elif "it is cut off after" in run.said:
+        elif "it is cut off after" in run.said or any(one.state == "stopping" for one in simulation.site.systems()):
             simulation.pass_time(layout.BOOT_TIMEOUT)
         elif "too few free nodes" in run.said or "run node_accept" in run.said:
             _recover_nodes(simulation)

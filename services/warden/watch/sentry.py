@@ -15,7 +15,7 @@ from ..model import Name, Serial, Settings
 from ..state_store import StateStore
 from . import outside
 from .cutoff import Cutter
-from .silence import Silence
+from .silence import IF_HUNG, Silence
 from .spool import Spool
 from .watcher import Watched, Watcher, watched
 
@@ -70,7 +70,7 @@ class Sentry:
             problems = outside.ask_service(self._settings, enclave, "ways", nodes, label=one.enclave)
         except Refused as error:
             return f"nothing comes back from it, and {error}"
-        return problems[one.member.node]["message"] if one.member.node in problems else ""
+        return f"{problems[one.member.node]['message']}. {IF_HUNG}" if one.member.node in problems else ""
 
     def _tell_of_the_stale(self) -> None:
         """Tell the webhook, once, of each member that is past its grace and has not been cut off."""

@@ -12,6 +12,7 @@ from .watcher import AGENT_PORT, Watched
 STALL_SECONDS = 2
 KNOCK_SECONDS = 3
 LOOK_SECONDS = 20
+IF_HUNG = "If it has hung instead, run enclave_reboot with its name in enclave_force_off"
 
 
 def is_dark(address: str) -> bool:
@@ -97,9 +98,9 @@ class Silence:
         peers = [other for other in members if other.enclave == one.enclave]
         for group in (peers, members):
             if len(group) > 1 and all(other.serial in quiet for other in group):
-                return "all the members have fallen silent together, so the fault is taken to be the site's"
+                return f"all the members have fallen silent together, so the fault is taken to be the site's. {IF_HUNG}"
         lender = one.member.node.rpartition(".")[0]
         there = [other for other in peers if other.member.node.rpartition(".")[0] == lender]
         if lender and all(other.serial in quiet for other in there):
-            return f"nothing is heard from site {lender}, so the line to it may be down"
+            return f"nothing is heard from site {lender}, so the line to it may be down. {IF_HUNG}"
         return self._ask_site(one, [other for other in there if other.serial in quiet])

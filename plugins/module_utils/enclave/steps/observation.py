@@ -88,8 +88,9 @@ class Observation:
                 if self._network_trouble:
                     return "stale", self._network_trouble
                 return "unreachable", (
-                    f"SSH does not answer with its host key ({done.reason}). If it is not just waiting for storage, "
-                    f"run enclave_reboot -e enclave_members={member.name} -e enclave_force_off={member.name}"
+                    f"SSH does not answer with its host key ({done.reason}). If it is neither shutting down nor "
+                    f"waiting for storage, run enclave_reboot -e enclave_members={member.name} "
+                    f"-e enclave_force_off={member.name}"
                 )
         except GatewayDown as error:
             return "stale", str(error)
