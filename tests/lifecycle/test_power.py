@@ -176,3 +176,17 @@ def test_a_lease_that_ended_while_the_service_was_down_can_still_be_renewed(site
     succeeded(site.run("ann", "enclave_create", **work.wanted))
     site.wait(900)
     assert observe.powered(site) == {"n1", "n2"}
+
+
+def test_a_node_that_a_restored_service_gives_back_to_an_enclave_waits_for_the_provider(site, work):
+    site.back_up_service()
+    site.fail("switch sw1")
+    work.run("release", abandon="work", force_off="work-1,work-2")
+    work.run("create")
+    site.restore_service()
+    site.mend("switch sw1")
+    site.wait(60)
+    failed(work.run("create"), "ask the provider to run node_reclaim -e node_reclaim_nodes=n1,n2")
+    succeeded(site.run("provider", "node_reclaim", node_reclaim_nodes=["n1", "n2"]))
+    succeeded(site.run("provider", "node_recover"))
+    succeeded(work.run("create"))

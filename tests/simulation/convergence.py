@@ -78,6 +78,8 @@ def _bring_back(simulation, controller, name):
             variables["enclave_replace"] = dict(restores)
         elif members := re.findall(r"(\S+) stopped while .* rolled back", run.said):
             variables["enclave_accept_rollback"] = members
+        elif strays := re.findall(r"node_reclaim_nodes=(\S+)", run.said):
+            simulation.run("provider", "node_reclaim", node_reclaim_nodes=strays[0].split(","))
         elif "choose another enclave_subnet" in run.said:
             variables["enclave_subnet"] = "10.99.0.0/24"
         elif hung and "enclave_force_off" in run.said:

@@ -39,7 +39,14 @@ def check_keys(site: Site, name: str, enclave: Enclave | None) -> list[str]:
     strays = [
         node for node, view in site.service.nodes().items() if view.mine and view.label == name and node not in known
     ]
-    if strays or theirs not in (None, enclave and enclave.fingerprint):
+    is_anothers = theirs not in (None, enclave and enclave.fingerprint)
+    if strays and enclave and not is_anothers:
+        raise BoltedError(
+            f"the site says that {name} has {', '.join(strays)}, and this copy of its keys does not. Fetch the newer "
+            f"copy, if {_holder(site, name)} has one. If not, the site has been restored from a backup: ask the "
+            f"provider to run node_reclaim -e node_reclaim_nodes={','.join(strays)}"
+        )
+    if strays or is_anothers:
         raise BoltedError(
             f"enclave {name} exists, but its current keys are not in {enclave_folder(name)}. {_holder(site, name)} "
             "holds it: choose another enclave_name, or fetch that folder. docs/keys.md says what to do if it is lost"
