@@ -11,7 +11,7 @@ DAMAGE = "echo test > /sys/fs/ext4/$$(basename $$(findmnt -no SOURCE /))/trigger
 # These are the commands with which release 0.1.0 made an encrypted share.
 AS_THE_RELEASE_MADE_IT = """mount -t tmpfs none /mnt; cd /mnt; mkdir stored opened share
 ceph-fuse --conf /etc/bolted/ceph.conf --id bolted-physics -r /bolted-physics stored < /dev/null
-trap 'umount /mnt/opened /mnt/stored' EXIT
+trap 'umount opened; sync -f stored; until umount stored; do sleep 1; done' EXIT
 echo {key} | gocryptfs -q -masterkey=stdin -deterministic-names -noprealloc stored/safe.*/{name} opened
 rm opened/*; truncate -s 128M opened/image
 mke2fs -q -t ext4 -b 4096 -m 0 -E nodiscard,assume_storage_prezeroed=1,root_owner={owner}:{owner} opened/image
