@@ -8,6 +8,7 @@ SCRATCH = Path("/tmp")  # each filer's own
 CEPH_CONF = SCRATCH / "ceph.conf"
 SAMBA = SCRATCH / "samba"
 LEASE_SECONDS = 30
+JOB_MOUNT_SECONDS = 85  # A job has one try, and a client that was killed holds its folder for a minute.
 
 
 def place(layer: str, share: str) -> Path:
@@ -29,7 +30,7 @@ log_file = ""
 log_max_recent = 100
 client_fs = {order.cluster.filesystem}
 client_oc = false
-client_mount_timeout = 30
+client_mount_timeout = {JOB_MOUNT_SECONDS if order.job else 30}
 client_die_on_failed_dentry_invalidate = false
 client_die_on_failed_remount = false
 """
