@@ -1,6 +1,7 @@
 .DEFAULT_GOAL := help
 VENV := .lab/cache/venv
 SIMULATED := tests/contracts tests/lifecycle tests/simulation
+GALAXY := tests/promises/test_galaxy.py
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH):/usr/sbin:/sbin
 export ANSIBLE_COLLECTIONS_PATH := $(CURDIR)/collections
 # The pinned compiler, with the build's own cache.
@@ -40,6 +41,7 @@ check: install ## Lint, check types and run the unit tests, with no lab
 
 check-ansible:
 	ansible-lint -q
+	pytest --quiet $(GALAXY)
 
 check-go:
 	@$(GO); set -x; test -z "$$(gofmt -l firmware lab)" && go -C firmware vet -trimpath ./... \
@@ -51,7 +53,7 @@ check-python:
 	PYTHONPATH=collections:services lint-imports --no-cache --no-logo
 	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package filer --package emulator --package switchsim
 	mypy firmware/pin.py
-	pytest --quiet $(SIMULATED:%=--ignore=%)
+	pytest --quiet $(SIMULATED:%=--ignore=%) --ignore=$(GALAXY)
 
 check-simulation:
 	pytest --quiet $(SIMULATED)

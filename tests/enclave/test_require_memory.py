@@ -22,7 +22,7 @@ OWN_KERNEL = {"image": None, "launch": {"kernel": "/boot/vmlinuz"}}
 
 def asked(required=True, **more):
     given = {"name": "research", "image": "debian", "nodes": 1, "subnet": "10.20.0.0/24"}
-    return spec.parse(given | {"require_memory_encryption": required} | more)
+    return spec.parse(given | ({} if required is None else {"require_memory_encryption": required}) | more)
 
 
 def published(answer):

@@ -6,14 +6,15 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate
 from ansible_collections.bolted.metal.plugins.module_utils.client.federation import Federation
+from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import departure, runner
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import revocations
 from isolation import nodes
 from simulation.simulation import simulation
+from warden.model import CutOff
 from warden.reconcile import exports
-from warden.storage.disks import Disks
 from warden.watch.cutoff import Cutter
 
 
@@ -81,35 +82,36 @@ def use_the_first_vlan(patch):
 
 
 def export_one_disk_to_all(patch):
-    real = exports._tgt
-    patch.setattr(exports, "_tgt", lambda *words: real(*(one.replace("/disk.a-2", "/disk.a-1") for one in words)))
+    real = exports.order
+    patch.setattr(exports, "order", lambda *given: real(*given).replace(b"/disk.a-2", b"/disk.a-1"))
 
 
 def _at_each_boot(patch, harm):
-    real = Disks._clone
+    real = Warden.disk_ensure
 
-    def clone(disks, pool, image, part, name):
+    def ensure(warden, disk, image, size):
         if image is None:
-            harm(disks, name)
-        real(disks, pool, "debian", part, name)
+            harm(warden, disk)
+        real(warden, disk, None if disk in warden.disks(disk[-8:].ljust(64, "0")) else "debian", size)
 
-    patch.setattr(Disks, "_clone", clone)
+    patch.setattr(Warden, "disk_ensure", ensure)
 
 
 def clone_anew(patch):
-    _at_each_boot(patch, Disks.disk_delete)
+    _at_each_boot(patch, Warden.disk_delete)
 
 
 def roll_back(patch):
-    _at_each_boot(patch, lambda disks, name: disks.snapshot_restore(name, "monday"))
+    _at_each_boot(patch, lambda warden, disk: warden.snapshot_restore(disk, "monday"))
 
 
 def drop_snapshots(patch):
-    _at_each_boot(patch, lambda disks, name: disks.snapshot_delete(name, "monday"))
+    _at_each_boot(patch, lambda warden, disk: warden.snapshot_delete(disk, "monday"))
 
 
 def skip_the_shutdown(patch):
-    patch.setattr(departure.running_kernel, "record", lambda *_: False)
+    patch.setattr(departure, "_order", lambda *_: "")
+    patch.setattr(departure.shutdown, "wait", lambda *_: {})
 
 
 def skip_the_scrub(patch):
@@ -129,6 +131,7 @@ def cut_nobody_off(patch):
 
 def record_no_revocation(patch):
     patch.setattr(revocations, "record_cut_offs", lambda *_: False)
+    patch.setattr(CutOff, "bars", lambda *_: False)
 
 
 def ask_nobody(patch):
@@ -144,7 +147,7 @@ CASES = [
     (reboot, clone_anew, "a disk that nobody named is deleted"),
     (reboot, roll_back, "an acknowledged write is lost"),
     (reboot, drop_snapshots, "a snapshot that nobody named is deleted"),
-    (reboot, skip_the_shutdown, "a healthy member's power is cut with no shutdown"),
+    (reboot, skip_the_shutdown, "a running member's power is cut with no shutdown"),
     (release, skip_the_scrub, "a node is free with keys in its memory"),
     (release, keep_networks, "a VLAN is left behind"),
     (intruder, cut_nobody_off, "a revoked member still has its disk"),
