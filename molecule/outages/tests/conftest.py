@@ -1,5 +1,7 @@
 """Three QEMU members that write all the time. The tests share their boots, so the files run in order."""
 
+import inspect
+
 import pytest
 from harness import observe
 from harness.files import SHARES
@@ -23,12 +25,19 @@ def other():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def ledgers(watched, safe, other):
-    """By the enclave's name, the ledger on each root disk."""
-    enclaves = (watched, safe, other)
+def running(request, watched, safe, other):
+    """Only the enclaves that the chosen tests use, so that one test can be run quickly."""
+    used = {name for test in request.session.items for name in inspect.signature(test.function).parameters}
+    enclaves = [one for one in (watched, safe, other) if used & {one.name, "ledgers"}]
     try:
         together(*(lambda one=one: one.run("create").succeeded() for one in enclaves))
-        yield {one.name: Ledger(one).start() for one in enclaves}
+        yield enclaves
     finally:
         delete_together(*enclaves)
     assert observe.disks("physics") == observe.disks("genomics") == []
+
+
+@pytest.fixture(scope="session")
+def ledgers(running):
+    """By the enclave's name, the ledger on each root disk."""
+    return {one.name: Ledger(one).start() for one in running}

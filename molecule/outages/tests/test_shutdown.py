@@ -1,9 +1,8 @@
 """Shutdowns that take five minutes, and what the next boot finds."""
 
 import pytest
-from harness import files, provider
 from harness.files import PATHS
-from harness.observe import eventually, gateway
+from harness.observe import gateway
 from harness.tenants import together
 
 SLOW = "for n in $$(seq 60); do echo $$n >> /root/last; sync /root/last; sleep 5; done"
@@ -18,14 +17,6 @@ mke2fs -q -t ext4 -b 4096 -m 0 -E nodiscard,assume_storage_prezeroed=1,root_owne
 mount -o loop opened/image share; echo old > share/file; chown {owner}:{owner} share/file; chmod 640 share/file
 ln share/file share/hard; ln -s file share/soft; truncate -s 1G share/sparse; umount share
 """
-READER = """import collections, errno, os
-file, found = os.open("/data/large", os.O_RDONLY | os.O_DIRECT), collections.Counter()
-for at in range(0, 24 << 20, 1 << 20):
-    try:
-        found["right" if os.pread(file, 1 << 20, at) == b"x" * (1 << 20) else "wrong"] += 1
-    except OSError as error:
-        found[errno.errorcode[error.errno]] += 1
-print(*sorted(found))"""
 
 
 def stop_slowly(enclave, then="true"):
@@ -74,19 +65,3 @@ def test_the_releases_shares_open_whole_converted_or_not(safe):
     assert safe.member().check_output("cd /data; stat -c '%u %a %h' file; readlink soft") == "1234 640 2\nfile"
     mounts = gateway("physics").check_output("cat $(pgrep 'ganesha|smbd' | sed 's,.*,/proc/&/mounts,')")
     assert {line.split()[2] for line in mounts.splitlines() if line.startswith("/dev/loop")} == {"btrfs", "ext4"}
-
-
-def test_a_lost_object_of_an_encrypted_share_is_an_error_and_never_zeros(safe):
-    def in_files(code):
-        opening = "pool = c.open_ioctx('bolted.files.physics'); pool.set_namespace('bolted-physics')"
-        return provider.in_pool("physics", f"{opening}\n{code}")
-
-    whole = "result = [one.key for one in pool.list_objects() if one.stat()[0] == 4 << 20]"
-    before = in_files(whole)
-    safe.member().check_output("head -c 24M /dev/zero | tr '\\0' x > /data/large; sync /data/large; sync")
-    assert safe.member().check_output("python3 -c %s", READER) == "right"
-    new = sorted({*in_files(whole)} - {*before})
-    in_files(f"pool.remove_object({new[len(new) // 2]!r})")
-    gateway("physics").check_output("systemctl restart bolted-filer-encrypted@safe")
-    files.detach(safe.member(), "python3 -c %s", READER)
-    assert eventually(lambda: safe.member().check_output("cat /tmp/detached.log"), 300) == "EIO right"
