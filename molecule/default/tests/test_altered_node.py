@@ -24,7 +24,7 @@ def test_the_altered_node_got_no_key_no_disk_and_never_the_enclaves_vlan(researc
     assert b"iqn." not in altered
     assert sorted(observe.disks("physics")) == ["research-1", "research-2"]
 
-    history = list(csv.reader(switch.check_output("journalctl --unit watch-ports --output cat").splitlines()))
+    history = list(csv.reader(switch.check_output("journalctl -I --unit watch-ports --output cat").splitlines()))
     tags = {port: {row[3] for row in history if len(row) == 4 and row[2] == port} for port in ("swp1", "swp2")}
     assert str(research.record["vlan"]) in tags["swp1"]
     assert len(tags["swp2"]) == 1 and str(research.record["vlan"]) not in tags["swp2"]
