@@ -32,3 +32,4 @@ bugfixes:
   - The roles ignored a ``site`` from ``module_defaults``, and acted on the default site.
   - "``known_accounts: root, ADMIN`` was read as one account."
   - A missing ``enclave_name``, and user data that YAML cannot build, are reported in one line.
+  - Two firmware builds that shared a cache could spoil each other's downloads.

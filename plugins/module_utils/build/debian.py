@@ -55,29 +55,29 @@ def bootstrap(root: Path, packages: Iterable[str], given_mirror: str | None, *op
 def unpack(pins: Mapping[str, Mapping[str, str]], cache: Path, given_mirror: str | None) -> Path:
     """Return a directory that holds the pinned packages' files. Each is checked against its digest first."""
     root = cache / "unpacked" / files.sha256("".join(sorted(pin["sha256"] for pin in pins.values())).encode())[:16]
-    if not root.exists():
-        root.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
-            for pin in pins.values():
-                files.run("dpkg-deb", "--extract", download(pin, cache, given_mirror), f"{scratch}/root")
-            Path(scratch, "root").rename(root)
+    with files.locked(root.parent):
+        if not root.exists():
+            with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
+                for pin in pins.values():
+                    files.run("dpkg-deb", "--extract", download(pin, cache, given_mirror), f"{scratch}/root")
+                Path(scratch, "root").rename(root)
     return root
 
 
 def download(pin: Mapping[str, str], cache: Path, given_mirror: str | None) -> Path:
     path = cache / "packages" / Path(pin["file"]).name
-    if not path.exists() or files.sha256_file(path) != pin["sha256"]:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        url = f"{mirror(given_mirror)}/{pin['file']}"
-        try:
-            # Not Ansible's open_url, since the firmware also builds without Ansible.
-            with urllib.request.build_opener().open(url, timeout=120) as source, path.open("wb") as file:
-                shutil.copyfileobj(source, file)
-        except OSError as error:
-            raise BoltedError(
-                f"cannot fetch {url}: {error}. If Debian has replaced it, point firmware_build_mirror at a snapshot "
-                "of the archive, or move the pins on with 'make pins'"
-            ) from None
-        if files.sha256_file(path) != pin["sha256"]:
-            raise BoltedError(f"{url} does not have its pinned digest: use another mirror")
+    with files.locked(path.parent):
+        if not path.exists() or files.sha256_file(path) != pin["sha256"]:
+            url = f"{mirror(given_mirror)}/{pin['file']}"
+            try:
+                # Not Ansible's open_url, since the firmware also builds without Ansible.
+                with urllib.request.build_opener().open(url, timeout=120) as source, path.open("wb") as file:
+                    shutil.copyfileobj(source, file)
+            except OSError as error:
+                raise BoltedError(
+                    f"cannot fetch {url}: {error}. If Debian has replaced it, point firmware_build_mirror at a "
+                    "snapshot of the archive, or move the pins on with 'make pins'"
+                ) from None
+            if files.sha256_file(path) != pin["sha256"]:
+                raise BoltedError(f"{url} does not have its pinned digest: use another mirror")
     return path

@@ -184,9 +184,10 @@ def _linuxboot(init: bytes, boot: Path, tools: Tools, cache: Path) -> bytes:
     vmlinuz = next(boot.glob("boot/vmlinuz-*"))
     directory = boot / "usr/lib/modules" / vmlinuz.name.removeprefix("vmlinuz-")
     indexes = cache / "indexes" / f"{boot.name}-{tools.root.name}"
-    if not (indexes / "modules.alias").exists():
-        for name, data in tools.depmod(directory).items():
-            files.write(indexes / name, data)
+    with files.locked(indexes.parent):
+        if not (indexes / "modules.alias").exists():
+            for name, data in tools.depmod(directory).items():
+                files.write(indexes / name, data)
 
     def read(path: str) -> bytes:
         return ((indexes if (indexes / path).exists() else directory) / path).read_bytes()

@@ -61,15 +61,15 @@ def write(
 
 def _tools(root: Path, pin: Mapping[str, str], cache: Path, mirror: str | None) -> Path:
     kept = cache / "edk2" / files.sha256(" ".join([root.name, pin["sha256"], *TOOLS]).encode())[:16]
-    if not kept.exists():
-        kept.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cache, prefix="work-") as scratch:
-            sandbox = Sandbox(root, Path(scratch))
-            sandbox.extract(debian.download(pin, cache, mirror), "*/BaseTools/Source", "*/MdePkg/Include")
-            # Their makefiles also name libuuid, which none of these tools calls.
-            settings = ("PYTHON_COMMAND=python3", "LIBS=-lCommon")
-            sandbox.run("make", JOBS, "--directory=BaseTools/Source/C", *settings, *TOOLS)
-            Path(scratch, "BaseTools/Source").rename(kept)
+    with files.locked(kept.parent):
+        if not kept.exists():
+            with tempfile.TemporaryDirectory(dir=cache, prefix="work-") as scratch:
+                sandbox = Sandbox(root, Path(scratch))
+                sandbox.extract(debian.download(pin, cache, mirror), "*/BaseTools/Source", "*/MdePkg/Include")
+                # Their makefiles also name libuuid, which none of these tools calls.
+                settings = ("PYTHON_COMMAND=python3", "LIBS=-lCommon")
+                sandbox.run("make", JOBS, "--directory=BaseTools/Source/C", *settings, *TOOLS)
+                Path(scratch, "BaseTools/Source").rename(kept)
     return kept
 
 
