@@ -48,12 +48,24 @@ def test_a_frozen_disk_gives_a_sound_image_with_no_trace_of_the_identity(tmp_pat
     files.run("xfs_repair" if kind == "xfs" else "e2fsck", "-n", "-f", tmp_path / "root")
 
 
-def test_a_key_that_was_deleted_from_ext4_is_gone_too(tmp_path):
-    image = simple(tmp_path, system() | {"/old-key": b"SECRET"})
-    mounted(image, "rm old-key")
-    assert holds(image, b"SECRET")
-    derive.generalise(image, record("ext4"))
-    assert not holds(image, b"SECRET")
+@pytest.mark.parametrize("kind", ["ext4", "xfs"])
+@pytest.mark.parametrize(
+    "deletion",
+    [
+        "rm old-key",
+        "truncate -s 3 old-key",
+        "exec 3<old-key; rm old-key",
+        "rm old-key; sync; fsfreeze -f .; fsfreeze -u .; fallocate -l $(( $(stat -fc '%a*%S' .) - 300000 )) room",
+    ],
+    ids=["deleted", "cut", "still open", "under space that is reserved"],
+)
+def test_a_key_that_was_deleted_is_gone_too(tmp_path, kind, deletion):
+    image, copy = simple(tmp_path, system() | {"/old-key": b"key" + b"SECRET" * 2000}, kind), tmp_path / "disk.copy"
+    mounted(image, f"{deletion}; fsfreeze -f .; {COPY}; fsfreeze -u .")
+    derive.finish(copy, record(kind))
+    assert holds(copy, b"SECRET")
+    derive.generalise(copy, record(kind))
+    assert not holds(copy, b"SECRET")
 
 
 def crashed(tmp_path, kind):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .. import files
 from ..errors import BoltedError
-from . import sparse
+from . import contents, sparse
 from .filesystem import Entry
 
 # Our own mark before a listing, or an entry up to its name, whose length it gives.
@@ -111,14 +111,19 @@ class Xfs:
             )
 
     def erase(self, emptied: Collection[Entry], removed: Collection[Entry]) -> None:
-        """Each file keeps its name and its blocks, which XFS allows past a file's end."""
+        """Each file keeps its name. The partition is then made anew, of its metadata and the named files' data."""
         inodes = sorted({entry.inode for entry in (*emptied, *removed)})
-        about = self._about(inodes, "bmap -d", "stack")
         self._script((line for inode in inodes for line in (f"inode {inode}", "write core.size 0")), "-x")
+        dump, metadata = self._copy.with_suffix(".dump"), self._copy.with_suffix(".metadata")
+        files.run("xfs_metadump", "-o", "-f", self._copy, dump)
+        files.run("xfs_mdrestore", dump, metadata)
+        sparse.copy_in(self._image, self._offset, metadata)
+        sizes = {entry.inode: entry.size for _, entry in contents.regular_files(self, self.root)}
         with self._image.open("r+b") as image, self._copy.open("rb") as copy:
-            for said in about.values():
-                for _, start, length in self._extents(said):
-                    for at in range(start, start + length, self._block):
-                        os.pwrite(image.fileno(), b"\n" * self._block, self._offset + at)
-                start, length = map(int, re.findall(rb"byte offset (\d+), length (\d+)", said)[0])
-                os.pwrite(image.fileno(), os.pread(copy.fileno(), length, start), self._offset + start)
+            for inode, bmap in self._about(sizes, "bmap -d").items():
+                for place, start, length in self._extents(bmap):
+                    end = start + min(length, sizes[inode] - place)
+                    for at in range(start, end, sparse.CHUNK):
+                        os.pwrite(
+                            image.fileno(), os.pread(copy.fileno(), min(sparse.CHUNK, end - at), at), self._offset + at
+                        )
