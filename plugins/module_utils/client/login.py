@@ -7,6 +7,7 @@ import shlex
 import shutil
 import socket
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from .. import files
 
 # The process id of the playbook, in a task. Anywhere else, a login lasts until it is closed.
 playbook: int | None = None
+REFUSED_SECONDS = 30
 # It outlives each task, and ends the login and removes its folder however the playbook ends.
 USHER = """owner=$1 folder=$2; shift 2
 while kill -0 "$owner"; do sleep 0.5; done
@@ -32,6 +34,12 @@ def _dial(path: Path) -> socket.socket:
         connection.connect(str(path))
         unless_connected.pop_all()
     return connection
+
+
+def _was_just_refused(errors: Path) -> bool:
+    """sshd shuts out an address from which a wrong key comes three times in a row, and all who share it."""
+    is_recent = errors.exists() and time.time() - errors.stat().st_mtime < REFUSED_SECONDS
+    return is_recent and b"Permission denied" in errors.read_bytes()
 
 
 class Login:
@@ -76,15 +84,17 @@ class Login:
             yield
 
     def _log_in(self) -> None:
-        for stale in filter(Path.is_socket, self._folder.iterdir()):
-            stale.unlink(missing_ok=True)
-        (self._folder / "config").write_text(self._config)
-        # Should the usher be killed, an idle login still ends.
-        command, quiet = [*self._ssh, "-fNM", "-o", "ControlPersist=10m", self._alias], subprocess.DEVNULL
-        with (self._folder / "errors").open("w+b") as errors:
-            if subprocess.run(command, stdin=quiet, stdout=quiet, stderr=errors, check=False).returncode:
-                errors.seek(0)
-                raise LoginFailed(" ".join(errors.read().decode(errors="replace").split()))
+        errors = self._folder / "errors"
+        if not _was_just_refused(errors):
+            for stale in filter(Path.is_socket, self._folder.iterdir()):
+                stale.unlink(missing_ok=True)
+            (self._folder / "config").write_text(self._config)
+            # Should the usher be killed, an idle login still ends.
+            command, quiet = [*self._ssh, "-fNM", "-o", "ControlPersist=10m", self._alias], subprocess.DEVNULL
+            with errors.open("wb") as file:
+                if not subprocess.run(command, stdin=quiet, stdout=quiet, stderr=file, check=False).returncode:
+                    return
+        raise LoginFailed(" ".join(errors.read_text(errors="replace").split()))
 
     def proxy_command(self) -> str:
         """Return a ProxyCommand for an ssh that should travel inside this login."""
