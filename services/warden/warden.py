@@ -166,6 +166,7 @@ class Warden:
                     changes.learn(state, name, enclave, memo)
             changes.set_enclave(state, name, enclave, self._reserved(), follows)
         if old:
+            self._bulletins.store_versions()  # so that Ceph has the one in a payload before that is launched
             self._succession.try_keeping(name)
         else:
             with suppress(Refused):
