@@ -59,7 +59,7 @@ type Config struct {
 type agent struct {
 	Config
 	claim     Claim
-	identity  *tpm.Identity // nil in open mode
+	identity  *tpm.Identity // nil in a mode that does not attest
 	transport *rsa.PrivateKey
 	publicPEM string
 	launched  chan struct{}
@@ -70,6 +70,9 @@ type agent struct {
 	halves  halves
 	key     []byte
 	staged  *staged
+
+	disks    []Disk // as the last survey found them
+	erasures map[string]Erasure
 }
 
 // Run returns nil once a kernel is loaded and its launch is measured. After a refused payload it keeps
@@ -136,7 +139,7 @@ func (a *agent) start(ctx context.Context) error {
 		return err
 	}
 	a.publicPEM = string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
-	if a.claim.Mode == Open {
+	if !a.claim.attests() {
 		return nil
 	}
 	if a.TPM == nil {

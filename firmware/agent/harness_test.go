@@ -33,7 +33,6 @@ type fakePlatform struct {
 	kernel, initrd []byte
 	cmdline        string
 	entries        map[string][]byte
-	wiped          bool
 	encryption     memory.Encryption
 }
 
@@ -52,9 +51,11 @@ func (p *fakePlatform) SetBootEntries(entries map[string][]byte) error {
 	return nil
 }
 
-func (p *fakePlatform) WipeDisks() error {
-	p.wiped = true
-	return nil
+func (*fakePlatform) Erase(disk Disk, limit time.Duration) (string, error) {
+	if disk.Model == "locked" {
+		return "", errors.New("it is locked")
+	}
+	return "zeros within " + limit.String(), nil
 }
 
 func (*fakePlatform) EventLog() ([]byte, error)     { return nil, nil }

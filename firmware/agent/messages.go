@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 )
 
 // The limits on what the agent reads. docs/limits.md lists them.
@@ -28,6 +29,7 @@ const (
 	Open     = "open"     // take a payload and launch, with no Keylime
 	Inspect  = "inspect"  // attest and never launch: for release and enrolment
 	Repair   = "repair"   // the same, but clear the TPM first, and take a repair order: for recovery
+	Clean    = "clean"    // neither attest nor launch: for erasing the disks of a node that was in an open enclave
 )
 
 // Claim says what this boot is for, and whose signature the firmware obeys.
@@ -37,6 +39,9 @@ type Claim struct {
 	AgentID string            `json:"agent_id"` // new for each visit to an airlock
 	Key     ed25519.PublicKey `json:"key"`
 }
+
+func (c Claim) attests() bool  { return c.Mode != Open && c.Mode != Clean }
+func (c Claim) launches() bool { return c.Mode == Open || c.Mode == Attested }
 
 var (
 	agentID   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,79}$`)
@@ -48,7 +53,7 @@ func parseClaim(raw []byte) (claim Claim, err error) {
 	case err != nil:
 	case claim.Format != format:
 		err = fmt.Errorf("format %d is not %d", claim.Format, format)
-	case claim.Mode != Attested && claim.Mode != Open && claim.Mode != Inspect && claim.Mode != Repair:
+	case !slices.Contains([]string{Attested, Open, Inspect, Repair, Clean}, claim.Mode):
 		err = fmt.Errorf("unknown mode %q", claim.Mode)
 	case !agentID.MatchString(claim.AgentID):
 		err = errors.New("bad agent_id")

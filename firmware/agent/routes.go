@@ -25,7 +25,7 @@ func (a *agent) routes() http.Handler {
 		"GET " + keylimeAPI + "/keys/pubkey": a.pubkey,
 		"GET /bolted/v1/status":              a.status,
 	}
-	if a.claim.Mode != Open {
+	if a.claim.attests() {
 		routes["GET "+keylimeAPI+"/quotes/integrity"] = a.quote
 		routes["POST /bolted/v1/activate"] = a.activate
 		routes["GET /bolted/v1/eventlog"] = a.eventLog
@@ -34,9 +34,11 @@ func (a *agent) routes() http.Handler {
 	if a.claim.Mode == Repair {
 		routes["POST /bolted/v1/repair"] = a.repair
 	}
-	if a.claim.Mode == Inspect || a.claim.Mode == Repair {
+	if !a.claim.launches() {
 		routes["GET /bolted/v1/hardware"] = a.hardware
 		routes["GET /bolted/v1/boot-entries"] = a.bootEntries
+		routes["POST /bolted/v1/erase"] = a.erase
+		routes["GET /bolted/v1/erase"] = a.erased
 	} else {
 		routes["POST "+keylimeAPI+"/keys/ukey"] = a.takeU
 		routes["GET "+keylimeAPI+"/keys/verify"] = a.proveKey

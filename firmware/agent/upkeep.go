@@ -4,22 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"time"
 )
 
-// This file is for the provider's boots, which can launch nothing: enrolment and recovery.
-
-// The further states of a boot in mode repair.
-const (
-	stateRepairing = "repairing"
-	stateRepaired  = "repaired"
-)
+// This file is for the boots that can launch nothing: enrolment, release and recovery.
 
 // Board is the machine, as enrolment and recovery need it.
 type Board interface {
 	Survey() (Hardware, error)
 	BootEntries() (map[string][]byte, error)
 	SetBootEntries(map[string][]byte) error
-	WipeDisks() error
+	// Erase says how it has erased a disk. A limit of zero is none.
+	Erase(disk Disk, limit time.Duration) (method string, err error)
 	// RequestTPMClear asks UEFI to clear the TPM at the next boot.
 	RequestTPMClear() error
 }
@@ -36,9 +32,10 @@ type Hardware struct {
 
 // Disk is a local disk.
 type Disk struct {
-	Name  string `json:"name"`
-	Model string `json:"model"`
-	Size  int64  `json:"size"`
+	Name   string `json:"name"`
+	Model  string `json:"model"`
+	Serial string `json:"serial"`
+	Size   int64  `json:"size"`
 }
 
 // NIC is a network port. Its speed is in Mbit/s.
@@ -50,15 +47,15 @@ type NIC struct {
 
 // Device is a PCI function.
 type Device struct {
-	Class string `json:"class"`
-	ID    string `json:"id"`
+	Class  string `json:"class"`
+	ID     string `json:"id"`
+	Driven bool   `json:"driven"` // whether this firmware has a driver for it
 }
 
 // RepairOrder says what to undo.
 type RepairOrder struct {
 	header
-	BootEntries map[string][]byte `json:"boot_entries"` // nil leaves them as they are
-	WipeDisks   bool              `json:"wipe_disks"`
+	BootEntries map[string][]byte `json:"boot_entries"`
 }
 
 // clearTPM drops a tenant's passwords, keys and NV indexes. The endorsement key and the PCRs stay as they are.
@@ -75,8 +72,9 @@ func (a *agent) clearTPM() error {
 
 func (a *agent) hardware(url.Values, []byte) (results, error) {
 	found, err := a.Platform.Survey()
-	if err != nil {
-		return nil, err
+	a.disks = found.Disks
+	if err != nil || a.identity == nil {
+		return results{"hardware": found}, err
 	}
 	certificate, err := a.identity.EKCertificate()
 	return results{"hardware": found, "ek_certificate": certificate}, err
@@ -87,33 +85,22 @@ func (a *agent) bootEntries(url.Values, []byte) (results, error) {
 	return results{"boot_entries": entries}, err
 }
 
-// repair answers at once, since a disk can take hours. The status says when it is done.
 func (a *agent) repair(_ url.Values, body []byte) (results, error) {
-	if a.state != stateWaiting {
-		return nil, fmt.Errorf("nothing can be repaired in state %s", a.state)
-	}
 	var order RepairOrder
-	err := openSigned(a.claim.Key, "repair", body, &order)
+	if err := a.openOrder("repair", body, &order); err != nil {
+		return nil, err
+	}
+	return results{}, a.Platform.SetBootEntries(order.BootEntries)
+}
+
+// openOrder decodes an order that the claimed key has signed for this boot.
+func (a *agent) openOrder(kind string, body []byte, order interface{ check(string) error }) error {
+	err := openSigned(a.claim.Key, kind, body, order)
 	if err == nil {
 		err = order.check(digest([]byte(a.publicPEM)))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the repair is refused: %w", err)
+		return fmt.Errorf("the order to %s is refused: %w", kind, err)
 	}
-	a.state = stateRepairing
-	go func() {
-		var err error
-		if order.BootEntries != nil {
-			err = a.Platform.SetBootEntries(order.BootEntries)
-		}
-		if order.WipeDisks {
-			err = errors.Join(err, a.Platform.WipeDisks())
-		}
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		if a.state = stateRepaired; err != nil {
-			_ = a.fail(err)
-		}
-	}()
-	return results{}, nil
+	return nil
 }

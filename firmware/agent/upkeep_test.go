@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -37,27 +38,53 @@ func TestRecoveryClearsATenantsPasswordsAndKeepsTheEndorsementKey(t *testing.T) 
 	}
 }
 
-func TestOnlyTheClaimedKeyOrdersARepair(t *testing.T) {
+func TestOnlyTheClaimedKeyOrdersARepairOrAnErasure(t *testing.T) {
 	public, private, _ := ed25519.GenerateKey(nil)
 	_, other, _ := ed25519.GenerateKey(nil)
-	a := &agent{Config: Config{Platform: &fakePlatform{}}, claim: Claim{Key: public}, state: stateWaiting}
-	order := RepairOrder{header: header{format, digest(nil), 1}, WipeDisks: true}
-	stale := RepairOrder{header: header{format, digest([]byte("another boot")), 1}, WipeDisks: true}
-	for _, body := range [][]byte{sign(other, "repair", order), sign(private, "launch", order), sign(private, "repair", stale)} {
-		if _, err := a.repair(nil, body); err == nil {
-			t.Fatalf("took %s", body)
+	a := &agent{Config: Config{Platform: &fakePlatform{}}, claim: Claim{Key: public}}
+	order, stale := header{format, digest(nil), 1}, header{format, digest([]byte("another boot")), 1}
+	for kind, take := range map[string]handler{"repair": a.repair, "erase": a.erase} {
+		for _, body := range [][]byte{sign(other, kind, order), sign(private, "launch", order), sign(private, kind, stale)} {
+			if _, err := take(nil, body); err == nil {
+				t.Fatalf("took %s", body)
+			}
+		}
+		if _, err := take(nil, sign(private, kind, order)); err != nil {
+			t.Fatal(err)
 		}
 	}
-	if _, err := a.repair(nil, sign(private, "repair", order)); err != nil {
-		t.Fatal(err)
+}
+
+func TestOnlyTheDisksThatAreNamedAreErased(t *testing.T) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	a := &agent{Config: Config{Platform: &fakePlatform{}}, claim: Claim{Key: public}}
+	a.disks = []Disk{{Name: "sda"}, {Name: "sdb", Model: "locked"}, {Name: "sdc"}}
+	ask := func(handle handler, disks ...string) (string, error) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		answer, err := handle(nil, sign(private, "erase", EraseOrder{header{format, digest(nil), 1}, disks, 60}))
+		return string(must(json.Marshal(answer))), err
+	}
+	if _, err := ask(a.erase, "sda", "../mem"); err == nil || must(ask(a.erased)) != `{"disks":{}}` {
+		t.Fatalf("an unknown disk gave %v", err)
+	}
+	must(ask(a.erase, "sda", "sdb"))
+	for strings.Contains(must(ask(a.erased)), `{"method":"","error":""}`) {
+		runtime.Gosched()
+	}
+	const want = `{"disks":{"sda":{"method":"zeros within 1m0s","error":""},"sdb":{"method":"","error":"it is locked"}}}`
+	if _, err := ask(a.erase, "sdc"); err == nil || must(ask(a.erased)) != want {
+		t.Fatalf("a second order gave %v, and left %s", err, must(ask(a.erased)))
 	}
 }
 
 func TestABootThatCanLaunchTouchesNoDiskOrBootEntry(t *testing.T) {
-	for mode, want := range map[string][2]bool{Attested: {}, Open: {}, Inspect: {true, false}, Repair: {true, true}} {
+	for mode, want := range map[string][2]bool{
+		Attested: {}, Open: {}, Inspect: {true, false}, Clean: {true, false}, Repair: {true, true},
+	} {
 		mux := (&agent{claim: Claim{Mode: mode}}).routes()
-		got := [2]bool{serves(mux, "GET", "/bolted/v1/hardware"), serves(mux, "POST", "/bolted/v1/repair")}
-		if got != want || serves(mux, "POST", "/bolted/v1/launch") == want[0] {
+		got := [2]bool{serves(mux, "POST", "/bolted/v1/erase"), serves(mux, "POST", "/bolted/v1/repair")}
+		if got != want || serves(mux, "GET", "/bolted/v1/hardware") != want[0] || serves(mux, "POST", "/bolted/v1/launch") == want[0] {
 			t.Errorf("mode %s serves %s", mode, must(json.Marshal(got)))
 		}
 	}

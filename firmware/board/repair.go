@@ -7,10 +7,8 @@ import (
 	"io"
 	"os"
 	"regexp"
-	"unsafe"
 
 	"github.com/u-root/u-root/pkg/efivarfs"
-	"golang.org/x/sys/unix"
 
 	"bolted/firmware/machine"
 )
@@ -70,32 +68,6 @@ func SetBootEntries(variables efivarfs.EFIVar, wanted map[string][]byte) error {
 		}
 	}
 	return err
-}
-
-// Wipe makes every sector of every local disk read as zeros. The disks work at once.
-func Wipe() (err error) {
-	found := disks("/")
-	results := make(chan error)
-	for _, disk := range found {
-		go func() { results <- zero("/dev/"+disk.Name, uint64(disk.Size)) }()
-	}
-	for range found {
-		err = errors.Join(err, <-results)
-	}
-	return err
-}
-
-func zero(path string, size uint64) error {
-	device, err := os.OpenFile(path, os.O_WRONLY|unix.O_EXCL, 0)
-	if err != nil {
-		return err
-	}
-	defer device.Close()
-	whole := [2]uint64{0, size}
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, device.Fd(), unix.BLKZEROOUT, uintptr(unsafe.Pointer(&whole))); errno != 0 {
-		return fmt.Errorf("zeroing %s: %w", path, errno)
-	}
-	return device.Sync()
 }
 
 // RequestTPMClear asks UEFI, which can whatever passwords are set, to clear the TPM at the next boot.

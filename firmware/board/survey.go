@@ -1,8 +1,9 @@
-// Package board is what the provider does to a server between tenants: it lists the hardware, and undoes what a
-// tenant may have left. No firmware that can launch a tenant's kernel calls it.
+// Package board lists a server's hardware, and undoes what a tenant may have left in its firmware. No boot that can
+// launch a tenant's kernel calls it.
 package board
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -48,7 +49,8 @@ func Survey(root string) agent.Hardware {
 	}
 	for _, device := range glob(filepath.Join(root, "sys/bus/pci/devices/*")) {
 		hex := func(name string) string { return strings.TrimPrefix(read(device, name), "0x") }
-		found.PCI = append(found.PCI, agent.Device{Class: hex("class"), ID: hex("vendor") + ":" + hex("device")})
+		_, undriven := os.Stat(device + "/driver")
+		found.PCI = append(found.PCI, agent.Device{Class: hex("class"), ID: hex("vendor") + ":" + hex("device"), Driven: undriven == nil})
 	}
 	return found
 }
@@ -57,10 +59,16 @@ func disks(root string) (found []agent.Disk) {
 	for _, block := range glob(filepath.Join(root, "sys/block/*")) {
 		_, absent := os.Stat(block + "/device")
 		if size := number(10, block, "size") * 512; absent == nil && size > 0 && read(block, "hidden") != "1" {
-			found = append(found, agent.Disk{Name: filepath.Base(block), Model: read(block, "device/model"), Size: size})
+			found = append(found, agent.Disk{Name: filepath.Base(block), Model: read(block, "device/model"), Serial: serial(block), Size: size})
 		}
 	}
 	return found
+}
+
+// serial is the number on the drive's label. NVMe, virtio and SCSI each keep it in another place.
+func serial(block string) string {
+	page, _ := os.ReadFile(block + "/device/vpd_pg80")
+	return strings.Trim(cmp.Or(read(block, "device/serial"), read(block, "serial"), string(page[min(4, len(page)):])), " \x00")
 }
 
 // Disks lists the disks that have appeared so far.

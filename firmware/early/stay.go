@@ -56,7 +56,7 @@ func Stay() error {
 		})
 	}
 	server := Resident(member, setPeers)
-	server.Progress = progress
+	server.Progress, server.CloseLocalDisks = progress, closeLocalDisks
 	if member.Disk.Stack != nil {
 		server.Stamp = advanceStamp
 	}

@@ -31,14 +31,23 @@ type Server struct {
 	Progress func() uint64
 	// Stamp moves an encrypted disk's stamp on, and returns it.
 	Stamp func() (uint64, error)
+	// CloseLocalDisks comes before the shutdown of a member that is leaving its node.
+	CloseLocalDisks func() ([]LocalDisk, error)
+}
+
+// LocalDisk says whether a disk may hold something in the clear from this boot.
+type LocalDisk struct {
+	agent.Disk
+	Written bool `json:"written"`
 }
 
 // Serve returns only on failure.
 func (s *Server) Serve(address netip.Addr) error {
 	return serve(netip.AddrPortFrom(address, Port), s.Gateway, routes{
-		"GET /bolted/v1/status":    s.status,
-		"POST /bolted/v1/bulletin": s.bulletin,
-		"POST /bolted/v1/stamp":    s.stamp,
+		"GET /bolted/v1/status":       s.status,
+		"POST /bolted/v1/bulletin":    s.bulletin,
+		"POST /bolted/v1/stamp":       s.stamp,
+		"POST /bolted/v1/local-disks": s.localDisks,
 	})
 }
 
@@ -75,6 +84,14 @@ func (s *Server) stamp(*http.Request) (results, error) {
 	}
 	stamp, err := s.Stamp()
 	return results{"stamp": stamp}, err
+}
+
+func (s *Server) localDisks(*http.Request) (results, error) {
+	if s.CloseLocalDisks == nil {
+		return nil, errors.ErrUnsupported
+	}
+	disks, err := s.CloseLocalDisks()
+	return results{"disks": disks}, err
 }
 
 func (s *Server) bulletin(r *http.Request) (results, error) {

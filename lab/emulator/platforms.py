@@ -7,7 +7,7 @@ FIRMWARE = CACHE / "platforms"
 BUILD = {
     "firmware_build_output": str(FIRMWARE),
     "firmware_build_cache": str(caches.BUILD),
-    "firmware_build_flash_drivers": "virtio_net",
+    "firmware_build_flash_drivers": "virtio_net,ahci",
 }
 
 

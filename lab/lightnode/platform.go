@@ -55,8 +55,9 @@ func (p *platform) Survey() (agent.Hardware, error) {
 // A light node has no UEFI and no disks.
 func (p *platform) BootEntries() (map[string][]byte, error) { return map[string][]byte{}, nil }
 func (p *platform) SetBootEntries(map[string][]byte) error  { return nil }
-func (p *platform) WipeDisks() error                        { return nil }
 func (p *platform) RequestTPMClear() error                  { return errors.ErrUnsupported }
+
+func (p *platform) Erase(agent.Disk, time.Duration) (string, error) { return "", errors.ErrUnsupported }
 
 // Load runs no kernel. It reads the member's identity from the archive that the agent appended.
 func (p *platform) Load(_, initrd []byte, _ string) error {

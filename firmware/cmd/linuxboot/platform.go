@@ -15,6 +15,7 @@ import (
 
 	"bolted/firmware/agent"
 	"bolted/firmware/board"
+	"bolted/firmware/erase"
 	"bolted/firmware/machine"
 	"bolted/firmware/memory"
 	"bolted/firmware/tpm"
@@ -91,11 +92,8 @@ func (platform) SetBootEntries(entries map[string][]byte) error {
 	return board.SetBootEntries(variables, entries)
 }
 
-func (platform) WipeDisks() error {
-	if err := board.FindDisks(); err != nil {
-		return err
-	}
-	return board.Wipe()
+func (platform) Erase(disk agent.Disk, limit time.Duration) (string, error) {
+	return erase.Disk(disk.Name, disk.Size, limit)
 }
 
 func (platform) RequestTPMClear() error { return board.RequestTPMClear() }

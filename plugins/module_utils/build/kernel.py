@@ -30,10 +30,14 @@ NICS = {
 }
 DISKS = {
     "nvme": "BLK_DEV_NVME",
+    "vmd": "VMD",
     "ahci": "ATA SATA_AHCI",
     "megaraid_sas": "MEGARAID_SAS",
     "mpt3sas": "SCSI_MPT3SAS",
+    "mpi3mr": "SCSI_MPI3MR",
     "smartpqi": "SCSI_SMARTPQI",
+    "hpsa": "SCSI_HPSA",
+    "aacraid": "SCSI_AACRAID",
     "virtio_blk": "VIRTIO_MENU VIRTIO_PCI VIRTIO_BLK",
 }
 MAKE = (

@@ -29,9 +29,9 @@ FASTER = (
     "sha512_generic", "jitterentropy_rng", "drbg",
 )  # fmt: skip
 
-# LinuxBoot loads these only for enrolment and recovery, and a member loads disks' drivers only for its scratch space.
+# LinuxBoot loads these only when it can launch nothing, and a member loads disks' drivers only for its scratch space.
 UPKEEP = ("efivarfs", "sd_mod")
-DISKS = ("nvme", "ahci", "megaraid_sas", "mpt3sas", "smartpqi", "virtio_blk")
+DISKS = ("nvme", "vmd", "ahci", "megaraid_sas", "mpt3sas", "mpi3mr", "smartpqi", "hpsa", "aacraid", "virtio_blk")
 # LinuxBoot asks these whether memory is encrypted: the first on Intel's CPUs, the second on AMD's.
 MEMORY = ("msr", "ccp")
 
