@@ -90,6 +90,7 @@ CALLS = {
     "disk_delete": Call(Disks.disk_delete, changes=True),
     "disk_extents": Call(Disks.disk_extents, changes=False),
     "disk_read": Call(Disks.disk_read, changes=False),
+    "disk_write": Call(Disks.disk_write, changes=True),
     "snapshots": Call(Disks.snapshots, changes=False),
     "snapshot_take": Call(Disks.snapshot_take, changes=True),
     "snapshot_restore": Call(Disks.snapshot_restore, changes=True),

@@ -1,13 +1,14 @@
-"""Reads a member's encrypted disk with no kernel's help. docs/formats.md has the layout."""
+"""Reads a member's encrypted disk, or changes its key, with no kernel's help. docs/formats.md has the layout."""
 
 from collections.abc import Callable, Iterator
 
 from . import header, thin
 from .crypt import Crypt
 from .integrity import Integrity
+from .rekey import key_of, rekeyed
 from .storage import Storage
 
-__all__ = ["written"]
+__all__ = ["key_of", "rekeyed", "written"]
 
 
 def written(read: Callable[[int, int], bytes], key: bytes, block: int) -> Iterator[tuple[int, bytes]]:

@@ -35,7 +35,7 @@ class Integrity:
         self.size: int = sectors * SECTOR // PAGE
         self._storage = storage
         self.journal = Journal(storage, start + PAGE, sections)
-        self._areas: int = start + PAGE + sections * SECTION
+        self.areas: int = start + PAGE + sections * SECTION
         self._tags = (-1, b"")
 
     def pages(self, numbers: Iterable[int]) -> Iterator[tuple[int, bytes, bytes]]:
@@ -56,7 +56,7 @@ class Integrity:
 
     def _run(self, first: int, count: int) -> tuple[bytes, bytes]:
         area, at = divmod(first, AREA_PAGES)
-        start = self._areas + area * AREA
+        start = self.areas + area * AREA
         if self._tags[0] != area:
             self._tags = area, self._storage.read(start, AREA_TAGS)
         return self._storage.read(start + AREA_TAGS + at * PAGE, count * PAGE), self._tags[1][at * TAG :]

@@ -46,10 +46,21 @@ def _page(section: bytes, slot: int) -> tuple[bytes, bytes]:
     return bytes(data), tag
 
 
+def empty_section(index: int) -> bytes:
+    """A section with no entry in use, from the first lap, as the kernel formats it."""
+    section = bytearray(SECTION)
+    for at in ENTRIES:
+        ENTRY.pack_into(section, at, UNUSED << 32, b"", b"")
+    for sector in range(SECTION // SECTOR):
+        struct.pack_into("<Q", section, (sector + 1) * SECTOR - STAMP, min(LAPS) ^ (index << 32) ^ sector)
+    return bytes(section)
+
+
 class Journal:
     """The pages that are newer here than in their own places. It holds up to 64 MiB."""
 
     def __init__(self, storage: Storage, start: int, count: int) -> None:
+        self.count = count
         sections: list[bytes] = []
         while batch := min(count - len(sections), MAX_READ // SECTION):
             data = storage.read(start + len(sections) * SECTION, batch * SECTION)

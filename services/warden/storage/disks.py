@@ -42,7 +42,7 @@ def _full_size(pool: Any, disk: str) -> int:
 
 
 class Disks:
-    """Only `disk_delete`, `snapshot_restore`, `snapshot_delete` and an ephemeral volume lose what a member wrote."""
+    """Only `disk_delete`, `disk_write`, `snapshot_restore`, `snapshot_delete` and an ephemeral volume lose data."""
 
     def __init__(self, ceph: Ceph, files: Files, images: Images, exported: Callable[[], Collection[str]]) -> None:
         self._ceph, self._files, self._images, self._exported = ceph, files, images, exported
@@ -161,6 +161,11 @@ class Disks:
         """Return the bytes in base64. There are fewer at the disk's end."""
         with self._ceph.pool() as pool, rbd.Image(pool, disk, snapshot, read_only=True) as image:
             return base64.b64encode(image.read(offset, length)).decode() if offset < image.size() else ""
+
+    def disk_write(self, disk: Name, offset: NonNegativeInt, data: bytes) -> None:
+        with self._working_on(disk) as pool, _opened(pool, disk) as image:
+            self._refuse_if_exported(disk)
+            image.write(data, offset)
 
     def snapshots(self, disk: Name) -> dict[str, float]:
         """Return each snapshot's time, by name."""

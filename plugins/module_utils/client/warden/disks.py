@@ -2,6 +2,8 @@
 
 # mypy: warn-return-any=false
 
+import base64
+
 from .answers import Extents
 from .caller import Caller
 
@@ -38,6 +40,9 @@ class DiskCalls(Caller):
         """Return the bytes in base64. There are fewer at the disk's end."""
         return self._read("disk_read", disk=disk, snapshot=snapshot, offset=offset, length=length)
 
+    def disk_write(self, data: bytes, disk: str, offset: int) -> None:
+        self._change("disk_write", data, disk=disk, offset=offset)
+
     def snapshots(self, disk: str) -> dict[str, float]:
         """Return each snapshot's time, by name."""
         return self._read("snapshots", disk=disk)
@@ -50,3 +55,7 @@ class DiskCalls(Caller):
 
     def snapshot_delete(self, disk: str, name: str) -> None:
         self._change("snapshot_delete", disk=disk, name=name)
+
+
+def disk_bytes(warden: DiskCalls, disk: str, snapshot: str | None, offset: int, length: int) -> bytes:
+    return base64.b64decode(warden.disk_read(disk=disk, snapshot=snapshot, offset=offset, length=length))
