@@ -41,12 +41,15 @@ def main() -> None:
     parser.add_argument("--address", default="0.0.0.0")
     parser.add_argument("--port", type=int, default=8443)
     parser.add_argument("--check", type=Path, help="only say whether the service could start with this as site.json")
+    parser.add_argument("--lost", action="store_true", help="only make a database in place of one that has no backup")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
 
     site = Site.model_validate_json((options.check or options.config / "site.json").read_bytes())
     if options.check:
         return store.check(options.database, site)
+    if options.lost:
+        return store.replace_lost(options.database, site)
     service = Service(site, store.Store(options.database, site), partial(run_role, options.config), survey.connect)
     repeat(service.nodes.tidy, TIDY_SECONDS)
     repeat(partial(service.fabric.sync, site.switches), RETRY_SECONDS)

@@ -2,7 +2,7 @@
 
 import time
 
-from . import bmc
+from . import bmc, leftovers, limits
 from .config import Site
 from .fabric import Fabric
 from .ledger import Actor, note
@@ -25,7 +25,7 @@ class Auditor:
 
     def check(self, actor: Actor) -> list[Finding]:
         """Change nothing. What was not found last time goes into the audit log."""
-        found, unused = [], self._unused_networks()
+        found, unused = self._withheld(), self._unused_networks()
         for switch, report in self._fabric.inspect(self._site.switches).items():
             if isinstance(report, SwitchError):
                 found.append(Finding(subject=switch, message=f"cannot be read: {report}", repairable=False))
@@ -42,6 +42,18 @@ class Auditor:
                     note(db, actor, "found", finding.subject, finding.message)
             self.findings, self.finished = found, time.time()
         return found
+
+    def _withheld(self) -> list[Finding]:
+        """Nodes that tenants cannot have, for a reason that the provider may not have noticed."""
+        with self._store.transaction() as db:
+            rows = [row for row in db.execute("SELECT * FROM nodes") if row["name"] in self._site.nodes]
+        found = [(row["name"], row["reason"]) for row in rows if row["reason"].startswith(leftovers.WAITING)]
+        found += [
+            (row["name"], f"is not rented, since nothing isolates its link {link}: unplug it, or see accept_links")
+            for row in rows
+            for link in limits.stray_links(self._site.nodes[row["name"]], row)
+        ]
+        return [Finding(subject=name, message=message, repairable=False, fault=False) for name, message in found]
 
     def _unused_networks(self) -> list[Finding]:
         with self._store.transaction() as db:

@@ -51,12 +51,16 @@ class Node(Frozen):
     by_name_only: bool = False
     reserved_for: list[str] = []
     labels: dict[str, str] = {}
+    keep_disks: list[str] = []  # serial numbers, and the PCI ids of storage controllers
+    accept_links: list[str] = []  # in lower case
 
     def switches(self) -> set[str]:
         return {nic.port.switch for nic in self.nics}
 
 
 class Project(Frozen):
+    identity: str = ""  # which a later project of the same name does not share
+    inherits: bool = False  # whether what was left under its name is its own
     tokens: dict[str, str]  # each person's, by its SHA-256
     hold_token: str = ""  # the SHA-256 of its warden's
     gateway: Port

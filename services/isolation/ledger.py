@@ -29,8 +29,13 @@ def note(db: sqlite3.Connection, actor: Actor, action: str, subject: str, detail
     log.info("%s: %s %s %s", *entry[1:])
 
 
+def _before(table: str) -> str:
+    """The last row that a table had when the project got its name."""
+    return f"coalesce((SELECT {table} FROM projects WHERE name = :project), 0)"
+
+
 def entries(db: sqlite3.Connection, reader: Actor, after: int, since: float, until: float) -> list[sqlite3.Row]:
-    own = "" if reader.provider else "AND project = :project"
+    own = "" if reader.provider else f"AND project = :project AND id > {_before('log')}"
     query = f"SELECT * FROM log WHERE id > :after AND time >= :since AND time < :until {own} ORDER BY id LIMIT {PAGE}"
     return db.execute(query, {"after": after, "since": since, "until": until, "project": reader.project}).fetchall()
 
@@ -38,7 +43,7 @@ def entries(db: sqlite3.Connection, reader: Actor, after: int, since: float, unt
 def node_hours(db: sqlite3.Connection, reader: Actor, since: float, until: float) -> dict[str, float]:
     rows = db.execute(
         "SELECT project, sum(max(0, min(coalesce(ended, :now), :until) - max(began, :since))) / 3600.0"
-        " FROM leases WHERE :all OR project = :project GROUP BY project",
+        f" FROM leases WHERE :all OR (project = :project AND rowid > {_before('lease')}) GROUP BY project",
         {"now": time.time(), "since": since, "until": until, "all": reader.provider, "project": reader.project},
     )
     return dict(rows.fetchall())

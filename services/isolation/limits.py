@@ -1,10 +1,11 @@
 """What a project may have: quotas, reservations, leases and grants."""
 
+import json
 import math
 import sqlite3
 import time
 
-from .config import Site
+from .config import Node, Site
 from .schema import Attachment
 from .states import Refused
 from .store import network_vlan
@@ -12,8 +13,19 @@ from .store import network_vlan
 
 def may_take(site: Site, project: str, row: sqlite3.Row) -> bool:
     """The provider always may, since it must enrol every node."""
-    reserved = site.nodes[row["name"]].reserved_for
-    return site.projects[project].provider or not (row["maintenance"] or (reserved and project not in reserved))
+    node = site.nodes[row["name"]]
+    is_withheld = row["maintenance"] or (node.reserved_for and project not in node.reserved_for)
+    return site.projects[project].provider or not (is_withheld or stray_links(node, row))
+
+
+def stray_links(node: Node, row: sqlite3.Row) -> list[str]:
+    """The ways out of a node that enrolment found, and that the inventory neither isolates nor accepts."""
+    found = json.loads(row["enrolment"]).get("hardware", {})
+    live = [nic["mac"] for nic in found.get("nics", []) if nic.get("link")]
+    named = {*node.accept_links, *(nic.mac for nic in node.nics)}
+    return [
+        one for one in (*found.get("fabrics", []), *live, *found.get("undriven_nics", [])) if one.lower() not in named
+    ]
 
 
 def check_nodes(db: sqlite3.Connection, site: Site, project: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from . import bmc, limits, wiring
+from . import bmc, leftovers, limits, wiring
 from .config import Site
 from .fabric import Fabric
 from .ledger import SERVICE, Actor, note
@@ -65,6 +65,7 @@ class Nodes:
         if goal is State.ALLOCATED:
             vlan = limits.own_vlan(db, project, order.network)
             more = limits.attachments(db, self._site, project, name, vlan, order.more)
+            leftovers.hand_over(db, node, project)
             put(db, name, goal, project, vlan)
             db.executemany("INSERT INTO attachments VALUES (?, ?, ?)", [(name, nic, one) for one, nic in more.items()])
         elif node["project"]:
@@ -100,11 +101,21 @@ class Nodes:
             if goal is State.AIRLOCK:
                 put(db, name, goal, project, allocate_vlan(db, self._fabric.usable_vlans(), project, None))
             elif goal is State.FREE:
-                put(db, name, goal)
+                self._free(db, actor, order, name)
         except Refused:
             if was["project"] is None:  # It was never connected, so it goes back as it came.
                 put(db, name, State(was["state"]), reason=was["reason"], rejected_by=was["rejected_by"])
             raise
+
+    def _free(self, db: sqlite3.Connection, actor: Actor, order: Order, name: str) -> None:
+        """A project is believed that it has erased its own data, since only it stands to lose."""
+        if order.erased and (owner := self.row(db, name)["data_of"]) and (actor.provider or owner == actor.project):
+            leftovers.mark(db, name, "")
+            note(db, actor, "erased", name, about="" if owner == leftovers.UNKNOWN else owner)
+        if leftovers.may_be_free(self._site, self.row(db, name)):
+            put(db, name, State.FREE)
+        else:
+            put(db, name, State.REJECTED, reason=": ".join(filter(None, (leftovers.WAITING, order.reason))))
 
     def unconfirmed(self, db: sqlite3.Connection, row: sqlite3.Row) -> set[str]:
         """The switches that have not read the node's ports back as its state wants them."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, Response
 
-from . import guard, survey
+from . import guard, leftovers, survey
 from .guard import Provider
 from .ledger import note
 from .schema import Enrolment, Finding, Maintenance, Name
@@ -30,6 +30,7 @@ def router(service: Service) -> APIRouter:
         with store.transaction() as db:
             old = json.loads(nodes.row(db, name)["enrolment"])
             db.execute("UPDATE nodes SET enrolment = ? WHERE name = ?", (body.model_dump_json(), name))
+            leftovers.follow_renaming(db, name, body.ek)
             note(
                 db,
                 actor,

@@ -1,11 +1,9 @@
 """Starting from a backup. The switches may have moved on since, so no port is set from it unless it still fits."""
 
-import json
 import logging
-import sqlite3
 import time
 
-from . import wiring
+from . import leftovers, wiring
 from .config import Site
 from .fabric import Fabric
 from .ledger import SERVICE, note
@@ -41,24 +39,21 @@ def catch_up(site: Site, store: Store, fabric: Fabric, power: Power) -> None:
                 for port, setting in ports.items()
             ):
                 reason = f"its ports have changed since the backup, in which it was {row['state']}"
-            elif row["state"] in (State.HELD, State.AIRLOCK) or (row["state"] == State.FREE and _is_enrolled(row)):
+            elif row["state"] in (State.HELD, State.AIRLOCK, State.FREE):
                 reason = f"it may have been used since the backup, in which it was {row['state']}"
             else:
                 continue
             put(db, row["name"], State.REJECTED, reason=reason)
             note(db, SERVICE, "moved on", row["name"], reason, about=row["project"] or "")
             moved += [row["name"]] if row["name"] in site.nodes else []
+        for (name,) in db.execute("SELECT name FROM nodes WHERE state = 'rejected' AND data_of = ''").fetchall():
+            leftovers.mark(db, name, leftovers.sole_user(site, name) or leftovers.UNKNOWN)
         for vlan in lost:
             retire_vlan(db, vlan)
             note(db, SERVICE, "moved on", f"VLAN {vlan}", "its project's gateway no longer has it")
         note(db, SERVICE, "restore", "site", time.asctime(time.gmtime(*db.execute("SELECT * FROM backup").fetchone())))
         db.execute("DELETE FROM backup")
     power.cut(moved)
-
-
-def _is_enrolled(row: sqlite3.Row) -> bool:
-    """Any other node can only have been in open enclaves, which promise no scrub."""
-    return bool(json.loads(row["enrolment"]))
 
 
 def _read_all(site: Site, fabric: Fabric) -> dict[str, Report]:

@@ -31,7 +31,8 @@ class Order(Body):
     label: Name | Literal[""] = Field(default="", description="take and recover: the project's own tag for the node.")
     network: Name | Literal[""] = Field(default="", description="admit: the network that is untagged on the first NIC.")
     more: Annotated[list[Attachment], Field(max_length=MAX_NETWORKS, description="admit: its other networks.")] = []
-    reason: Text = Field(default="", description="reject, abandon and reclaim.")
+    reason: Text = Field(default="", description="reject, abandon, reclaim, and a release that leaves data behind.")
+    erased: bool = Field(default=False, description="release: whether its local disks are known to hold no data.")
 
 
 class Moves(Body):
@@ -62,7 +63,9 @@ class Enrolment(Body):
     ek: EndorsementKey = Field(description="Base64 of the endorsement key's TPM2B_PUBLIC.")
     baselines: Annotated[list[Baseline], Field(max_length=16, description="Published SHA-256 PCR values.")]
     candidate: Baseline | None = Field(description="Learnt at enrolment, and not yet published.")
-    hardware: dict[str, Any] = Field(default={}, description="What tenants select by. The service does not read it.")
+    hardware: dict[str, Any] = Field(
+        default={}, description="What tenants select by. The service reads only its links."
+    )
     settings: dict[str, Any] = Field(default={}, description="What recovery puts back. Only the provider sees it.")
     logs: list[str] = Field(default=[], description="The baselines' events, in base64. The service does not read them.")
 
@@ -87,6 +90,10 @@ class NodeView(BaseModel):
     labels: dict[str, str] = {}
     ports: list[str] = Field(default=[], description="For the provider alone: each NIC's switch and port.")
     hardware: dict[str, Any] = {}
+    data_of: str = Field(default="", description="The project whose data may be on its local disks, or ? if unknown.")
+    keeps_data: bool = Field(default=False, description="Whether it is reserved for that project alone.")
+    keep_disks: list[str] = Field(default=[], description="The disks and controllers that are never erased.")
+    stray_links: list[str] = Field(default=[], description="Links that nothing isolates. No tenant can take it.")
     ek: str | None = None
     baselines: list[dict[str, str]] = []
     candidate: dict[str, str] | None = None
@@ -132,4 +139,4 @@ class Finding(BaseModel):
     subject: str
     message: str
     repairable: bool
-    fault: bool = Field(default=True, description="If not, it may have a reason that only its project knows.")
+    fault: bool = Field(default=True, description="If not, it is a warning, and may have a good reason.")

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from . import leftovers
 from .config import Site
 from .states import Refused, State
 
-FORMAT = 1
-
-SCHEMA = f"""
+FIRST_SCHEMA = """
 BEGIN;
 -- An airlock has no network name. A retired VLAN waits here until no switch can still carry it.
 CREATE TABLE vlans (
@@ -33,7 +32,7 @@ CREATE TABLE nodes (
     reason TEXT NOT NULL DEFAULT '',
     rejected_by TEXT,
     maintenance TEXT NOT NULL DEFAULT '',
-    enrolment TEXT NOT NULL DEFAULT '{{}}',
+    enrolment TEXT NOT NULL DEFAULT '{}',
     CHECK ((project IS NOT NULL) = (state IN ('airlock', 'allocated', 'held'))),
     CHECK ((vlan IS NOT NULL) = (state IN ('airlock', 'allocated')))
 ) STRICT;
@@ -61,15 +60,31 @@ CREATE TRIGGER log_is_not_changed BEFORE UPDATE ON log BEGIN SELECT RAISE(ABORT,
 CREATE TRIGGER log_is_not_cut BEFORE DELETE ON log BEGIN SELECT RAISE(ABORT, 'the log only grows'); END;
 -- It has a row only in a backup, so a service that starts from one knows that it is behind the switches.
 CREATE TABLE backup (taken REAL NOT NULL) STRICT;
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 COMMIT;
 """
+SECOND_SCHEMA = """
+BEGIN;
+ALTER TABLE nodes ADD COLUMN data_of TEXT NOT NULL DEFAULT '';
+-- Format 1 erased nothing, so a node's disks are those of the last project that admitted it.
+UPDATE nodes SET data_of = last.project
+FROM (SELECT subject, project, max(id) FROM log WHERE action = 'admit' GROUP BY subject) AS last
+WHERE name = last.subject AND (nodes.project NOT NULL OR json_array_length(enrolment, '$.hardware.disks') IS NOT 0);
+-- The project that has each name now. It reads nothing of the log, or of the leases, up to these rows.
+CREATE TABLE projects (name TEXT PRIMARY KEY, identity TEXT, log INTEGER, lease INTEGER) STRICT;
+PRAGMA user_version = 2;
+COMMIT;
+"""
+SCHEMAS = (FIRST_SCHEMA, SECOND_SCHEMA)  # each leads from the format before it to its own
+FORMAT = len(SCHEMAS)
 
 
 class Store:
     def __init__(self, path: Path, site: Site) -> None:
         self._lock = threading.Lock()
         self._db = _open(path)
+        for script in SCHEMAS[_format(self._db) :]:
+            self._db.executescript(script)
         with self.transaction() as db:
             _check(db, site)
             _adopt(db, site)
@@ -88,6 +103,16 @@ class Store:
             return copy.serialize()
 
 
+def replace_lost(path: Path, site: Site) -> None:
+    """Write a backup that knows nothing, so that the service takes every node to have been used."""
+    path.touch(0o600, exist_ok=False)
+    path.write_bytes(Store(Path(":memory:"), site).backup())
+
+
+def _format(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
 def _open(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(path, check_same_thread=False)
     db.row_factory = sqlite3.Row
@@ -95,12 +120,10 @@ def _open(path: Path) -> sqlite3.Connection:
     try:
         # With FULL, a power cut can bring a commit's journal back, and so undo the commit.
         db.execute("PRAGMA synchronous = EXTRA")
-        found = db.execute("PRAGMA user_version").fetchone()[0]
+        found = _format(db)
     except sqlite3.DatabaseError:
         raise SystemExit(f"{path} is not a database: restore a file that site_backup wrote") from None
-    if found == 0:
-        db.executescript(SCHEMA)
-    elif found != FORMAT:
+    if not 0 <= found <= FORMAT:
         raise SystemExit(f"{path} has format {found}, and this service reads {FORMAT}: deploy a later release")
     return db
 
@@ -109,7 +132,8 @@ def check(path: Path, site: Site) -> None:
     """Exit with the reason if the service could not start on this database with this site."""
     if path.exists():
         with closing(_open(path)) as db:
-            _check(db, site)
+            if _format(db):
+                _check(db, site)
 
 
 def _check(db: sqlite3.Connection, site: Site) -> None:
@@ -130,6 +154,10 @@ def _check(db: sqlite3.Connection, site: Site) -> None:
 def _adopt(db: sqlite3.Connection, site: Site) -> None:
     """Match the database to the site."""
     db.executemany("INSERT OR IGNORE INTO nodes (name) VALUES (?)", [(name,) for name in site.nodes])
+    _adopt_projects(db, site)
+    for row in db.execute("SELECT * FROM nodes WHERE state = 'free'").fetchall():
+        if not leftovers.may_be_free(site, row):
+            put(db, row["name"], State.REJECTED, reason=leftovers.WAITING)
     for vlan, project in db.execute("SELECT id, project FROM vlans").fetchall():
         if project not in site.projects:
             retire_vlan(db, vlan)
@@ -140,6 +168,19 @@ def _adopt(db: sqlite3.Connection, site: Site) -> None:
     for table in ("ports", "carried"):
         gone = {switch for (switch,) in db.execute(f"SELECT switch FROM {table}")} - set(site.switches)
         db.executemany(f"DELETE FROM {table} WHERE switch = ?", [(switch,) for switch in gone])
+
+
+def _adopt_projects(db: sqlite3.Connection, site: Site) -> None:
+    """A project that takes a departed one's name takes nothing else of it, unless the provider has said so."""
+    known = dict(db.execute("SELECT name, identity FROM projects").fetchall())
+    ends = db.execute("SELECT (SELECT max(id) FROM log), (SELECT max(rowid) FROM leases)").fetchone()
+    for name, project in site.projects.items():
+        if project.inherits:
+            db.execute("REPLACE INTO projects VALUES (?, ?, 0, 0)", (name, project.identity))
+        elif known.get(name, "") != project.identity:
+            db.execute("REPLACE INTO projects VALUES (?, ?, ?, ?)", (name, project.identity, *(n or 0 for n in ends)))
+            db.execute("UPDATE nodes SET data_of = ? WHERE data_of = ?", (leftovers.UNKNOWN, name))
+            db.execute("UPDATE nodes SET rejected_by = NULL WHERE rejected_by = ?", (name,))
 
 
 def put(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from . import ledger, limits, ways
+from . import ledger, leftovers, limits, ways
 from .guard import Holder, Person
 from .ledger import Actor, note
 from .power import Errors
@@ -45,7 +45,8 @@ def router(service: Service) -> APIRouter:
             json.loads(row["enrolment"]),
             ["ek", "baselines", "hardware"] + ["candidate"] * actor.provider,
         )
-        not_for_us = bool(row["maintenance"] or (node.reserved_for and actor.project not in node.reserved_for))
+        strays = limits.stray_links(node, row)
+        not_for_us = row["maintenance"] or strays or (node.reserved_for and actor.project not in node.reserved_for)
         return NodeView(
             **{key: row[key] for key in ("state", "project", "label", "vlan", "reason", "expires", "maintenance")},
             **{key: enrolment[key] for key in shown if key in enrolment},
@@ -53,7 +54,11 @@ def router(service: Service) -> APIRouter:
             isolation="pending" if nodes.unconfirmed(db, row) else "done",
             macs=[nic.mac for nic in node.nics],
             bonded=node.channel is not None,
-            by_name_only=node.by_name_only or not_for_us,
+            by_name_only=node.by_name_only or bool(not_for_us),
+            data_of=row["data_of"],
+            keeps_data=leftovers.keeps_data(site, row),
+            keep_disks=node.keep_disks,
+            stray_links=strays,
             labels=node.labels,
             ports=[f"{nic.port.switch} {nic.port.name}" for nic in node.nics if actor.provider],
         )

@@ -126,6 +126,6 @@ def test_a_leased_node_cannot_vanish_from_the_site(rack):
 
 
 def test_a_later_database_is_refused(rack):
-    sqlite3.connect(rack.path).execute("PRAGMA user_version = 2")
-    with pytest.raises(SystemExit, match="has format 2"):
+    sqlite3.connect(rack.path).execute("PRAGMA user_version = 99")
+    with pytest.raises(SystemExit, match="has format 99"):
         rack.start()

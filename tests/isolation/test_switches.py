@@ -204,7 +204,7 @@ def test_a_restore_keeps_what_still_fits_and_cuts_off_what_has_moved_on(racks):
     reused = racks.admit("provider", "n2")
     backup = racks.client("provider").get("/v1/backup").content
     for move in ("hold", "release"):
-        racks.move("provider", move, "n2")
+        racks.move("provider", move, "n2", erased=True)
     racks.client("provider").delete("/v1/networks/net")
     assert racks.admit("blue", "n2", "n4") == reused  # n2's port reads as it did, but its VLAN is another's
 
@@ -212,15 +212,12 @@ def test_a_restore_keeps_what_still_fits_and_cuts_off_what_has_moved_on(racks):
     racks.path.write_bytes(backup)
     racks.a.watch = lambda: not racks.a.passes(41) or pytest.fail("the provider's gateway reached blue's nodes")
     racks.start()
-    assert [racks.view(node)["state"] for node in ("n1", "n2", "n3", "n4")] == [
-        "allocated",
-        "rejected",
-        "free",
-        "rejected",
-    ]
+    assert [(racks.view(node)["state"], racks.view(node)["data_of"]) for node in ("n1", "n2", "n3", "n4")] == [
+        ("allocated", "red"), ("rejected", "provider"), ("rejected", "?"), ("rejected", "?"),
+    ]  # fmt: skip
     assert (racks.a.passes(1), racks.a.passes(2), racks.b.passes(4), racks.on) == ({kept}, set(), set(), {"n1"})
     moved = [one["subject"] for one in racks.client("provider").get("/v1/log").json() if one["action"] == "moved on"]
-    assert moved == ["n2", "n4", f"VLAN {reused}"] and findings(racks) == []
+    assert moved == ["n2", "n3", "n4", f"VLAN {reused}"] and findings(racks) == []
 
 
 def test_what_is_worked_out_a_row_at_a_time_is_what_the_whole_database_gives(racks):

@@ -25,7 +25,7 @@ CALLS: dict[str, tuple[str, str, object]] = {
     "renew": ("POST", "renewals", {"nodes": ["n0"]}),
     "logs": ("GET", "nodes/n0/logs", None),
     "hold": ("POST", "moves", {"nodes": {"n0": {"move": "hold"}}}),
-    "release": ("POST", "moves", {"nodes": {"n0": {"move": "release"}}}),
+    "release": ("POST", "moves", {"nodes": {"n0": {"move": "release", "erased": True}}}),
 }
 
 

@@ -85,6 +85,13 @@
   when: isolation_restore not in ['', 'nothing']
   diff: false
 
+- name: Start from nothing, with every node taken to have been used
+  ansible.builtin.command:
+    cmd: runuser --user bolted-isolation -- env PYTHONPATH=/opt/bolted {{ __isolation_command }} --lost
+    chdir: /
+  when: isolation_restore == 'nothing'
+  changed_when: true
+
 - name: Run the service
   ansible.builtin.include_role:
     name: bolted.metal.daemon
