@@ -13,7 +13,7 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        names = values.names(arguments["nodes"], "baseline_publish_nodes' node")
+        names = values.nodes(arguments["nodes"], "baseline_publish_nodes' node")
         with connect(arguments["site"], self.say) as site:
             published = baselines.publish(site, names, arguments["keep_old"], arguments["preview"])
             wanted = arguments["file"] and not arguments["preview"]

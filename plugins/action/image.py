@@ -14,7 +14,7 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        name = values.name(arguments["name"], "image_import_name")
+        name = values.image(arguments["name"], "image_import_name")
         file, owner, checksum, public = (arguments[key] for key in ("file", "from", "checksum", "public"))
         if bool(file) == bool(owner):
             raise BoltedError("give either image_import_file, a path or a URL, or image_import_from, a project")
@@ -23,6 +23,6 @@ class ActionModule(ControllerAction):
         with connect(arguments["site"], self.say) as site:
             if file:
                 return {"changed": images.import_source(site, name, file, checksum, public)}
-            offered = values.name(arguments["offer"] or name, "image_import_offer")
-            owner = values.name(owner, "image_import_from")
+            offered = values.image(arguments["offer"] or name, "image_import_offer")
+            owner = values.name(owner, "image_import_from", form=values.PROJECT)
             return {"changed": offers.take(site, name, owner, offered, checksum, public)}

@@ -13,6 +13,6 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        name = values.name(arguments["name"], "image_delete_name")
+        name = values.image(arguments["name"], "image_delete_name")
         with connect(arguments["site"], self.say) as site:
             return {"changed": catalogue.delete(site, name, arguments["public"])}

@@ -13,8 +13,8 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        name = values.name(arguments["name"], "image_share_name")
-        projects = values.names(arguments["with"], "a project in image_share_with", 32)
+        name = values.image(arguments["name"], "image_share_name")
+        projects = values.names(arguments["with"], "a project in image_share_with", 32, values.PROJECT)
         state = values.choice(arguments["state"], "image_share_state", ("present", "absent"))
         with connect(arguments["site"], self.say) as site:
             return {"changed": (offers.share if state == "present" else offers.withdraw)(site, name, projects)}

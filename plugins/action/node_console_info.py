@@ -12,7 +12,7 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        name = values.name(arguments["node"], "node_console_node", 63)
+        name = values.name(arguments["node"], "node_console_node", 63, values.DOTTED)
         count = values.number(arguments["lines"], "node_console_lines", 1, 100000)
         with connect(arguments["site"], self.say) as site:
             lines = reports.console(site, name, count)

@@ -15,7 +15,7 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        names, given = values.names(arguments["nodes"], "node_enrol_nodes' node"), (arguments["ek_roots"] or "").strip()
+        names, given = values.nodes(arguments["nodes"], "node_enrol_nodes' node"), (arguments["ek_roots"] or "").strip()
         if not given:
             raise BoltedError(
                 "set node_enrol_ek_roots to a folder of your TPM vendors' CA certificates, "

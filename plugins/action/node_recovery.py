@@ -14,6 +14,6 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        names = values.names(arguments["nodes"], "node_recover_nodes' node")
+        names = values.nodes(arguments["nodes"], "node_recover_nodes' node")
         with lock.held(inspection.RECOVERY, self.playbook), connect(arguments["site"], self.say) as site:
             return inspection.summary(*recovery.recover(site, names, arguments["wipe_disks"]))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 from ipaddress import IPv4Address, IPv4Network
-from typing import Any
+from typing import Any, NamedTuple
 
 from .errors import BoltedError
 
@@ -28,17 +28,38 @@ def suggest(word: str, known: Collection[str]) -> str:
     return f"did you mean {close[0]}?" if close else f"choose from: {', '.join(sorted(known)[:20]) or '(none)'}"
 
 
-def name(value: object, what: str, limit: int = 32) -> str:
-    """A name that is safe as a host name, a file name and a part of an iSCSI or Ceph name."""
+class Form(NamedTuple):
+    """What a kind of name may look like. Each is safe as a file's name, and cannot be taken for an option."""
+
+    pattern: str
+    words: str
+
+
+# Which is also a host name, and a part of an iSCSI name.
+PLAIN = Form(r"[a-z]([a-z0-9-]*[a-z0-9])?", "letters, digits and inner hyphens, starting with a letter")
+PROJECT = Form(r"[a-z0-9]([a-z0-9_-]*[a-z0-9])?", "letters, digits, and inner hyphens and underscores")
+DOTTED = Form(r"(?!.*\.\.)[a-z0-9]([a-z0-9._-]*[a-z0-9])?", "letters, digits, and inner dots, hyphens and underscores")
+PERSON = Form(r"(?!.*\.\.)[a-z0-9]([a-z0-9._@+-]*[a-z0-9])?", "letters, digits, and inner marks from . _ @ + -")
+
+
+def name(value: object, what: str, limit: int = 32, form: Form = PLAIN) -> str:
     text = "" if value is None or isinstance(value, bool) else str(value).strip().lower()
     if value is None or value == "":
         raise BoltedError(f"{what} must be set")
-    if len(text) > limit or not re.fullmatch(r"[a-z]([a-z0-9-]*[a-z0-9])?", text):
-        raise BoltedError(
-            f"{what} {str(value)[:80]!r} is not a valid name: use up to {limit} letters, digits and inner hyphens, "
-            "starting with a letter"
-        )
+    if len(text) > limit or not re.fullmatch(form.pattern, text):
+        raise BoltedError(f"{what} {str(value)[:80]!r} is not a valid name: use up to {limit} {form.words}")
     return text
+
+
+def image(value: object, what: str) -> str:
+    if isinstance(value, float):
+        raise BoltedError(f"{what} was read as the number {value}: put it in quotes")
+    return name(value, what, form=DOTTED)
+
+
+def nodes(value: object, what: str) -> list[str]:
+    """Nodes of one site, by their names there."""
+    return names(value, what, form=DOTTED)
 
 
 def choice(value: object, what: str, known: Collection[str]) -> str:
@@ -75,9 +96,9 @@ def words(value: object) -> list[str]:
     return [word.strip() for item in items(value) for word in str(item).split(",") if word.strip()]
 
 
-def names(value: object, what: str, limit: int = 63) -> list[str]:
+def names(value: object, what: str, limit: int = 63, form: Form = PLAIN) -> list[str]:
     """Names in a list or in a comma-separated text, each once."""
-    return list(dict.fromkeys(name(word, what, limit) for word in words(value)))
+    return list(dict.fromkeys(name(word, what, limit, form) for word in words(value)))
 
 
 def network(value: object, what: str) -> IPv4Network:

@@ -12,6 +12,7 @@ from . import answers
 from .host import LIVE_SPOOL, SPOOL
 
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.-]{0,79}$")]
+NodeName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_.:-]{0,95}$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Mac = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{2}(:[0-9a-f]{2}){5}$")]
 Vlan = Annotated[int, Field(ge=2, le=4094)]
@@ -91,7 +92,7 @@ class Launch(Model):
 
 
 class Member(Model):
-    node: Name
+    node: NodeName
     address: IPv4Address
     mac: Mac
     export: Export | None = None
@@ -130,7 +131,7 @@ class Webhook(Model):
 class CutOff(Model):
     enclave: Name
     member: Name
-    node: Name
+    node: NodeName
     disk: Name
     agent_id: Name
     trust: Literal["revoked", "unreachable"]
@@ -249,7 +250,7 @@ class Link(NamedTuple):
 
 class State(Model):
     format: Literal[1, 2] = 2  # 1 lacks generations and bulletins
-    airlocks: dict[Name, Airlock] = {}  # by node
+    airlocks: dict[NodeName, Airlock] = {}  # by node
     enclaves: dict[Name, Enclave] = {}
     cut_offs: dict[Serial, CutOff] = {}  # by admission
     # A MAC keeps its place here, and so its airlock address, so that no DHCP lease is ever in the way.
@@ -309,3 +310,9 @@ class State(Model):
 
     def links(self, subnet: IPv4Network) -> list[Link]:
         return [*self.enclave_links().values(), *(self.airlock_link(one, subnet) for one in self.airlocks.values())]
+
+
+def site_and_name(node: str) -> tuple[str, str]:
+    """A borrowed node is SITE.NODE, or SITE:NODE if its own name has dots. No other has a site."""
+    site, _, name = node.rpartition("." if node.count(".") == 1 and ":" not in node else ":")
+    return site, name

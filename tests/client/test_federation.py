@@ -31,7 +31,7 @@ def test_a_lenders_node_cannot_take_the_mac_of_another():
 
 
 def test_a_site_cannot_list_a_node_as_anothers():
-    with pytest.raises(BoltedError, match="site lab lists a node with a dot"):
+    with pytest.raises(BoltedError, match="site lab lists a node whose name reads as another"):
         federation(service({"east.n1": node("a")}), service({})).nodes()
 
 

@@ -51,7 +51,7 @@ def test_a_member_keeps_its_address_as_groups_come_and_go():
         ({"groups": {"a": {"nodes": 1, "disk_size": 5}}}, "enclave_groups.a.disk_size '5' is not a size"),
         ({"groups": {"a": {"nodes": 2, "placement": "n1"}}}, "enclave_groups.a.placement names 1"),
         ({"groups": {"a": 1}, "parked": "e-1"}, "did you mean e-a-1?"),
-        ({"nodes": 1, "placement": "a.b.c"}, "enclave_placement's site 'a.b' is not a valid name"),
+        ({"nodes": 1, "placement": "a.b:c"}, "enclave_placement's site 'a.b' is not a valid name"),
     ],
 )
 def test_a_mistake(given, message):

@@ -41,7 +41,7 @@ def _changes(known: Mapping[str, Any], offered: Mapping[str, Any]) -> tuple[list
 
 
 def accept(site: Site, given: object, preview: bool = False, digest: str | None = None) -> bool:
-    names, nodes = values.names(given, "a node in node_accept_nodes"), site.service.nodes()
+    names, nodes = values.nodes(given, "a node in node_accept_nodes"), site.service.nodes()
     if not names:
         raise BoltedError("node_accept_nodes must name the nodes to accept: node_list shows them")
     node_names.check(names, nodes, "node_accept_nodes")

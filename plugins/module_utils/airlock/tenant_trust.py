@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import files
+from ..client.federation import qualified
 from ..client.home import SiteConfig, own_folder
 from ..client.isolation import Node
 from ..errors import BoltedError
@@ -59,7 +60,7 @@ class Consent:
         self._path = own_folder(site.name) / "accepted.json"
         self.nodes: dict[str, dict[str, Any]] = files.read_document(self._path)["nodes"] if self._path.exists() else {}
         for lender in lenders:
-            self.nodes |= {f"{lender.name}.{name}": node for name, node in Consent(lender).nodes.items()}
+            self.nodes |= {qualified(lender.name, name): node for name, node in Consent(lender).nodes.items()}
 
     def objection(self, name: str, node: Node) -> str:
         """Return why a sealed enclave cannot take the node, or an empty string."""

@@ -1,8 +1,12 @@
-"""The isolation services of an enclave's sites, as one. A node that another site lends is called SITE.NODE."""
+"""The isolation services of an enclave's sites, as one.
+
+A node that another site lends is called SITE.NODE, or SITE:NODE if its own name has dots.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
+from .. import values
 from ..errors import BoltedError
 from .home import SiteConfig
 from .isolation import BatchResult, Isolation, Node
@@ -10,18 +14,33 @@ from .isolation import BatchResult, Isolation, Node
 HOME = ""
 
 
+def _parts(node: str) -> tuple[str, str]:
+    """No node's own name has a colon, or just one dot."""
+    site, _, name = node.rpartition("." if node.count(".") == 1 and ":" not in node else ":")
+    return site, name
+
+
 def lender(node: str | None) -> str:
     """The site that lends a node, or HOME."""
-    return (node or "").rpartition(".")[0]
+    return _parts(node or "")[0]
 
 
 def local(node: str) -> str:
     """A node's name at its own site."""
-    return node.rpartition(".")[2]
+    return _parts(node)[1]
 
 
-def _qualified(site: str, node: str) -> str:
-    return f"{site}.{node}" if site else node
+def qualified(site: str, node: str) -> str:
+    return f"{site}{':' if '.' in node else '.'}{node}" if site else node
+
+
+def parse(value: object, what: str) -> list[str]:
+    """Nodes as a tenant names them, at any site."""
+    found = []
+    for word in values.words(value):
+        site = values.name(lender(word), f"{what}'s site") if local(word) != word else HOME
+        found.append(qualified(site, values.name(local(word), f"{what}'s node", 63, values.DOTTED)))
+    return list(dict.fromkeys(found))
 
 
 class Federation(Isolation):
@@ -49,15 +68,15 @@ class Federation(Isolation):
             # The gateway tells nodes apart by MAC.
             macs = {mac for node in found.values() for mac in node.macs}
             for name, node in service.nodes().items():
-                if lender(name):
-                    raise BoltedError(f"site {site or self._site.name} lists a node with a dot in its name")
+                if local(name) != name:
+                    raise BoltedError(f"site {site or self._site.name} lists a node whose name reads as another site's")
                 if node.mine or macs.isdisjoint(node.macs):
-                    found[_qualified(site, name)] = node
+                    found[qualified(site, name)] = node
         return found
 
     def powered(self, label: str) -> dict[str, bool | None]:
         return {
-            _qualified(site, name): on
+            qualified(site, name): on
             for site, service in self.up().items()
             for name, on in service.powered(label).items()
         }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import files, values
+from ..client import federation
 from ..errors import BoltedError, printable
 from ..judge import LinuxBoot, Policy
 from ..judge.policy import parse_baseline
@@ -28,7 +29,7 @@ def _file(value: object, what: str) -> Path:
 
 def _entry(document: dict[str, Any], site: str, node: str) -> dict[str, Any] | None:
     """A node on loan is SITE.NODE to its borrower, and NODE in the file of the site that lends it."""
-    lender, _, name = node.rpartition(".")
+    lender, name = federation.lender(node), federation.local(node)
     nodes, of = document.get("nodes"), document.get("site")
     if not isinstance(nodes, dict) or of not in (None, lender or site):
         return None

@@ -45,7 +45,7 @@ def back_up(site: Site, path: Path) -> None:
 
 def _chosen(site: Site, names: object, playbook: str) -> list[str]:
     site.service.require_provider(playbook)
-    chosen = values.names(names, f"{playbook}_nodes' node")
+    chosen = values.nodes(names, f"{playbook}_nodes' node")
     if not chosen:
         raise BoltedError(f"{playbook}_nodes is empty: name the nodes")
     node_names.check(chosen, site.service.nodes(), f"{playbook}_nodes")

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..authority import Issuer
 from ..host import Refused
-from ..model import Enclave, Settings
+from ..model import Enclave, Settings, site_and_name
 
 
 class _StayPut(urllib.request.HTTPRedirectHandler):
@@ -29,8 +29,8 @@ def ask_service(
     settings: Settings, enclave: Enclave, route: str, nodes: list[str], **fields: str
 ) -> dict[str, dict[str, str]]:
     """Ask the isolation service of the site that has these nodes. Return its problems, by the nodes' names here."""
-    lender = nodes[0].rpartition(".")[0]
-    names = {node.rpartition(".")[2]: node for node in nodes}
+    lender = site_and_name(nodes[0])[0]
+    names = {site_and_name(node)[1]: node for node in nodes}
     try:
         if not lender:
             url, ca, token = settings.service_url, settings.service_ca.read_text(), settings.hold_token.read_text()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..model import site_and_name
 from .spool import ANSWER_SECONDS, Spool
 from .watcher import AGENT_PORT, Watched
 
@@ -99,8 +100,8 @@ class Silence:
         for group in (peers, members):
             if len(group) > 1 and all(other.serial in quiet for other in group):
                 return f"all the members have fallen silent together, so the fault is taken to be the site's. {IF_HUNG}"
-        lender = one.member.node.rpartition(".")[0]
-        there = [other for other in peers if other.member.node.rpartition(".")[0] == lender]
+        lender = site_and_name(one.member.node)[0]
+        there = [other for other in peers if site_and_name(other.member.node)[0] == lender]
         if lender and all(other.serial in quiet for other in there):
             return f"nothing is heard from site {lender}, so the line to it may be down. {IF_HUNG}"
         return self._ask_site(one, [other for other in there if other.serial in quiet])

@@ -106,7 +106,7 @@ def _copy(session: Session, members: list[Member], action: str, given: Mapping[s
     else:
         if name.startswith(revocations.SNAPSHOT) or (member.revoked and name == PASSING):
             raise BoltedError(f"{member.name} was revoked with that disk, so it cannot become an image: export it")
-        snapshot_export.check_image(site, member, image := values.name(target, "enclave_snapshot_image"))
+        snapshot_export.check_image(site, member, image := values.image(target, "enclave_snapshot_image"))
         copy = partial(snapshot_export.make_image, name=image)
     if check_mode.skips(f"copy the disk of {member.name} to the {TARGETS[action].removeprefix('snapshot_')} {target}"):
         return

@@ -7,7 +7,7 @@ from typing import Any
 
 from ... import values
 from ...airlock import hardware
-from ...client.federation import lender, local
+from ...client import federation
 from ...errors import BoltedError
 from . import cmdline
 
@@ -45,14 +45,6 @@ def _variable(group: str, key: str) -> str:
     return f"enclave_groups.{group}.{key}" if group else f"enclave_{key}"
 
 
-def _nodes(value: object, what: str) -> list[str]:
-    found = []
-    for word in (word for item in values.items(value) for word in str(item).split(",") if word.strip()):
-        site = [values.name(lender(word), f"{what}'s site")] if "." in word else []
-        found.append(".".join([*site, values.name(local(word), f"{what}'s node", 63)]))
-    return list(dict.fromkeys(found))
-
-
 def _disk_size(value: object, what: str) -> str:
     if (size := values.size(value, what)) > MAX_DISK:
         raise BoltedError(f"{what} is over the limit of {MAX_DISK >> 40}T")
@@ -62,9 +54,9 @@ def _disk_size(value: object, what: str) -> str:
 def settings(given: Mapping[str, Any], group: str, sealed: bool) -> dict[str, Any]:
     """Normalise those of SETTINGS that are given. Parsing the result again changes nothing."""
     readers: dict[str, Callable[[object, str], object]] = {
-        "image": values.name,
+        "image": values.image,
         "select": hardware.selector,
-        "placement": _nodes,
+        "placement": federation.parse,
         "disk_size": _disk_size,
         "kernel_arguments": lambda value, what: cmdline.parse(value, what, sealed),
     }

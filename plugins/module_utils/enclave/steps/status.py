@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import files, pages, text
-from ...client.federation import HOME, lender
+from ...client.federation import HOME, lender, qualified
 from ...client.gateway import GatewayDown
 from ...client.site import Say, Site
 from ...errors import BoltedError, counted, printable
@@ -84,7 +84,7 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
 
 
 def _node(status: dict[str, Any], entry: dict[str, Any]) -> str:
-    return str(entry["node"] if entry["site"] == status["site"] else f"{entry['site']}.{entry['node']}")
+    return str(entry["node"] if entry["site"] == status["site"] else qualified(entry["site"], entry["node"]))
 
 
 def table(status: dict[str, Any]) -> str:
