@@ -44,9 +44,7 @@
     - name: Drop them
       ansible.builtin.import_role:
         name: bolted.metal.site
-        tasks_from: check
-      vars:
-        site_prune: true
+        tasks_from: departures
       when: site_facts.due != {}
 
 - name: Deploy Ceph
@@ -83,6 +81,11 @@
   become: true
   vars:
     site_facts: "{{ hostvars.localhost.site_facts }}"
+  pre_tasks:
+    - name: Check that the host is new, or this project's
+      ansible.builtin.import_role:
+        name: bolted.metal.site
+        tasks_from: stamp
   roles:
     - role: bolted.metal.gateway
       gateway_service:
@@ -94,6 +97,11 @@
       gateway_retired_keys: "{{ site_facts.gateways[inventory_hostname].retired_keys }}"
       gateway_mtu: "{{ site_facts.mtu }}"
   tasks:
+    - name: Check the gateway's fences
+      ansible.builtin.import_role:
+        name: bolted.metal.site
+        tasks_from: fences
+
     - name: Write the project's bundles
       ansible.builtin.import_role:
         name: bolted.metal.site

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import check_mode, variables
 from ..module_utils.errors import counted
-from ..module_utils.site import inventory, prepare, summary
+from ..module_utils.site import fences, identity, inventory, prepare, summary
 from ..module_utils.site.state import StateFolder
 from ..modules.site_state import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
@@ -34,15 +34,24 @@ class ActionModule(ControllerAction):
         site, folder = inventory.parse(settings, hosts), StateFolder(self.path(arguments["folder"]))
         for port, user in summary.new_ports(site, folder.root / "isolation/site.json").items():
             check_mode.skips(f"shut {port}, which has {user}")
+        logins = inventory.logins(hosts["gateways"])
+        identities = identity.settle(folder, site, logins, settings["adopt"])
         if arguments["prune"]:
+            identity.note_departures(folder, site, identities)
             folder.prune(site)
         else:
-            folder.rotate(site, settings["rotate"])
+            for project in folder.rotate(site, settings["rotate"]):
+                self.warn(f"Somebody has left {project}, so its shared keys are new: give everybody there a new bundle")
         timers = {key: int(settings[key]) for key in ("airlock_timeout", "audit_interval")}
         addresses = {kind: {name: one["ansible_host"] for name, one in found.items()} for kind, found in hosts.items()}
-        public = prepare.prepare(folder, site, addresses, timers)
+        public = prepare.prepare(folder, site, addresses, timers, identities)
+        fences.write(folder, site, logins)
+        if "ceph/setup.sh" in folder.written and not check_mode.active:
+            self.warn(
+                f"Old Ceph keys work, and new ones do not, until its administrator runs {folder.root}/ceph/setup.sh"
+            )
         if folder.written:
-            check_mode.skips(f"write {counted(folder.written, 'file')} in {folder.root}")
+            check_mode.skips(f"write {counted(len(folder.written), 'file')} in {folder.root}")
         if (folder.written or check_mode.active) and not arguments["prune"]:
             self.say(*summary.lines(site))
         return {"changed": folder.changed, "site": public}

@@ -7,6 +7,7 @@ short_description: Make pools and CephFS, and import the cephx users that may us
 description:
   - Keys are read from files on the host, so they are in no task's arguments. No pool is ever deleted.
   - A user whose name starts with C(bolted-) is removed if the keyring lacks it.
+  - A project whose pools hold what an earlier one of its name left gets no user, and the task fails.
 author: The Bolted maintainers (!UNKNOWN)
 requirements: [python3-rados, python3-cephfs]
 options:
@@ -22,6 +23,10 @@ options:
     description: Each folder in it, with the C(pool) and the C(quota) of its files. Their namespace has its name.
     type: dict
     required: true
+  projects:
+    description: Each project's C(identity), C(pools) and C(filesystem), and whether it C(inherits) what they hold.
+    type: dict
+    required: true
   keyring:
     description: A keyring with every user and its capabilities.
     type: path
@@ -34,6 +39,7 @@ EXAMPLES = """
     pools: {bolted-physics: 0}
     filesystem: bolted
     shares: {bolted-physics: {pool: bolted.files.physics, quota: 0}}
+    projects: {physics: {identity: 9f2c, inherits: false, pools: [bolted-physics], filesystem: bolted}}
     keyring: /etc/ceph/projects.keyring
 """
 
@@ -42,12 +48,16 @@ RETURN = """
 """
 
 import configparser
+import io
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.site import ceph_stamps
 
 
 class Cluster:
@@ -103,15 +113,18 @@ class Cluster:
                 files.setxattr(folder, "ceph.dir.layout.pool_namespace", folder.encode(), 0)
         files.shutdown()
 
-    def users(self, path: Path) -> None:
+    def users(self, path: Path, refused: Collection[str]) -> None:
         known = {
             user["entity"]: {"key": user["key"], **{f"caps {kind}": f'"{cap}"' for kind, cap in user["caps"].items()}}
             for user in self.ask("auth ls")["auth_dump"]
         }
         keyring = configparser.ConfigParser()
         keyring.read(path)
+        for user in (f"client.bolted-{name}{kind}" for name in refused for kind in ("", ".filer")):
+            keyring.remove_section(user)
         if any(known.get(user) != dict(keyring[user]) for user in keyring.sections()):
-            self.change("auth import", path.read_bytes())
+            keyring.write(text := io.StringIO())
+            self.change("auth import", text.getvalue().encode())
         for user in known.keys() - keyring.sections():
             if user.startswith("client.bolted-"):
                 self.change("auth rm", entity=user)
@@ -122,6 +135,7 @@ def main() -> None:
         "pools": {"type": "dict", "required": True},
         "filesystem": {"type": "str", "required": True},
         "shares": {"type": "dict", "required": True},
+        "projects": {"type": "dict", "required": True},
         "keyring": {"type": "path", "required": True, "no_log": False},
     }, supports_check_mode=True)  # fmt: skip
     try:
@@ -130,11 +144,16 @@ def main() -> None:
         module.fail_json(msg="the Python library rados is missing on this host: run 'apt-get install python3-rados'")
     with rados.Rados(conffile="/etc/ceph/ceph.conf") as connection:
         cluster = Cluster(module, connection)
+        refusals = ceph_stamps.refusals(connection, module.params["projects"])
         cluster.pools(module.params["pools"], "rbd")
         cluster.filesystem(module.params["filesystem"], module.params["shares"])
         if not (module.check_mode and cluster.changed):
             cluster.folders(module.params["filesystem"], module.params["shares"])
-        cluster.users(Path(module.params["keyring"]))
+        accepted = {name: project for name, project in module.params["projects"].items() if name not in refusals}
+        cluster.changed |= ceph_stamps.stamp(connection, accepted, module.check_mode)
+        cluster.users(Path(module.params["keyring"]), refusals)
+    if refusals:
+        module.fail_json(msg="\n".join(refusals.values()), changed=cluster.changed)
     module.exit_json(changed=cluster.changed)
 
 

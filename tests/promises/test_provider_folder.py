@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
-from ansible_collections.bolted.metal.plugins.module_utils.site import inventory, prepare
+from ansible_collections.bolted.metal.plugins.module_utils.site import inventory
 from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
 from isolation.config import Site
+from support.inventory import settle
 
 GATEWAYS = {"provider": "gateway1", "physics": "gateway2", "genomics": "gateway3", "clinic": "own"}
 HOSTS = {
@@ -37,9 +38,7 @@ def root(tmp_path):
 
 
 def deploy(root):
-    folder, site = StateFolder(root), inventory.parse(SETTINGS, HOSTS)
-    folder.prune(site)
-    return prepare.prepare(folder, site, {"ceph": {"ceph1": "10.0.0.2"}}, {"airlock_timeout": 3600})
+    return settle(StateFolder(root), inventory.parse(SETTINGS, HOSTS))
 
 
 def ceph_keys(path):
@@ -69,3 +68,4 @@ def test_a_bundle_that_was_handed_out_still_opens_everything(root, tmp_path, nam
         assert facts["gateways"][GATEWAYS[name]]["login_keys"] == [
             keys.public_ssh((bundle / "gateway_key").read_text())
         ]
+    assert project.inherits

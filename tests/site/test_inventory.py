@@ -43,13 +43,14 @@ def test_leaving_and_rotation_revoke_just_what_they_name(tmp_path):
     def tokens(site):
         return {person: digest for one in site.projects.values() for digest, person in one.tokens.items()}
 
-    first, ceph = tokens(deploy(tmp_path)[2]), (tmp_path / "ceph/projects/physics.keyring").read_text()
+    first = tokens(deploy(tmp_path)[2])
     bobs_key = keys.public_ssh((tmp_path / "secrets/projects/physics/people/bob/gateway_key").read_text())
     _, facts, site = deploy(tmp_path, parse(project(people="alice")))
     assert tokens(site) == {person: first[person] for person in ("alice", "provider")}
     assert facts["gateways"]["gateway-physics"]["retired_keys"] == [bobs_key]
     assert not (tmp_path / "bundles/physics.bob.tar").exists()
 
+    ceph = (tmp_path / "ceph/projects/physics.keyring").read_text()
     second = tokens(deploy(tmp_path, rotate="Physics/Alice")[2])
     assert [person for person in first if first[person] == second[person]] == ["provider"]
     assert (tmp_path / "ceph/projects/physics.keyring").read_text() == ceph

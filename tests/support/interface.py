@@ -37,11 +37,12 @@ def entry_points(role):
 
 @cache
 def playbooks():
-    """The role and entry point of each, or None if it has several plays."""
+    """The role and entry point that the controller runs for each, or None if it is a deploy, which has many."""
     found = {}
     for path in sorted(CHECKOUT.glob("playbooks/*.yml")):
-        first, *more = yaml.safe_load(path.read_bytes())
-        call = None if more else first["tasks"][0]["ansible.builtin.import_role"]
+        last = yaml.safe_load(path.read_bytes())[-1]
+        is_one_role = last["hosts"] == "localhost" and not path.stem.endswith(("_deploy", "_preflight"))
+        call = last["tasks"][0]["ansible.builtin.import_role"] if is_one_role else None
         found[path.stem] = call and (call["name"].rpartition(".")[2], call.get("tasks_from", "main"))
     return found
 

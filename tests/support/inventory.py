@@ -4,7 +4,7 @@ import copy
 
 import yaml
 
-from ansible_collections.bolted.metal.plugins.module_utils.site import inventory, prepare
+from ansible_collections.bolted.metal.plugins.module_utils.site import identity, inventory, prepare
 from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
 from isolation.config import Site
 
@@ -35,11 +35,21 @@ def whole(**settings):
     return lambda site, _: site.update(settings)
 
 
-def deploy(root, site=None, rotate=None):
-    folder, site = StateFolder(root), site or parse()
+def settle(folder, site, rotate=None, adopt=None):
+    """Do what site_deploy does to the site's folder, and return its facts."""
+    logins = {one.gateway: {"address": one.gateway, "port": 22, "user": ""} for one in site.projects.values()}
+    identities = identity.settle(folder, site, logins, adopt)
     folder.rotate(site, rotate)
+    left = identity.gateways_left(folder, site, identities)
+    identity.note_departures(folder, site, identities)
     folder.prune(site)
-    facts = prepare.prepare(folder, site, {"ceph": {"ceph1": "10.0.0.1"}}, {"airlock_timeout": 3600})
+    facts = prepare.prepare(folder, site, {"ceph": {"ceph1": "10.0.0.1"}}, {"airlock_timeout": 3600}, identities)
+    return facts | {"gateways_left": left}
+
+
+def deploy(root, site=None, rotate=None, adopt=None):
+    folder, site = StateFolder(root), site or parse()
+    facts = settle(folder, site, rotate, adopt)
     folder.write("tls/ca.pem", "a certificate")
     entry = {"url": "https://site", "gateway": {"address": "gateway"}, "ceph": {}}
     for name in site.projects:

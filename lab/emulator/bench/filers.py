@@ -43,7 +43,7 @@ def _deploy(projects: list[str], address: str, hosts: str) -> float:
 
     inventory.write(change)
     began = time.monotonic()
-    controller.playbook("provider", "site_deploy", f"--limit=localhost,{hosts}")
+    controller.playbook("provider", "site_deploy", f"--limit=localhost,{hosts}", site_adopt=projects)
     return time.monotonic() - began
 
 

@@ -3,8 +3,11 @@
 import base64
 import secrets
 import struct
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from . import ceph_stamps
 from .inventory import PROVIDER, Inventory
 from .state import StateFolder
 
@@ -56,7 +59,20 @@ def shares(site: Inventory) -> dict[str, dict[str, Any]]:
     }
 
 
-def write_keys(folder: StateFolder, site: Inventory) -> None:
+def stamps(site: Inventory, owners: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Return the projects as ceph_stamps takes them."""
+    places = shares(site)
+    return {
+        name: {
+            **owner,
+            "pools": [pool(name), *([places[pool(name)]["pool"]] if pool(name) in places else [])],
+            "filesystem": filesystem(site),
+        }
+        for name, owner in owners.items()
+    }
+
+
+def write_keys(folder: StateFolder, site: Inventory, owners: Mapping[str, Any], departed: list[str]) -> None:
     keyrings, places = "", shares(site)
     for name in site.projects:
         public = "rbd" if name == PROVIDER else "rbd-read-only"
@@ -75,7 +91,7 @@ def write_keys(folder: StateFolder, site: Inventory) -> None:
         folder.write(f"ceph/projects/{name}.keyring", keyring)
         keyrings += keyring
     if site.external_ceph:
-        folder.write("ceph/setup.sh", _script(site, keyrings))
+        folder.write("ceph/setup.sh", _script(site, keyrings, owners, departed))
         return
     folder.write("ceph/projects.keyring", keyrings)
     everything = dict.fromkeys(("mon", "osd", "mds", "mgr"), "allow *")
@@ -84,11 +100,21 @@ def write_keys(folder: StateFolder, site: Inventory) -> None:
     folder.write("ceph/mon.keyring", _keyring("mon.", folder.secret("ceph-mon", _key), mon="allow *") + admin)
 
 
-def _script(site: Inventory, keyrings: str) -> str:
+def _python(owners: Mapping[str, Any], statement: str) -> list[str]:
+    """The lines that run one statement, with `cluster`, `projects` and all of ceph_stamps.py."""
+    return [
+        "python3 - <<'END'", Path(ceph_stamps.__file__).read_text(), "import rados, sys", f"projects = {owners!r}",
+        "with rados.Rados(conffile='') as cluster:", f"    {statement}", "END",
+    ]  # fmt: skip
+
+
+def _script(site: Inventory, keyrings: str, owners: Mapping[str, Any], departed: list[str]) -> str:
     lines = [
         "#!/bin/sh",
         f"# Makes the pools and users of the Bolted site {site.name}. It holds their keys.",
         "set -eu",
+        *(f"ceph auth rm client.{pool(name)}{user}" for name in departed for user in ("", ".filer")),
+        *_python(owners, "sys.exit('\\n'.join(refusals(cluster, projects).values()) or 0)"),
     ]
     for name, quota in quotas(site).items():
         lines += [f"ceph osd pool create {name}", f"ceph osd pool application enable {name} rbd"]
@@ -100,4 +126,5 @@ def _script(site: Inventory, keyrings: str) -> str:
         lines += [f"{added} || ceph fs add_data_pool {filesystem(site)} {place['pool']}"]
         lines += [f"ceph osd pool set-quota {place['pool']} max_bytes {place['quota']}"]
         lines += [f"python3 - {filesystem(site)} {name} {place['pool']} <<'END'", MAKE_FOLDER + "END"]
+    lines += _python(owners, "stamp(cluster, projects)")
     return "\n".join([*lines, "ceph auth import --in-file - <<'END'", keyrings + "END", ""])

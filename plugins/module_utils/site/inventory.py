@@ -20,7 +20,7 @@ DEFAULT_MAX_REJECTIONS = 3
 MAX_MISTAKES = 20
 MANY = 100000
 
-NODE_KEYS = ("nics", "channel", "by_name_only", "reserved_for", "labels")
+NODE_KEYS = ("nics", "channel", "by_name_only", "reserved_for", "labels", "keep_disks", "accept_links")
 PROJECT_KEYS = (
     "people",
     "max_rejections",
@@ -98,12 +98,14 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
     projects = [str(key).strip().lower() for key in given["projects"]]
     for key, value in given["nodes"].items():
         with noting():
-            name = values.name(key, "a node in site_nodes", 60)
+            name = values.name(key, "a node in site_nodes", 60, values.DOTTED)
+            if name.count(".") == 1:
+                raise BoltedError(f"the node {name} would read as SITE.NODE: give it its whole domain, or no dot")
             cabling.once(f"node name {name}", f"site_nodes.{key}")
             site.nodes[name] = _node(value, f"site_nodes.{key}", cabling, projects)
     for key, value in given["projects"].items():
         with noting():
-            name = values.name(key, "a project in site_projects")
+            name = values.name(key, "a project in site_projects", form=values.PROJECT)
             cabling.once(f"project name {name}", f"site_projects.{key}")
             site.projects[name] = _project(name, value, f"site_projects.{key}", cabling, hosts, site.networks)
 
@@ -142,6 +144,17 @@ def _check_addresses(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> No
             other_kind, other = seen.setdefault(place, (kind, name))
             if other != name and ("gateways" in (kind, other_kind) or kind == other_kind == "switches"):
                 raise BoltedError(f"{name} and {other} have the same ansible_host, {place[0]}: each needs its own")
+
+
+def logins(hosts: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {
+        name: {
+            "address": str(host["ansible_host"]).strip(),
+            "port": values.number(host.get("ansible_port") or 22, f"ansible_port of {name}", 1, 65535),
+            "user": str(host.get("ansible_user") or ""),
+        }
+        for name, host in hosts.items()
+    }
 
 
 def _text(value: object, what: str) -> str:
@@ -187,7 +200,7 @@ def _node(value: object, place: str, cabling: Cabling, projects: Collection[str]
         nics.append({"mac": mac, "port": cabling.port(entry, where)})
     bmc = _bmc(node["bmc"], f"{place}.bmc")
     cabling.once(f"BMC {bmc['address']}:{bmc['port']} {bmc['system'] or ''}".strip(), place)
-    reserved = values.names(node.get("reserved_for"), f"a project in {place}.reserved_for")
+    reserved = values.names(node.get("reserved_for"), f"a project in {place}.reserved_for", form=values.PROJECT)
     return {
         "nics": nics,
         "channel": cabling.channel(node["channel"], [nic["port"] for nic in nics], place)
@@ -197,7 +210,14 @@ def _node(value: object, place: str, cabling: Cabling, projects: Collection[str]
         "by_name_only": values.flag(node.get("by_name_only", False), f"{place}.by_name_only"),
         "reserved_for": [values.choice(one, f"{place}.reserved_for", projects) for one in reserved],
         "labels": values.labels(node.get("labels") or {}, f"{place}.labels"),
+        "keep_disks": _texts(node.get("keep_disks"), f"a serial number or a PCI id in {place}.keep_disks"),
+        "accept_links": [one.lower() for one in _texts(node.get("accept_links"), f"a link in {place}.accept_links")],
     }
+
+
+def _texts(value: object, what: str) -> list[str]:
+    """These can hold spaces, so only commas part them. YAML reads 0123 and 52:54:00:12:34:56 as numbers."""
+    return values.words([_text(one, what) for one in values.items(value)])
 
 
 def _bmc(value: object, place: str) -> dict[str, Any]:
@@ -273,7 +293,7 @@ def _project(
         **_lease(project.get("lease"), f"{place}.lease"),
         "granted": {network: networks[network] for network in granted},
     }
-    people = values.names(project.get("people", name), f"a person in {place}.people", 32)
+    people = values.names(project.get("people", name), f"a person in {place}.people", 64, values.PERSON)
     filers, filer_hosts = str(project.get("filers") or ON_GATEWAY).strip(), hosts.get("filers", ())
     if filers not in filer_hosts and filers.lower() != ON_GATEWAY:
         raise BoltedError(f"{place}.filers {filers!r} is unknown: {values.suggest(filers, [ON_GATEWAY, *filer_hosts])}")

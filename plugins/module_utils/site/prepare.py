@@ -12,7 +12,7 @@ from typing import Any
 import yaml
 
 from .. import files, keys
-from . import ceph, filers
+from . import ceph, filers, identity
 from .inventory import Inventory
 from .state import StateFolder, bundle_name
 
@@ -37,7 +37,13 @@ def _token() -> str:
     return secrets.token_urlsafe(32)
 
 
-def prepare(folder: StateFolder, site: Inventory, hosts: Hosts, timers: Mapping[str, int]) -> dict[str, Any]:
+def prepare(
+    folder: StateFolder,
+    site: Inventory,
+    hosts: Hosts,
+    timers: Mapping[str, int],
+    identities: Mapping[str, identity.Identity],
+) -> dict[str, Any]:
     """Write what the hosts need, and return the rest, in which nothing is secret."""
     folder.write_document("site.json", {"name": site.name})
     given = site.external_ceph or {
@@ -46,7 +52,11 @@ def prepare(folder: StateFolder, site: Inventory, hosts: Hosts, timers: Mapping[
     }
     cluster, shares = {key: given[key] for key in ("fsid", "monitors")}, ceph.shares(site)
     containers = filers.numbers(folder, site)
-    ceph.write_keys(folder, site)
+    owners = {
+        name: {"identity": identities[name]["id"], "inherits": identities[name]["inherits"]} for name in site.projects
+    }
+    stamps = ceph.stamps(site, owners)
+    ceph.write_keys(folder, site, stamps, identity.departed(folder, site, identities))
 
     projects, gateways, own_gateways = {}, {}, []
     for name, project in site.projects.items():
@@ -54,7 +64,7 @@ def prepare(folder: StateFolder, site: Inventory, hosts: Hosts, timers: Mapping[
         tokens = {files.sha256(folder.secret(f"{at}/token", _token).encode()): person for person, at in people.items()}
         logins = [folder.secret(f"{at}/gateway_key", keys.generate) for at in people.values()]
         hold_token = files.sha256(folder.secret(f"projects/{name}/hold_token", _token).encode())
-        projects[name] = {**project.service, "tokens": tokens, "hold_token": hold_token}
+        projects[name] = {**project.service, **owners[name], "tokens": tokens, "hold_token": hold_token}
         sharing: dict[str, Any] = {}
         if place := shares.get(ceph.pool(name)):
             sharing = {"filesystem": ceph.filesystem(site), "files_pool": place["pool"]}
@@ -62,6 +72,7 @@ def prepare(folder: StateFolder, site: Inventory, hosts: Hosts, timers: Mapping[
             sharing |= filers.access(folder, name, hosts["filers"][project.filer_host], containers[name])
         gateway = {
             "project": name,
+            **owners[name],
             "hold_token": str(folder.root / f"secrets/projects/{name}/hold_token"),
             "login_keys": [keys.public_ssh(key) for key in logins],
             "retired_keys": folder.retired_keys(name),
@@ -88,6 +99,8 @@ def prepare(folder: StateFolder, site: Inventory, hosts: Hosts, timers: Mapping[
         "pools": ceph.quotas(site),
         "filesystem": ceph.filesystem(site),
         "shares": shares,
+        "stamps": stamps,
+        "gateways_left": identity.gateways_left(folder, site, identities),
         "ceph_hosts": list(hosts["ceph"].values()),
         "first_filer_port": filers.FIRST_PORT,
         "filers": {

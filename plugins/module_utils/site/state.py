@@ -15,20 +15,22 @@ ROTATABLE = {
     "switch_key": ["secrets/switch_key"],
     "monitor": ["secrets/monitor_token"],
 }
+# What all of a project's people hold.
+SHARED = ("ceph", "ceph-filer", "hold_token", "filer_key")
 
 
 class StateFolder:
     """A secret is made once and then kept. All else here is derived."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self.changed, self.written = root, False, 0
+        self.root, self.changed, self.written = root, False, list[str]()
         if (root / "site.json").exists():
             files.read_document(root / "site.json")  # refuses a later release's folder
 
     def write(self, name: str, data: str | bytes) -> None:
         if files.write(self.root / name, data):
             self.changed = True
-            self.written += 1
+            self.written.append(name)
 
     def write_document(self, name: str, document: Mapping[str, Any]) -> None:
         self.write(name, files.encoded(document))
@@ -71,13 +73,21 @@ class StateFolder:
                 self.remove(f"secrets/projects/{project}")
                 self.remove(f"ceph/projects/{project}.keyring")
 
-    def rotate(self, site: Inventory, value: object) -> None:
-        """Drop the named secrets, so that they are made anew."""
+    def rotate(self, site: Inventory, value: object) -> list[str]:
+        """Drop the named secrets, and those that a leaver shares with others, so that they are made anew.
+
+        Return the projects that somebody is leaving.
+        """
         known = [*ROTATABLE, *site.projects, *_people(site)]
         chosen = {values.choice(word, "site_rotate", known) for word in values.words(value)}
         for name in (name for key in chosen for name in ROTATABLE.get(key, [])):
             self.remove(name)
         self._forget(chosen.__contains__, chosen.__contains__)
+        holders = {f"{path.parts[-3]}/{path.name}" for path in self.root.glob("secrets/projects/*/people/*")}
+        left = sorted({person.partition("/")[0] for person in holders - _people(site)} & site.projects.keys())
+        for name in (f"secrets/projects/{project}/{secret}" for project in left for secret in SHARED):
+            self.remove(name)
+        return left
 
     def prune(self, site: Inventory) -> None:
         """Drop the secrets of those who have left, so that coming back revives none."""

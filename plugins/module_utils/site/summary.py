@@ -37,6 +37,8 @@ def _node(node: Mapping[str, Any]) -> Iterator[str]:
     for words, found in (
         ("known accounts", bmc["known_accounts"]),
         ("reserved for", node["reserved_for"]),
+        ("never erases", node["keep_disks"]),
+        ("does not isolate", node["accept_links"]),
         ("labels", [f"{key}={text}" for key, text in node["labels"].items()]),
     ):
         if found:

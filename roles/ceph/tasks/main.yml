@@ -121,4 +121,5 @@
         pools: "{{ ceph_site.pools }}"
         filesystem: "{{ ceph_site.filesystem }}"
         shares: "{{ ceph_site.shares }}"
+        projects: "{{ ceph_site.stamps }}"
         keyring: /etc/ceph/projects.keyring

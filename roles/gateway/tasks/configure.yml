@@ -31,7 +31,21 @@
     mode: "0644"
   loop: [firewall.nft, dhcp.conf, resolver.conf, nginx.conf, time.conf, ceph.conf, ipsec.conf, warden.json]
 
-- name: Copy the project's Ceph key, and what the warden needs to put a node on hold
+- name: Install the check of a new Ceph key
+  ansible.builtin.copy:
+    src: try_ceph_key.py
+    dest: /etc/bolted/
+    mode: "0644"
+
+- name: Copy the project's Ceph key, unless Ceph takes the old one and refuses this
+  ansible.builtin.copy:
+    src: "{{ gateway_ceph.keyring }}"
+    dest: /etc/bolted/ceph.keyring
+    mode: "0600"
+    validate: /usr/bin/python3 /etc/bolted/try_ceph_key.py {{ gateway_ceph.user | quote }} %s
+  diff: false
+
+- name: Copy what the warden needs to put a node on hold, and to reach a filer host
   ansible.builtin.copy:
     src: "{{ item.value }}"
     dest: /etc/bolted/{{ item.key }}

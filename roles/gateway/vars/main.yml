@@ -41,7 +41,6 @@ __gateway_packages:
 __gateway_database_packages: [postgresql-17, python3-psycopg2]
 
 __gateway_credentials:
-  ceph.keyring: "{{ gateway_ceph.keyring }}"
   site-ca.pem: "{{ gateway_service.ca }}"
   hold-token: "{{ gateway_service.hold_token }}"
   filer-key: "{{ gateway_ceph.filer_key | default('') }}"
@@ -194,12 +193,23 @@ __gateway_units:
       KillMode: mixed
       RestrictAddressFamilies: AF_UNIX
 
+  # It only passes a restart on to the disks, which read Ceph's key once.
+  bolted-disks:
+    description: Bolted iSCSI targets
+    reads: [/etc/bolted/ceph.conf, /etc/bolted/ceph.keyring]
+    service:
+      Type: oneshot
+      Restart: "no"
+      RemainAfterExit: "yes"
+      ExecStart: /usr/bin/true
+
   # The warden starts one for each disk, which listens on the port that is its name.
   bolted-disk@:
     description: Bolted iSCSI target on port %i
     unit:
       Requires: bolted-firewall.service
       After: bolted-firewall.service
+      PartOf: bolted-disks.service
       CollectMode: inactive-or-failed
     service:
       Type: notify

@@ -10,6 +10,7 @@ site_uplinks: []
 site_networks: {}
 site_ceph: {}
 site_rotate: []
+site_adopt: []
 site_hosts:
   switches: "{{ groups.bolted_switches | default([]) }}"
   isolation: "{{ groups.bolted_isolation | default([]) }}"

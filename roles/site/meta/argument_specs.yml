@@ -46,6 +46,10 @@ argument_specs:
         description: >-
           The secrets to replace with new ones. Each is PROJECT, PROJECT/PERSON, certificate, authority, switch_key or
           monitor.
+      site_adopt:
+        type: raw
+        description: >-
+          The projects that get the pool, shares, log and gateway that an earlier project of the same name has left.
       site_audit_interval:
         type: int
         description: The seconds between the isolation service's own audits.
