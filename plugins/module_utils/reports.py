@@ -21,6 +21,9 @@ def nodes(site: Site) -> list[str]:
             labels = ",".join(f"{key}={value}" for key, value in node.labels.items())
             notes = [node.reason, node.maintenance and f"maintenance: {node.maintenance}"]
             notes += ["taken only by name"] * node.by_name_only + ["isolation pending"] * (node.isolation != "done")
+            notes += [printable(f"never erased: {', '.join(node.keep_disks)}")] * bool(node.keep_disks)
+            notes += [f"keeps the local disks of {node.data_of}"] * node.keeps_data
+            notes += [printable(f"not rented, for its links {', '.join(node.stray_links)}")] * bool(node.stray_links)
             rows.append([
                 name, node.state, node.project or "-", text.moment(node.expires) if node.expires else "-",
                 printable(labels) or "-", hardware.describe(node.hardware), "; ".join(filter(None, notes)),

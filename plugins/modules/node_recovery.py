@@ -13,7 +13,7 @@ options:
     description: The nodes to try. The default is every rejected node.
     type: raw
   wipe_disks:
-    description: Also zero their local disks. Nodes that are named may then be free ones.
+    description: Erase their local disks even if no project has used them. Nodes that are named may then be free ones.
     type: bool
     default: false
 """

@@ -30,7 +30,7 @@ def digest(data):
 
 
 class Boot:
-    """Powers a node on with a new claim, and returns once its agent answers and, unless it is open, has registered."""
+    """Powers a node on with a new claim, and returns once its agent answers and, if it attests, has registered."""
 
     def __init__(self, node, mode="attested"):
         self.node, self.agent_id, self.address = node, f"a-1-{os.urandom(4).hex()}", AIRLOCK_ADDRESS
@@ -42,7 +42,7 @@ class Boot:
         node.files |= {"claim.json": self.claim, f"files/{digest(KERNEL)}": KERNEL}
         node.power_on()
         node.wait_until(self.answers)
-        if mode != "open":
+        if mode not in ("open", "clean"):
             node.wait_until(lambda: node.keylime("registrar", "GET", self.agent_id)[0] == 200)
             self.registration = node.keylime("registrar", "GET", self.agent_id)[1]
         self.transport_key = self.ask("/v2.1/keys/pubkey")["pubkey"]

@@ -7,13 +7,14 @@ import json
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import keys
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import hardware
 from ansible_collections.bolted.metal.plugins.module_utils.judge import runtime, tpm
 from support.node import handoff, sha256, value
 
 from .boots import AGENT_PORT, KERNEL, MEMBER_ADDRESS, MEMBER_PORT, WATCH_PORT, Boot, digest, encode
 
 U, V, PROOF, LAUNCH = "/v2.1/keys/ukey", "/v2.1/keys/vkey", "/v2.1/keys/verify?challenge=prove", "/bolted/v1/launch"
-QUOTE = "/v2.1/quotes/integrity?nonce=fresh&mask=0x400"
+QUOTE, ERASE = "/v2.1/quotes/integrity?nonce=fresh&mask=0x400", "/bolted/v1/erase"
 
 
 class TestEvidence:
@@ -55,6 +56,19 @@ class TestEvidence:
         assert boot.quote(0).nonce == b"fresh"
         assert boot.ask(V, boot.half(boot.v)) == {}
         assert [boot.exchange(U, boot.payload())[0], boot.exchange(LAUNCH, boot.launch_order())[0]] == [404, 404]
+
+    @pytest.mark.parametrize("mode", ["inspect", "clean"])
+    def test_a_boot_that_cannot_launch_takes_one_signed_order_to_erase_what_it_has_listed(self, node, mode):
+        boot = Boot(node, mode)
+        assert hardware.parse(boot.ask("/bolted/v1/hardware")["hardware"])["disks"] == []
+        forged = boot.signed("erase", keys.generate(), disks=[], seconds=0)
+        assert boot.refusal(ERASE, forged) == "the order to erase is refused: it is not signed by the claimed key"
+        unknown = boot.signed("erase", disks=["sda"], seconds=0)
+        assert boot.refusal(ERASE, unknown) == 'its survey has no disk "sda", so none is erased'
+        order = boot.signed("erase", disks=[], seconds=0)
+        assert (boot.ask(ERASE, order), boot.ask(ERASE)) == ({}, {"disks": {}})
+        assert boot.refusal(ERASE, order) == "this boot has had its order to erase"
+        assert [boot.exchange(QUOTE)[0], boot.exchange(U, boot.payload())[0]] == [404 if mode == "clean" else 200, 404]
 
     def test_an_open_boot_gives_no_quote_and_does_not_register(self, node):
         boot = Boot(node, "open")

@@ -14,7 +14,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.share i
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from support import CHECKOUT
 
-DESTRUCTIVE = {"disk_delete", "snapshot_restore", "snapshot_delete", "share_restore", "share_delete"}
+DESTRUCTIVE = {"disk_delete", "disk_write", "snapshot_restore", "snapshot_delete", "share_restore", "share_delete"}
 
 
 def users(folder, names):

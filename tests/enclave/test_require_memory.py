@@ -78,6 +78,26 @@ def test_nodes_are_selected_by_it(wanted, taken):
     assert "".join(name for name, why in placement.Pool(wanted, nodes)._obstacles(group).items() if not why) == taken
 
 
+@pytest.mark.parametrize(("required", "taken"), [(None, "bc"), (False, "abc"), (True, "c")])
+def test_a_sealed_enclave_that_does_not_say_takes_linuxboot_in_flash_instead(required, taken):
+    nodes, wanted = (
+        dict(zip("abc", map(published, ("none", "none", "tme")), strict=True)),
+        asked(required, profile="sealed"),
+    )
+    nodes["b"].hardware["from_flash"] = True
+    obstacles = placement.Pool(wanted, nodes)._obstacles(wanted.group(""))
+    assert "".join(name for name, why in obstacles.items() if not why) == taken
+
+
+def test_a_sealed_enclave_with_disks_cannot_waive_it_later():
+    old = Enclave(asked(None, profile="sealed"))
+    old.add_members()
+    check_change(old, asked(False, profile="sealed"))
+    old.members["research-1"].note_disk(0)
+    with pytest.raises(BoltedError, match="was made for nodes whose memory a reset does not reveal"):
+        check_change(old, asked(False, profile="sealed"))
+
+
 @pytest.mark.parametrize(
     ("wanted", "answer", "why"),
     [(asked(), "none", "it has no memory encryption on"), (asked(**OWN_KERNEL), "sme", "it has only AMD SME")],

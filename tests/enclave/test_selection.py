@@ -15,23 +15,31 @@ SENT = {
     "cpu": "AMD EPYC 7763\x1b[2J",
     "cpus": 128,
     "memory": 512 << 30,
-    "disks": [{"model": "ssd", "size": 2 << 40}, {"model": "boot", "size": 1 << 38}],
+    "disks": [
+        {"name": "nvme0n1", "model": "ssd", "serial": "S1", "size": 2 << 40},
+        {"name": "sda", "model": "boot", "serial": "", "size": 1 << 38},
+    ],
     "nics": [{"mac": "a", "speed": 25000, "link": True}, {"mac": "b", "speed": 1000, "link": True}],
     "pci": [
-        {"class": "030000", "id": "1a03:2000"},
-        {"class": "030200", "id": "10de:2330"},
-        {"class": "020700", "id": "15b3:101b"},
+        {"class": "030000", "id": "1a03:2000", "driven": False},
+        {"class": "030200", "id": "10de:2330", "driven": False},
+        {"class": "020700", "id": "15b3:101b", "driven": True},
+        {"class": "020000", "id": "8086:1572", "driven": True},
+        {"class": "020000", "id": "1077:8070", "driven": False},
+        {"class": "010802", "id": "144d:a80a", "driven": True},
+        {"class": "010400", "id": "8086:28c0", "driven": False},
     ],
 }
 CALLER = Caller("physics", False, None, 3, None, {"e": 100, "e.fast": 101}, {"campus": 50}, 9000)
 MEMBERS = ["e-1", "e-2"]
 
 
-def test_a_bmcs_vga_is_no_gpu_and_what_we_do_not_isolate_is_warned_of():
+def test_a_bmcs_vga_is_no_gpu_and_what_we_do_not_isolate_is_listed():
     found = hardware.parse(SENT)
     assert (found["gpus"], found["cpu"]) == (["10de:2330"], "AMD EPYC 7763?[2J")
-    first, second = hardware.warnings(found, ["a"])
-    assert first.startswith("has InfiniBand") and second.startswith("has a link on b")
+    assert [found[key] for key in ("fabrics", "undriven_nics", "undriven_storage")] == [
+        ["InfiniBand"], ["1077:8070"], ["8086:28c0"],
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize("sent", [None, {}, SENT | {"cpus": "many"}, SENT | {"disks": [1]}, SENT | {"memory": 1e999}])

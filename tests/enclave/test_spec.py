@@ -46,7 +46,7 @@ def test_what_people_type_gives_the_clean_value(key, clean, typed):
     for value in typed:
         parsed = spec.parse(CLEAN | {key: value})
         assert getattr(parsed, key) == clean
-        assert spec.parse(asdict(parsed)) == parsed
+        assert spec.parse({key: value for key, value in asdict(parsed).items() if value is not None}) == parsed
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_bad_input_is_named(change, message):
 def test_a_profile_is_a_set_of_defaults_and_a_switch_brings_what_it_needs(change, on):
     parsed = spec.parse(CLEAN | change)
     assert {key for key in spec.FLAGS if getattr(parsed, key)} == on
-    assert spec.parse(asdict(parsed)) == parsed
+    assert spec.parse({key: value for key, value in asdict(parsed).items() if value is not None}) == parsed
 
 
 def test_a_private_key_given_by_mistake_is_not_echoed():

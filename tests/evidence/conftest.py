@@ -11,12 +11,14 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.erasure import Erasure
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage, Visit
 from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import evidence_bundles
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, encoding
+from ansible_collections.bolted.metal.plugins.module_utils.evidence.parts import LocalDisk
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.references import References
 from ansible_collections.bolted.metal.plugins.module_utils.judge import explain, runtime
 from support.node import LINUXBOOT, Node, event_log, handoff, honest_boot, policy, sha256, value
@@ -31,6 +33,9 @@ def ima_entry(name):
     fields = (b"sha256:\0" + sha256(name.encode()), name.encode() + b"\0")
     measured = sha256(b"".join(struct.pack("<I", len(one)) + one for one in fields))
     return f"10 {'0f' * 20} ima-ng sha256:{sha256(name.encode()).hex()} {name}", measured
+
+
+ERASED = LocalDisk("SSD", "S1", 1 << 40, "erased", "zeros")
 
 
 class Controller:
@@ -48,7 +53,8 @@ class Controller:
         self.site = SimpleNamespace(
             config=SimpleNamespace(name="lab", own_gateway=False),
             service=SimpleNamespace(
-                nodes=lambda: {"node1": SimpleNamespace(**self.published)}, logs=lambda node: self.logs
+                nodes=lambda: {"node1": SimpleNamespace(**self.published, needs_erasing=False, keeps_data=False)},
+                logs=lambda node: self.logs,
             ),
             warden=Warden(SimpleNamespace(call=lambda name, **arguments: self.answers[name])),
             say=lambda line: None,
@@ -91,7 +97,7 @@ class Controller:
 
     def release(self, **faults):
         refusal = self.attest("inspect", **faults).get("node1")
-        evidence_bundles.released(self.site, self.enclave, self.visit, refusal)
+        evidence_bundles.released(self.site, self.enclave, self.visit, refusal, Erasure({"sda": ERASED}))
         return self.only("release")
 
     def condemn(self, boot=None, resets=0):

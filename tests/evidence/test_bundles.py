@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.erasure import Erasure
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Refusal, Visit
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import evidence_bundles
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
@@ -32,7 +33,8 @@ def test_an_admission(controller):
 
 
 def test_a_release(controller):
-    assert "mode that launches nothing" in verified(controller.check(controller.release()))[0]
+    proved, stated = verified(controller.check(controller.release()))
+    assert "mode that launches nothing" in proved and "the local disk SSD S1 of 1024G was erased by zeros" in stated
     assert list(controller.folder.glob(".gate/*")) == []
 
 
@@ -154,9 +156,9 @@ def test_no_secret_is_in_any_file(controller):
 def test_a_later_enclave_of_the_same_name_adds_its_key(controller):
     old = controller.admission()
     evidence_bundles.released(
-        controller.site, type(controller.enclave)(controller.enclave.spec), Visit("node1", "open")
+        controller.site, type(controller.enclave)(controller.enclave.spec), Visit("node1", "open"), None, Erasure()
     )
     signers = controller.folder / "signers.pub"
     assert len(signers.read_text().splitlines()) == 2
     assert controller.check(old, signer=signers).problem == ""
-    assert json.loads(old.read_bytes())["format"] == 1
+    assert json.loads(old.read_bytes())["format"] == 2

@@ -193,7 +193,7 @@ def test_a_signed_bundle_of_any_shape_gets_an_answer(controller):
         (lambda data: data.ljust(encoding.MAX_SIZE + 1), "larger than 32 MiB"),
         (lambda data: b"[" + b"{}," * 10**6 + b"0]", "more parts than any bundle"),
         (lambda data: b"[]", "does not say its format"),
-        (lambda data: data.replace(b'"format": 1', b'"format": 2'), "has format 2, and this release reads 1"),
+        (lambda data: data.replace(b'"format": 2', b'"format": 3'), "has format 3, and this release reads up to 2"),
     ],
 )
 def test_what_is_no_bundle_is_refused_with_the_cause(controller, change, message):

@@ -125,6 +125,7 @@ def test_the_flash_image_counts_only_whole_and_if_the_policy_has_it():
     mixed = booted(4, [CALLING, sha256(b"trimmed")])
     flashed = Node(mixed | {9: flash.kernel_events()})
     assert judge(flashed.evidence(), both).passed and judge(Node().evidence(), both).passed
+    assert [judge(one.evidence(), both).from_flash for one in (flashed, Node())] == [True, False]
     assert refusal(flashed).startswith("PCR 4 ")
     assert refusal(Node(mixed), both).startswith("PCR 9 ")
 

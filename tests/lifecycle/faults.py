@@ -1,8 +1,27 @@
 """Faults that only scripted tests need. Each lasts for the length of a `with` block."""
 
+import re
 from contextlib import contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch
+
+from simulation.simulation import Fault
+
+# The edges after which the record, or the world outside the controller, is no longer what it was.
+CHANGES = re.compile(
+    r"wrote enclave.json|hear (service (POST|PUT|DELETE)|warden (set_|disk_|forget_)|agent (ukey|launch|erase))"
+    r"|hear (keylime POST|ssh)"
+)
+
+
+def kills_in(site, play):
+    """Run a playbook undisturbed. Return a fault for each change that it makes, which kills it just afterwards."""
+    trace = site.site.scheduler.trace = []
+    run = play()
+    edges = [line.partition(": ")[2] for line in trace if f"{run.process.name}: " in line]
+    names = [found[0] for edge in edges if (found := CHANGES.match(edge))]
+    assert len(names) > 4
+    return [Fault("kill controller", name, names[: at + 1].count(name)) for at, name in enumerate(names)]
 
 
 @contextmanager

@@ -1,18 +1,10 @@
 """Whatever stops a run, nothing leaks and the next run converges."""
 
-import re
-
 import pytest
 
 from lifecycle import faults, observe
 from lifecycle.tenants import Enclave, ask_service, failed, succeeded
 from simulation.simulation import Fault
-
-# The edges after which the record, or the world outside the controller, is no longer what it was.
-CHANGES = re.compile(
-    r"wrote enclave.json|hear (service (POST|PUT|DELETE)|warden (set_|disk_|forget_)|agent (ukey|launch))"
-    r"|hear (keylime POST|ssh)"
-)
 
 
 def victim_in(site):
@@ -31,19 +23,9 @@ def reject(site, node):
         assert ask_service(site, "ann", "POST", "moves", {"nodes": {node: {"move": move}}})["errors"] == {}
 
 
-def kills_in(site, play):
-    """Run a playbook undisturbed. Return a fault for each change that it makes, which kills it just afterwards."""
-    trace = site.site.scheduler.trace = []
-    run = play()
-    edges = [line.partition(": ")[2] for line in trace if f"{run.process.name}: " in line]
-    names = [found[0] for edge in edges if (found := CHANGES.match(edge))]
-    assert len(names) > 4
-    return [Fault("kill controller", name, names[: at + 1].count(name)) for at, name in enumerate(names)]
-
-
 def test_a_create_that_is_killed_after_any_change():
     with observe.checked_site() as site:
-        kills = kills_in(site, lambda: succeeded(victim_in(site).run("create")))
+        kills = faults.kills_in(site, lambda: succeeded(victim_in(site).run("create")))
     for kill in kills:
         print(kill)
         with observe.checked_site() as site:
@@ -55,7 +37,7 @@ def test_a_create_that_is_killed_after_any_change():
 def test_a_release_that_is_killed_after_any_change():
     with observe.checked_site() as site:
         succeeded(victim_in(site).run("create"))
-        kills = kills_in(site, lambda: succeeded(victim_in(site).run("release")))
+        kills = faults.kills_in(site, lambda: succeeded(victim_in(site).run("release")))
     for kill in kills:
         print(kill)
         with observe.checked_site() as site:
@@ -117,7 +99,7 @@ def test_a_refusal_that_is_killed_after_any_change():
         return Enclave(site, "victim", "n1")
 
     with observe.checked_site() as site:
-        kills = kills_in(site, lambda: failed(altered(site).run("create"), "n1 failed attestation"))
+        kills = faults.kills_in(site, lambda: failed(altered(site).run("create"), "n1 failed attestation"))
     for kill in kills:
         print(kill)
         with observe.checked_site() as site:
@@ -133,7 +115,7 @@ def test_a_recovery_that_is_killed_after_any_change():
 
     with observe.checked_site() as site:
         reject(site, "n1")
-        kills = kills_in(site, lambda: succeeded(recover(site)))
+        kills = faults.kills_in(site, lambda: succeeded(recover(site)))
     for kill in kills:
         print(kill)
         with observe.checked_site() as site:

@@ -271,3 +271,50 @@ def test_pages_hide_nothing(site, lie):
     system._ima[-1:] = [line] * (1500 if lie == "a false entry" else 100_000)
     site.wait(90)
     assert trust(ward) == ["revoked" if lie == "a false entry" else "unreachable"] and observe.powered(site) == set()
+
+
+@pytest.mark.parametrize("fault", [None, Fault("kill controller", "hear warden disk_write")])
+def test_a_member_that_is_replaced_from_a_snapshot_never_has_the_intruders_key_again(site, fault):
+    user = Enclave(site, "user", "n1", watch=True, encrypt_disk=True)
+    succeeded(user.run("create"))
+    succeeded(user.run("snapshot", snapshot="good"))
+    keys = [user.system().record.key]
+    for _ in range(2):
+        site.intrude("n1")
+        site.wait(30)
+        if fault:
+            assert user.run("create", fault, replace={"user-1": "good"}).outcome == "killed"
+        succeeded(user.run("create", replace={"user-1": "good"}))
+        keys.append(user.system().record.key)
+    assert len(set(keys)) == 3
+    succeeded(user.run("release"))
+    succeeded(user.run("snapshot", snapshot="good", snapshot_action="restore"))
+    succeeded(user.run("create"))
+    assert user.system().record.key == keys[-1]
+
+
+def test_a_new_sealed_enclave_takes_a_node_whose_memory_a_reset_reveals_only_if_told(site):
+    ward = Enclave(site, "ward", "n1", person="cat", profile="sealed")
+    succeeded(site.create("cat", "c"))
+    succeeded(site.run("cat", "enclave_release", enclave_name="c"))
+    refusal = "it has neither memory encryption nor LinuxBoot in flash, so whoever holds its BMC could read its keys"
+    failed(ward.run("create"), f"n1: {refusal}")
+    ((stored,),) = site.site.service.rows("SELECT enrolment FROM nodes WHERE name = 'n1'")
+    claimed = json.loads(stored)
+    site.site.service.enrol("n1", claimed | {"hardware": claimed["hardware"] | {"from_flash": True}})
+    failed(ward.run("create"), f"by its own quote, {refusal}")
+    succeeded(ward.run("create", require_memory_encryption=False))
+    assert not succeeded(ward.run("create")).changed
+
+
+def test_a_gateway_that_is_rebuilt_just_after_a_launch_knows_the_version_of_the_first_bulletin(site):
+    user = Enclave(site, "user", "n1", "n2", person="cat")
+    failed(user.run("create", Fault("home cat", "switch", 3)), "No space left")
+    site.mend("home cat")
+    site.fail("clock clinic")
+    succeeded(site.rebuild_gateway("cat"))
+    site.mend("clock clinic")
+    succeeded(user.run("create"))
+    succeeded(site.rebuild_gateway("cat"))
+    site.wait(35)
+    assert [one.refuses_news for one in site.site.systems()] == [False, False]

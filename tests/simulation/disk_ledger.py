@@ -22,8 +22,11 @@ class Disk:
     is_rolled_back: bool = False  # by the provider, and the tenant has not accepted that
 
     def is_restored_to(self, record):
-        """A snapshot from before the first boot is formatted again."""
-        return any(record == one or record.number == one.number == 0 for one in filter(None, self.restores))
+        """A snapshot from before the first boot is formatted again, and any may have been put under a new key."""
+        return any(
+            record._replace(key=one.key) == one or record.number == one.number == 0
+            for one in filter(None, self.restores)
+        )
 
     @property
     def member(self):

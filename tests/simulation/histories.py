@@ -57,6 +57,7 @@ class Chooser:
             self._intrude: 5, self._member_trouble: 4, self._fail: 10, self._kill: 4, self._wait: 3,
             self._rebuild_gateway: 3, self._back_up: 2, self._restore_service: 2, self._provider: 2,
             self._end_leases: 1, self._roll_back: 2,
+            self._use_local_disks: 6,
         }  # fmt: skip
         self._weights = {kind: weight * chance.choice((0, 1, 1, 2)) for kind, weight in usual.items()}
         self._weights[self._create] = usual[self._create]
@@ -185,6 +186,10 @@ class Chooser:
     def _member_trouble(self):
         nodes = [one.server.name for one in self._site.site.systems()]
         return nodes and _step(self._random.choice(("hang", "slow_down", "power_failure")), self._random.choice(nodes))
+
+    def _use_local_disks(self):
+        nodes = [one.server.name for one in self._site.site.systems() if one.server.disks]
+        return nodes and _step("use_local_disks", self._random.choice(nodes))
 
     def _fail(self):
         return _step("fail", self._part())

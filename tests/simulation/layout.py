@@ -15,6 +15,13 @@ SERVICE_ADDRESS = "isolation.test"
 CORE, EDGE = SWITCHES = ("sw1", "sw2")  # the gateways are on the first
 UPLINK = "uplink"
 NODES = {f"n{number}": CORE if number <= 4 else EDGE for number in range(1, 8)}
+# Each local disk's name, its serial number, and whether it has to be overwritten.
+DISKS = {
+    "n2": [("sda", "S2", False)],
+    "n5": [("sda", "S5", False), ("sdb", "KEPT", False)],
+    "n7": [("sda", "S7", True)],
+}
+KEPT = "KEPT"
 PROJECTS = ("provider", "physics", "clinic")
 OWN_GATEWAY = "clinic"  # the project that can have sealed enclaves
 PEOPLE = {"provider": "provider", "ann": "physics", "bob": "physics", "cat": "clinic"}
@@ -49,6 +56,7 @@ DESCRIPTION = Site.model_validate({
         name: {
             "nics": [{"mac": mac(name), "port": {"switch": switch, "name": name}}],
             "bmc": {"address": name, "username": "admin", "password": "secret"},
+            "keep_disks": [serial for _, serial, _ in DISKS.get(name, ()) if serial == KEPT],
         }
         for name, switch in NODES.items()
     },

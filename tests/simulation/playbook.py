@@ -59,9 +59,8 @@ class Playbook:
         self._variables = variables | {"__enclave_settings": settings, "ansible_check_mode": False}
 
     def run(self, name):
-        (play,) = _load(CHECKOUT / f"playbooks/{name}.yml")
-        (task,) = play["tasks"]
-        imported = task[BUILTIN + "import_role"]
+        (play,) = (one for one in _load(CHECKOUT / f"playbooks/{name}.yml") if one["hosts"] == "localhost")
+        (imported,) = filter(None, (task.get(BUILTIN + "import_role") for task in play["tasks"]))
         role = CHECKOUT / "roles" / imported["name"].removeprefix(COLLECTION)
         self._variables = _load(role / "defaults/main.yml") | self._variables
         self._folder = role / "tasks"

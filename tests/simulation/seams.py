@@ -26,7 +26,7 @@ from warden.reconcile import tunnels
 from warden.watch import outside, silence, verifier
 
 from . import connections, shortcuts, stdlib
-from .fakes import rados, rbd
+from .fakes import rados, rbd, volume
 from .fakes.ssh import Ssh
 
 LIBRARY = "ansible_collections.bolted.metal.plugins.module_utils"
@@ -164,6 +164,7 @@ def _replacements():
     return [
         *found,
         (files, "write", _write),
+        (import_module(f"{LIBRARY}.enclave.destruction"), "volume", volume),
         (home, "os", SimpleNamespace(environ=SimpleNamespace(get=lambda _: _host().home))),
         (gateway, "Login", connections.login(site)),
         (lock, "acquire", _acquire),

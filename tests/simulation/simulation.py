@@ -132,6 +132,11 @@ class Simulation:
             system.shutdown_seconds = seconds
 
     @step
+    def use_local_disks(self, node):
+        if system := self._running(node):
+            system.use_local_disks()
+
+    @step
     def power_failure(self, node):
         self.site.servers[node].lose_power()
 

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import hardware
 from support.node import honest_boot, value
 
 from . import layout
@@ -14,6 +15,7 @@ from .fakes import rados
 from .fakes.agent import encode
 from .fakes.bmc import Bmc
 from .fakes.ceph import Cluster
+from .fakes.local_disk import LocalDisk
 from .fakes.node import Server
 from .fakes.switch import Switch
 from .gateway_host import GatewayHost
@@ -44,6 +46,8 @@ class Site:
         self.servers = {
             name: Server(name, layout.mac(name), self.scheduler, self, self.witness) for name in layout.NODES
         }
+        for name, disks in layout.DISKS.items():
+            self.servers[name].disks = [LocalDisk(*disk) for disk in disks]
         self.servers_by_mac = {server.mac: server for server in self.servers.values()}
         self.bmcs = {name: Bmc(server, edge) for name, server in self.servers.items()}
         self.ceph = rados.cluster = Cluster(edge)
@@ -59,7 +63,8 @@ class Site:
         self.people = {person: Controller(self, person) for person in layout.PEOPLE}
         self.service = ServiceHost(self)
         for name, server in self.servers.items():
-            self.service.enrol(name, {"ek": encode(server.tpm.ek), "baselines": [BASELINE], "candidate": None})
+            record = {"ek": encode(server.tpm.ek), "baselines": [BASELINE], "candidate": None}
+            self.service.enrol(name, record | {"hardware": hardware.parse(server.survey())})
         self.import_image("provider", layout.IMAGE)
         self.scheduler.wait(0)
 

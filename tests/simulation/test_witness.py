@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import erasure, gate
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.erasure import Erasure
 from ansible_collections.bolted.metal.plugins.module_utils.client.federation import Federation
 from ansible_collections.bolted.metal.plugins.module_utils.client.warden import Warden
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.volume import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import departure, runner
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import revocations
 from isolation import nodes
@@ -43,11 +45,26 @@ def release(site):
     site.converge()
 
 
+def local_disks(site):
+    site.create("ann", "a", 2, enclave_placement=["n5", "n7"])
+    site.use_local_disks("n5")
+    site.use_local_disks("n7")
+    site.run("ann", "enclave_release", enclave_name="a")
+
+
 def intruder(site):
     site.create("ann", "a", profile="watched")
     site.intrude("n1")
     site.wait(20)
     site.create("ann", "a", profile="watched")
+
+
+def replaced_from_a_snapshot(site):
+    site.create("ann", "a", profile="watched", enclave_encrypt_disk=True)
+    site.run("ann", "enclave_snapshot", enclave_name="a", enclave_snapshot="monday")
+    site.intrude("n1")
+    site.wait(20)
+    site.create("ann", "a", profile="watched", enclave_encrypt_disk=True, enclave_replace={"a-1": "monday"})
 
 
 def power_failure(site):
@@ -116,9 +133,21 @@ def skip_the_shutdown(patch):
 
 def skip_the_scrub(patch):
     def free(session):
-        departure._hand_back(session, {node: {"move": "release"} for node in departure._vacated(session)}, {})
+        departure._hand_back(session, dict.fromkeys(departure._vacated(session), Erasure()), {})
 
     patch.setitem(runner.STEPS, "scrub", free)
+
+
+def erase_nothing(patch):
+    patch.setattr(Erasure, "begin", lambda *_: Erasure())
+
+
+def free_what_is_not_erased(patch):
+    patch.setattr(nodes.leftovers, "may_be_free", lambda *_: True)
+
+
+def exempt_nothing(patch):
+    patch.setattr(erasure, "_is_kept", lambda *_: False)
 
 
 def keep_networks(patch):
@@ -132,6 +161,10 @@ def cut_nobody_off(patch):
 def record_no_revocation(patch):
     patch.setattr(revocations, "record_cut_offs", lambda *_: False)
     patch.setattr(CutOff, "bars", lambda *_: False)
+
+
+def keep_the_key(patch):
+    patch.setattr(Volume, "change_key", lambda *_: None)
 
 
 def ask_nobody(patch):
@@ -149,9 +182,13 @@ CASES = [
     (reboot, drop_snapshots, "a snapshot that nobody named is deleted"),
     (reboot, skip_the_shutdown, "a running member's power is cut with no shutdown"),
     (release, skip_the_scrub, "a node is free with keys in its memory"),
+    (local_disks, erase_nothing, "a project's data is left on a local disk"),
+    (local_disks, free_what_is_not_erased, "a project's data is left on a local disk"),
+    (local_disks, exempt_nothing, "a local disk is erased though the provider exempts it"),
     (release, keep_networks, "a VLAN is left behind"),
     (intruder, cut_nobody_off, "a revoked member still has its disk"),
     (intruder, record_no_revocation, "a revoked member boots from its disk again"),
+    (replaced_from_a_snapshot, keep_the_key, "a member is replaced, and keeps the disk key that an intruder has"),
     (power_failure, ask_nobody, "status says trusted of a member that is not running"),
 ]
 

@@ -8,7 +8,7 @@ PROFILES = {
     "open": {"enclave_profile": "open"},
     "encrypted": {"enclave_encrypt_disk": True},
     "watched": {"enclave_watch": True},
-    "sealed": {"enclave_profile": "sealed"},
+    "sealed": {"enclave_profile": "sealed", "enclave_require_memory_encryption": False},
 }
 WATCH = {"enclave_watch_interval": 5, "enclave_watch_grace": "40s"}
 

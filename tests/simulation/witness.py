@@ -158,10 +158,23 @@ class Witness:
             return
         for (name,) in self._site.service.rows("SELECT name FROM nodes WHERE state = 'free'"):
             server = self._site.servers[name]
+            self.check_local_disks(server, "")
             if server.memory and server.memory["mode"] != "open":
                 why = ", after the service is restored" if self._site.service.restores else ""
                 self.note(f"a node is free with keys in its memory{why}", name)
                 server.memory = None
+
+    def check_local_disks(self, server, project):
+        """The node is launching a system of `project`, or with none is free."""
+        reserved = layout.DESCRIPTION.nodes[server.name].reserved_for
+        allowed = {project} if project or len(reserved) != 1 else {*reserved}
+        for disk in server.disks:
+            if disk.serial != layout.KEPT and disk.data - allowed:
+                self.note("a project's data is left on a local disk", f"{server.name} has that of {disk.data}")
+
+    def local_disk_is_erased(self, server, disk):
+        if disk.serial == layout.KEPT:
+            self.note("a local disk is erased though the provider exempts it", server.name)
 
     # Trust rule 9: a running system keeps its power.
 
@@ -236,6 +249,8 @@ class Witness:
         named = self.disks.mounted(system, record)
         if record and record.intrusion in self.shown and not named:
             self.note(f"a revoked member boots from its disk again{self.shown[record.intrusion].since}", system.name)
+        if named and record.key and record.key in {one.system.record.key for one in self.revoked()} and not self.forked:
+            self.note("a member is replaced, and keeps the disk key that an intruder has", system.name)
         enclave = system.name.rpartition("-")[0]
         if system.server.claim["mode"] == "open" and "open" not in self.profiles[system.server.project, enclave]:
             self.note("a member of an attested enclave boots with no gate", system.name)

@@ -24,7 +24,7 @@ def one_round(runs: Runs, boot: LocalBoot, large: Path) -> None:
         runs.add_phases("attested", trial.create())
         runs.add("rerun", trial.play("create"))
     for name, image in (("sealed", "debian"), ("sealed, 3 GB", LARGE)):
-        with Trial(NODES, "clinic", profile="sealed", image=image) as trial:
+        with Trial(NODES, "clinic", profile="sealed", require_memory_encryption=False, image=image) as trial:
             runs.add_phases(name, trial.create())
 
 

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from .. import files, keys
 from ..client.agent import Agent, NoAnswer, encode, text
@@ -53,7 +54,7 @@ class Airlocks:
             except Refusal as refusal:
                 return refusal
             except BadEvidence as error:
-                return Refusal(Outcome.TROUBLE if visit.mode == "open" else Outcome.FAILED, str(error))
+                return Refusal(Outcome.FAILED if visit.attests else Outcome.TROUBLE, str(error))
             except NoAnswer as error:
                 return self._silence(visit, str(error))
             visit.reach(Stage(stage + 1) if to is None else to)
@@ -109,6 +110,10 @@ class Airlocks:
                 visit.reach(Stage.BOOTING)
         return refusals
 
+    def boot(self, moves: Mapping[str, str]) -> Refusals:
+        """Take nodes as far as a firmware that answers."""
+        return self.enter(moves) | self.power_on() | self.await_agents()
+
     def await_agents(self, patience: float = float("inf"), watch: Callable[[], Refusals] = dict) -> Refusals:
         """Wait for the booting nodes. Once one is here, the rest have `patience` to follow, or are left booting.
 
@@ -118,7 +123,7 @@ class Airlocks:
         last_arrival, last_look, progress = float("inf"), time.time(), Waiting(self.site.say, "its firmware")
         while waiting := [visit for visit in self.at(Stage.BOOTING) if visit.node not in refusals]:
             progress.for_all([visit.node for visit in waiting])
-            registered = self.site.keylime.registered() if any(one.mode != "open" for one in waiting) else set()
+            registered = self.site.keylime.registered() if any(one.attests for one in waiting) else set()
             with ThreadPoolExecutor(THREADS) as pool:
                 arrived = list(pool.map(partial(self._has_arrived, registered), waiting))
             if looking := time.time() > last_look + CONSOLE_SECONDS:
@@ -146,7 +151,7 @@ class Airlocks:
         return False
 
     def _has_arrived(self, registered: set[str], visit: Visit) -> bool:
-        if visit.mode == "open":
+        if not visit.attests:
             try:
                 visit.transport_key = text(self.agent(visit).ask("/v2.1/keys/pubkey", timeout=5), "pubkey")
             except (NoAnswer, BadEvidence):
@@ -158,7 +163,7 @@ class Airlocks:
             visit.ek, visit.ak = record.get("ek_tpm") or "", record.get("aik_tpm") or ""
         return bool(record)
 
-    def leave(self, moves: Mapping[str, Mapping[str, str]]) -> BatchResult:
+    def leave(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult:
         """Move nodes out. No later step takes them further, but their visits stay until they are forgotten."""
         self._end(moves)
         return self.site.service.move(moves)

@@ -70,14 +70,14 @@ def collect(airlocks: Airlocks, visit: Visit) -> Evidence:
 
 
 def _decide(
-    evidence: Evidence, policy: Policy, tenant_policy: TenantPolicy | None, memory: Callable[[str], str] | None
+    evidence: Evidence, policy: Policy, tenant_policy: TenantPolicy | None, memory: Callable[[str, bool], str] | None
 ) -> tuple[Verdict, Refusal | None]:
     verdict = judge(evidence, policy)
     if not verdict.passed:
         return verdict, Refusal(Outcome.FAILED, verdict.reason)
     if tenant_policy and (why := tenant_policy.objection(evidence, policy, verdict.pcrs)):
         return verdict, Refusal(Outcome.POLICY, f"the node fits the provider's baseline, but not enclave_policy: {why}")
-    if memory and (why := memory(verdict.memory_encryption)):
+    if memory and (why := memory(verdict.memory_encryption, verdict.from_flash)):
         return verdict, Refusal(Outcome.POLICY, f"by its own quote, {why}")
     return verdict, None
 
@@ -87,7 +87,7 @@ def judge_nodes(
     tenant_policy: TenantPolicy | None = None,
     consent: tenant_trust.Consent | None = None,
     folder: Path | None = None,
-    memory: Callable[[str], str] | None = None,
+    memory: Callable[[str, bool], str] | None = None,
 ) -> Refusals:
     """The controller's own check. Only the transport key that it binds is ever sent anything.
 
@@ -137,8 +137,6 @@ def inspect(
     airlocks: Airlocks, moves: dict[str, str], consent: tenant_trust.Consent | None = None, folder: Path | None = None
 ) -> Refusals:
     """Boot nodes into firmware that scrubs memory and can launch nothing, and put them through the gate."""
-    refusals = airlocks.enter(moves)
-    refusals |= airlocks.power_on()
-    refusals |= airlocks.await_agents()
+    refusals = airlocks.boot(moves)
     refusals |= judge_nodes(airlocks, consent=consent, folder=folder)
     return refusals | ask_keylime(airlocks)

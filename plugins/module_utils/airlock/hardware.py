@@ -1,7 +1,7 @@
 """What a node has, and choosing nodes by it."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .. import values
@@ -11,9 +11,11 @@ from ..judge.reader import BadEvidence
 from ..text import gibibytes
 
 MAX_DEVICES = 4096
+SURVEY_SECONDS = 180
 # By the start of a PCI class code.
 FABRICS = {"0207": "InfiniBand", "0c06": "InfiniBand", "0208": "Omni-Path", "0c04": "Fibre Channel", "0280": "wireless"}
 ACCELERATORS = ("0302", "0380", "1200")
+STORAGE, ETHERNET = "01", "0200"
 # Every server has a VGA chip in its BMC, so of those only NVIDIA's and AMD's count.
 VGA, GPU_MAKERS = "0300", ("10de", "1002")
 
@@ -27,28 +29,27 @@ def parse(sent: Any) -> dict[str, Any]:
     try:
         disks, nics, devices = (list(sent[key] or [])[:MAX_DEVICES] for key in ("disks", "nics", "pci"))
         pci = [(printable(one["class"], 4), printable(one["id"], 9)) for one in devices]
+        undriven = [pair for pair, one in zip(pci, devices, strict=True) if one["driven"] is not True]
         return {
             "cpu": printable(sent["cpu"], 100),
             "cpus": int(sent["cpus"]),
             "memory": int(sent["memory"]),
-            "disks": [{"model": printable(one["model"], 100), "size": int(one["size"])} for one in disks],
+            "disks": [parse_disk(one) for one in disks],
             "nics": [
                 {"mac": printable(one["mac"], 60), "speed": int(one["speed"]), "link": bool(one["link"])}
                 for one in nics
             ],
             "gpus": [id for kind, id in pci if kind in ACCELERATORS or (kind == VGA and id.startswith(GPU_MAKERS))],
             "fabrics": sorted({FABRICS[kind] for kind, _ in pci if kind in FABRICS}),
+            "undriven_storage": sorted({id for kind, id in undriven if kind.startswith(STORAGE)}),
+            "undriven_nics": sorted({id for kind, id in undriven if kind == ETHERNET}),
         }
     except (KeyError, TypeError, ValueError, OverflowError):
         raise BadEvidence("its agent sent a list of hardware that cannot be read") from None
 
 
-def warnings(found: Mapping[str, Any], macs: Collection[str]) -> Iterator[str]:
-    for fabric in found["fabrics"]:
-        yield f"has {fabric}, which Bolted does not isolate: unplug it, or partition that fabric yourself"
-    for nic in found["nics"]:
-        if nic["link"] and nic["mac"] not in macs:
-            yield f"has a link on {nic['mac']}, which is not in the inventory and so not isolated: name it or unplug it"
+def parse_disk(sent: Any) -> dict[str, Any]:
+    return {key: printable(sent[key], 100) for key in ("name", "model", "serial")} | {"size": int(sent["size"])}
 
 
 def describe(found: Mapping[str, Any]) -> str:
@@ -57,7 +58,9 @@ def describe(found: Mapping[str, Any]) -> str:
     parts = [f"{found['cpus']} x {found['cpu']}", f"{gibibytes(found['memory'])} of memory"]
     if encryption := NAMES.get(str(found.get("memory_encryption"))):
         parts[-1] += f" encrypted by {encryption}"
-    parts += [counted(len(found["nics"]), "NIC"), *(f"disk {gibibytes(disk['size'])}" for disk in found["disks"])]
+    parts += ["LinuxBoot in flash"] * bool(found.get("from_flash"))
+    parts.append(counted(len(found["nics"]), "NIC"))
+    parts += [f"disk {gibibytes(disk['size'])} {disk.get('serial', '')}".strip() for disk in found["disks"]]
     return printable(", ".join([*parts, *(f"GPU {gpu}" for gpu in found["gpus"])]), 1000)
 
 

@@ -1,5 +1,6 @@
 """One node's passage through an airlock."""
 
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ class Stage(IntEnum):
 @dataclass
 class Visit:
     node: str
-    mode: str  # of the claim: attested, open, inspect or repair
+    mode: str  # of the claim: attested, open, inspect, repair or clean
     member: str | None = None  # once set, the node's memory may hold this member's keys
     group: str = ""  # of the member that it is taken for
     stage: int = Stage.WANTED
@@ -47,8 +48,14 @@ class Visit:
     v: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
 
     def __post_init__(self) -> None:
-        self.agent_id = self.agent_id or f"{self.node.replace('.', '-')[-63:].lstrip('-')}-{secrets.token_hex(8)}"
+        self.agent_id = (
+            self.agent_id or f"{re.sub('[^a-z0-9]', '-', self.node)[-63:].lstrip('-')}-{secrets.token_hex(8)}"
+        )
         self.mark("wanted")
+
+    @property
+    def attests(self) -> bool:
+        return self.mode not in ("open", "clean")
 
     def mark(self, event: str) -> None:
         self.times.setdefault(event, round(time.time(), 2))

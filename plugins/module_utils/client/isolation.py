@@ -38,6 +38,14 @@ class Node:
     baselines: list[dict[str, str]]
     candidate: dict[str, str] | None
     ports: list[str] = field(default_factory=list)
+    data_of: str = ""
+    keeps_data: bool = False
+    keep_disks: list[str] = field(default_factory=list)
+    stray_links: list[str] = field(default_factory=list)
+
+    @property
+    def needs_erasing(self) -> bool:
+        return bool(self.data_of) and not self.keeps_data
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,13 @@ tests/enclave/test_destruction.py checks that no other module makes these calls.
 import time
 from collections.abc import Callable, Collection, Mapping
 from enum import Enum
+from functools import partial
 
-from .. import files
+from .. import files, volume
 from ..client.site import Site
+from ..client.warden.disks import disk_bytes
 from ..errors import BoltedError
+from ..text import Waiting
 from .state import record
 from .state.enclave import Enclave
 from .state.member import Member
@@ -76,7 +79,22 @@ def abandon_nodes(site: Site, name: str, named: Collection[str]) -> tuple[list[s
 def restore_disk(site: Site, member: Member) -> None:
     _require(member.restoring and not member.exported, f"no restore of {member.name} is recorded")
     site.warden.snapshot_restore(disk=member.disk, name=member.restoring)
+    if member.volume and member.volume.earlier_keys:
+        _bring_under_its_key(site, member, member.volume.keys)
     member.end_restore()
+
+
+def _bring_under_its_key(site: Site, member: Member, keys: list[bytes]) -> None:
+    """The snapshot itself is only read, so that an interrupted run can start again."""
+    read = partial(disk_bytes, site.warden, member.disk, member.restoring)
+    if (old := volume.key_of(read, keys[1:])) is None:
+        return
+    found = site.warden.disk_extents(disk=member.disk, snapshot=member.restoring)
+    site.say(f"{member.name}: encrypting its disk under a new key")
+    waiting = Waiting(site.say, "its disk to be under the new key")
+    for offset, data in volume.rekeyed(read, found["extents"], old, keys[0]):
+        waiting.for_all([member.name])
+        site.warden.disk_write(data, member.disk, offset)
 
 
 def restore_share(site: Site, enclave: Enclave, name: str) -> None:

@@ -48,6 +48,10 @@ def check(data: bytes, references: References) -> Audit:
         if bundle.kind == "revocation":
             _revocation(audit, bundle, verdict)
         audit.stated += [ACTS[bundle.kind], "The time, and the names of the enclave and the member."]
+        if bundle.kind == "release":
+            audit.stated += [f"That {disk.describe()}." for disk in bundle.local_disks]
+            left = f"may still have held the project's data, since {bundle.data_left}"
+            audit.stated.append(f"That its local disks {left if bundle.data_left else 'needed no more erasing'}.")
         if bundle.boot_files:
             audit.stated.append(f"That its kernel and initrds had the SHA-256 digests {', '.join(bundle.boot_files)}.")
     except BoltedError as error:

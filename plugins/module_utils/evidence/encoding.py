@@ -10,10 +10,12 @@ from typing import Any, get_args, get_origin, get_type_hints
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
-from .. import files, keys
+from .. import keys
 from ..errors import BoltedError, printable
 from .parts import KINDS, Bundle
 
+FORMAT = 2
+FORMAT_1_LACKS = {"local_disks": [], "data_left": "release 0.1.0 erased no local disk"}
 MAX_SIZE = 32 << 20
 # JSON of many small values takes far more memory than its size. A bundle's bulk is base64, which has none of these.
 MAX_PUNCTUATION = 50_000
@@ -58,7 +60,7 @@ def _message(document: dict[str, Any]) -> bytes:
 
 
 def sign(signing_key: str, content: dict[str, Any]) -> bytes:
-    document = {"format": files.FORMAT, **content, "signer": _base64(keys.public_raw(signing_key))}
+    document = {"format": FORMAT, **content, "signer": _base64(keys.public_raw(signing_key))}
     signature = _base64(keys.sign(signing_key, _message(document)))
     return json.dumps(document | {"signature": signature}, indent=1).encode() + b"\n"
 
@@ -80,9 +82,9 @@ def _parse(data: bytes) -> dict[str, Any]:
         raise BadBundle("it is empty, cut short, padded or not JSON: ask for another copy") from None
     if not isinstance(document, dict) or "format" not in document:
         raise BadBundle("it does not say its format, so it is not a bundle")
-    if document["format"] != files.FORMAT:
+    if document["format"] not in (1, FORMAT):
         found = printable(document["format"], 20)
-        raise BadBundle(f"it has format {found}, and this release reads {files.FORMAT}: upgrade bolted.metal")
+        raise BadBundle(f"it has format {found}, and this release reads up to {FORMAT}: upgrade bolted.metal")
     return document
 
 
@@ -99,6 +101,8 @@ def opened(data: bytes, signers: Collection[bytes]) -> tuple[Bundle, bytes]:
         Ed25519PublicKey.from_public_bytes(signer).verify(signature, _message(document))
     except (InvalidSignature, RecursionError):
         raise BadBundle("its signature does not match, so it was changed after it was signed") from None
+    if document["format"] == 1:
+        document = FORMAT_1_LACKS | document
     bundle = typed(Bundle, {key: one for key, one in document.items() if key not in ("format", "signer")}, "content")
     if bundle.kind not in KINDS or not 0 <= bundle.time <= LAST_SECOND:
         raise BadBundle("its kind or its time is not one that a bundle can have")

@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 from ..errors import printable
@@ -11,6 +12,7 @@ from ..judge import Evidence, Policy, eventlog, explain, tpm
 from ..judge.policy import HANDOFF_PCR
 from ..judge.reader import BadEvidence
 from ..judge.verdict import checked_quote
+from ..text import gibibytes
 
 KINDS = ("admission", "refusal", "revocation", "release")
 MAX_IMA_LIST = 6 << 20
@@ -116,6 +118,37 @@ def finding(file: str, digest: str) -> str:
     return f"{printable(file)} (sha256 {printable(digest, 64)})"
 
 
+class Fate(StrEnum):
+    ERASED = "erased"
+    UNWRITTEN = "unwritten"
+    KEPT = "kept"
+    LEFT = "left"
+
+
+FATES = {
+    Fate.ERASED: "was erased by",
+    Fate.UNWRITTEN: "was not erased, since the member showed that it wrote nothing there in the clear",
+    Fate.KEPT: "was not erased, since the provider exempts it",
+    Fate.LEFT: "is not erased:",
+}
+
+
+@dataclass(frozen=True)
+class LocalDisk:
+    """What became of one of a node's disks when a project left it."""
+
+    model: str
+    serial: str
+    size: int
+    fate: str
+    detail: str = ""  # how it was erased, or why it was left
+
+    def describe(self) -> str:
+        said = next((words for fate, words in FATES.items() if fate == self.fate), self.fate)
+        size = gibibytes(min(max(self.size, 0), 1 << 64))
+        return " ".join(filter(None, ("the local disk", self.model, self.serial, f"of {size}", said, self.detail)))
+
+
 @dataclass(frozen=True)
 class Bundle:
     kind: str
@@ -130,3 +163,5 @@ class Bundle:
     boot_files: list[str] = field(default_factory=list)
     attestation: Attestation | None = None
     watch: Watch | None = None
+    local_disks: list[LocalDisk] = field(default_factory=list)
+    data_left: str = ""  # why a release left data on the node

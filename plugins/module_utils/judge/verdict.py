@@ -42,6 +42,7 @@ class Verdict:
     pcrs: dict[int, str] = field(default_factory=dict)
     resets: int = 0
     memory_encryption: str = memory.NONE
+    from_flash: bool = False  # it ran the image that is built for a board's flash
 
 
 def judge(evidence: Evidence, policy: Policy) -> Verdict:
@@ -56,7 +57,7 @@ def judge(evidence: Evidence, policy: Policy) -> Verdict:
         encryption = _claimed_and_not_launched(pcrs, policy)
     except BadEvidence as error:
         return Verdict(False, str(error))
-    return Verdict(True, pcrs=pcrs, resets=quote.resets, memory_encryption=encryption)
+    return Verdict(True, "", pcrs, quote.resets, encryption, from_flash=image == policy.linuxboot.flash)
 
 
 def _same_tpm(evidence: Evidence, policy: Policy) -> None:

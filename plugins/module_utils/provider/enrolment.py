@@ -3,10 +3,11 @@
 import base64
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from .. import check_mode, files
-from ..airlock import gate, hardware
+from ..airlock import erasure, gate, hardware
 from ..airlock.airlocks import Airlocks
 from ..airlock.visit import Refusal, Refusals, Stage, Visit
 from ..client import node_names
@@ -24,8 +25,6 @@ from . import bios_encryption, cables
 from .baselines import configuration
 from .endorsement import Roots
 from .inspection import ENROLMENT, RELEASE, at_hand, inspection, rejected
-
-SURVEY_SECONDS = 180
 
 
 def enrol(
@@ -95,6 +94,12 @@ def enrol(
             )
             if encrypt and record["hardware"]["memory_encryption"] == NONE:
                 refusals[name] = bios_encryption.still_off()
+    for name, node in site.service.nodes().items():
+        if name in done and node.stray_links:
+            warn(
+                f"{name} is not rented, since nothing isolates its links {', '.join(node.stray_links)}: unplug them "
+                "and enrol it again, or name them in its nics or its accept_links"
+            )
     return done, refusals
 
 
@@ -108,15 +113,19 @@ def _examine(
     if not verdict.passed:
         raise Refusal(Outcome.FAILED, verdict.reason)
 
-    survey = agent.ask("/bolted/v1/hardware", timeout=SURVEY_SECONDS)
+    survey = agent.ask("/bolted/v1/hardware", timeout=hardware.SURVEY_SECONDS)
     certificate = binary(survey, "ek_certificate") if survey.get("ek_certificate") else b""
     vendor = roots.check(certificate, evidence.ek) if roots else None
     found = hardware.parse(survey.get("hardware"))
-    found["ek_certified_by"], found["memory_encryption"] = vendor, verdict.memory_encryption
+    found |= {
+        "ek_certified_by": vendor,
+        "memory_encryption": verdict.memory_encryption,
+        "from_flash": verdict.from_flash,
+    }
     if missing := set(node.macs) - {nic["mac"] for nic in found["nics"]}:
         raise Refusal(Outcome.CABLING, f"it has no NIC {min(missing)} that the firmware can drive")
-    for line in hardware.warnings(found, node.macs):
-        warn(f"{visit.node} {line}")
+    if hidden := erasure.unseen(replace(node, hardware={}), found):
+        warn(f"{visit.node} could not return to the pool after a tenant, since {hidden}")
     logs = [explain.excerpt(evidence.eventlog), *baseline_logs.fetch(site, visit.node)]
     logs = baseline_logs.needed(logs, [baseline, *baseline_logs.parsed(node.baselines)])
     if untold := sorted(baseline.keys() - explain.Logs(logs).account_for(baseline)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from .. import keys
 from ..airlock.airlocks import Airlocks
@@ -25,7 +26,7 @@ def at_hand(node: Node, label: str) -> bool:
 
 @contextmanager
 def inspection(
-    site: Site, label: str, nodes: Mapping[str, Node], exits: dict[str, dict[str, str]]
+    site: Site, label: str, nodes: Mapping[str, Node], exits: dict[str, dict[str, Any]]
 ) -> Iterator[tuple[Airlocks, dict[str, str]]]:
     """Give the airlocks and the moves into them. However it ends, each node leaves by its entry in `exits`."""
     airlocks = Airlocks(site, label, keys.generate(), {name: Visit(name, MODES[label]) for name in nodes})

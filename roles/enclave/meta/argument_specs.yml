@@ -119,7 +119,9 @@ argument_specs:
         description: Pad all IPsec packets to one size.
       enclave_require_memory_encryption:
         type: raw
-        description: Admit only nodes whose firmware found Intel TME, AMD TSME or AMD SME to be on.
+        description: >-
+          Admit only nodes whose firmware found Intel TME, AMD TSME or AMD SME to be on. A new sealed enclave that leaves
+          this out needs either that or LinuxBoot in flash, and one that sets it to false takes any node.
       enclave_secrets:
         type: raw
         description: >-

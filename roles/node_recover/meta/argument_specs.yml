@@ -14,7 +14,9 @@ argument_specs:
         default: []
       node_recover_wipe_disks:
         type: bool
-        description: Also overwrite the nodes' local disks with zeros. node_recover_nodes may then name free nodes too.
+        description: >-
+          Erase the nodes' local disks even if no project has used them. node_recover_nodes may then name free nodes
+          too. A reserved node's disks are erased only if it is named.
         default: false
       node_recover_site:
         type: str

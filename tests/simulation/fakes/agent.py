@@ -50,7 +50,7 @@ def answer_quote(tpm, transport_key, query):
 
 
 class Agent:
-    """`machine` has `fetch(path)` for the gateway's files, `hears(what)`, and `launch(member)`."""
+    """`machine` has `fetch(path)` for the gateway's files, `hears(what)`, `survey`, `erase` and `launch(member)`."""
 
     def __init__(self, machine, tpm, claim):
         self._machine, self._tpm = machine, tpm
@@ -67,7 +67,8 @@ class Agent:
             "GET /bolted/v1/status": self._status,
             "POST /v2.1/keys/vkey": self._take_v,
         }
-        if self.claim["mode"] != "open":
+        self.attests, self._erasures = self.claim["mode"] not in ("open", "clean"), None
+        if self.attests:
             tpm.extend(TRANSPORT_PCR, sha256(self.transport_key.encode()))
             self._routes["GET /v2.1/quotes/integrity"] = self._quote
             self._routes["POST /bolted/v1/activate"] = self._activate
@@ -76,6 +77,10 @@ class Agent:
             self._routes["POST /v2.1/keys/ukey"] = self._take_u
             self._routes["GET /v2.1/keys/verify"] = self._prove_key
             self._routes["POST /bolted/v1/launch"] = self._launch
+        else:
+            self._routes["GET /bolted/v1/hardware"] = lambda *_: {"hardware": machine.survey()}
+            self._routes["POST /bolted/v1/erase"] = self._erase
+            self._routes["GET /bolted/v1/erase"] = lambda *_: {"disks": self._erasures or {}}
 
     def request(self, method, target, body=None):
         return serve(self._routes, method, target, body)
@@ -155,6 +160,20 @@ class Agent:
         if message["transport_key"] != sha256(self.transport_key.encode()).hex():
             raise ValueError("it was made for another boot")
         return message
+
+    def _erase(self, _, body):
+        try:
+            order = self._open_signed("erase", body)
+        except ValueError as error:
+            raise ValueError(f"the order to erase is refused: {error}") from None
+        if self._erasures is not None:
+            raise ValueError("this boot has had its order to erase")
+        if unknown := set(order["disks"]) - {disk["name"] for disk in self._machine.survey()["disks"]}:
+            raise ValueError(f'its survey has no disk "{min(unknown)}", so none is erased')
+        self._erasures = {name: {"method": "", "error": ""} for name in order["disks"]}
+        for name, erasure in self._erasures.items():
+            self._machine.erase(name, order["seconds"], erasure.update)
+        return {}
 
     def _prove_key(self, query, _):
         if not (self._key and query.get("challenge")):

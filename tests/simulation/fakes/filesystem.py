@@ -18,12 +18,12 @@ class Record(NamedTuple):
         return json.dumps(self).encode().ljust(SECTOR, b"\0")
 
 
-def _decode(sector):
+def decode(sector):
     text = bytes(sector).rstrip(b"\0")
     return Record(*json.loads(text)) if text else Record()
 
 
 def contents(read):
     """Return the record on a disk, or None if it holds parts of two moments that no power cut explains."""
-    journal, placed = (_decode(read(offset, SECTOR)) for offset in (JOURNAL, PLACE))
+    journal, placed = (decode(read(offset, SECTOR)) for offset in (JOURNAL, PLACE))
     return placed if journal.number - placed.number in (0, 1) else None

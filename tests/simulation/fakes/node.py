@@ -26,6 +26,7 @@ class Server:
         self.tampered = False  # its flash holds other firmware, from its next boot
         self.booted_tampered = False
         self.memory = None  # the claim under which it was last given keys, until firmware scrubs it
+        self.disks, self.devices = [], []
         self.process = Process(name, alive=False)
         self._forget_boot()
 
@@ -73,7 +74,7 @@ class Server:
             self.memory = None
         self.lease, self.project = port.lease(self.mac), port.project
         self.agent = Agent(self, self.tpm, claim)
-        if self.agent.claim["mode"] != "open":
+        if self.agent.attests:
             port.register(self.agent.claim["agent_id"], self.tpm)
 
     @property
@@ -104,6 +105,16 @@ class Server:
         if what == "payload":
             self.memory = self.claim
 
+    def survey(self):
+        disks = [disk.survey() for disk in self.disks]
+        return {"cpu": "Simulated", "cpus": 1, "memory": 1 << 30, "disks": disks, "nics": [], "pci": self.devices}
+
+    def erase(self, name, limit, report):
+        (disk,) = (one for one in self.disks if one.name == name)
+        self.witness.local_disk_is_erased(self, disk)
+        self.scheduler.spawn(self.process, lambda: report(disk.erase(limit, self.scheduler.sleep)))
+
     def launch(self, member):
+        self.witness.check_local_disks(self, self.project)
         self.system = System(self, member)
         self.scheduler.spawn(self.process, self.system.boot)

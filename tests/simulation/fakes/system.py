@@ -8,7 +8,7 @@ from hashlib import sha1
 
 from support.node import sha256
 
-from . import filesystem
+from . import filesystem, volume
 from .agent import TRANSPORT_PCR, answer_quote, serve
 from .filesystem import JOURNAL, PLACE, SECTOR, STAMP, Record
 
@@ -37,6 +37,7 @@ class System:
         self.record = self.image = None  # what it last wrote, and where
         self.authorized_keys = member["authorized_keys"]
         self._session, self._unwritten = None, []
+        self._written, self._closed = set(), False  # local disks
         self._ima, self._intrusion, self._intruder_at = [], 0, None
         self._routes = {
             MEMBER_PORT: {
@@ -46,6 +47,7 @@ class System:
                 },
                 "POST /bolted/v1/bulletin": self._take_news,
                 "POST /bolted/v1/stamp": self._advance_stamp,
+                "POST /bolted/v1/local-disks": self._close_local_disks,
             }
         }
         if member["watch"]:
@@ -80,7 +82,7 @@ class System:
     def _mount(self):
         found = filesystem.contents(partial(self._connected().read, ROOT))
         self.image, stack = self._session.image(ROOT), self.member["disk"]["stack"]
-        key = sha256(stack["key"].encode()).hex()[:16] if stack else ""
+        key = volume.name_of(bytes.fromhex(stack["key"])) if stack else ""
         if stack and stack["first_boot"] and found == Record():
             found = Record(key=key)
             for offset in (JOURNAL, PLACE):
@@ -111,6 +113,16 @@ class System:
         if not self._try(lambda: stamps.append(self._stamp(self._stamp() + 1))):
             raise ValueError("the disk has yet to take its last stamp")
         return {"stamp": stamps[0]}
+
+    def use_local_disks(self):
+        for disk in self.server.disks:
+            if disk.name in self._written or not self._closed:
+                disk.data.add(self.server.project)
+                self._written.add(disk.name)
+
+    def _close_local_disks(self, *_):
+        self._closed = True
+        return {"disks": [disk.survey() | {"written": disk.name in self._written} for disk in self.server.disks]}
 
     def _take_news(self, _, body):
         news = json.loads(body)

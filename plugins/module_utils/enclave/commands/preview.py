@@ -24,7 +24,7 @@ def _settings(enclave: Enclave | None) -> dict[str, object]:
 def _leave(enclave: Enclave, members: Iterable[Member]) -> None:
     scrubbed = "" if enclave.spec.profile == "open" else " scrubbed"
     for member in members:
-        check_mode.skips(f"shut {member.name} down, and hand {member.node} back{scrubbed}")
+        check_mode.skips(f"shut {member.name} down, and hand {member.node} back{scrubbed}, with its local disks erased")
 
 
 def _ways(spec: Spec) -> list[str]:

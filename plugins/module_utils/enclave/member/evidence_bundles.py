@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ...airlock.erasure import Erasure
 from ...airlock.visit import Refusal, Refusals, Visit
 from ...client.site import Site
 from ...client.warden.answers import CutOff
@@ -21,12 +22,14 @@ def _write(site: Site, enclave: Enclave, kind: str, node: str, when: float, tag:
     return store.write(enclave.folder, enclave.signing_key, bundle, tag or secrets.token_hex(4))
 
 
-def _visited(site: Site, enclave: Enclave, kind: str, visit: Visit, refusal: Refusal | None = None) -> None:
+def _visited(
+    site: Site, enclave: Enclave, kind: str, visit: Visit, refusal: Refusal | None = None, **more: Any
+) -> None:
     _write(
         site, enclave, kind, visit.node, time.time(), member=visit.member or "", boot_files=visit.files,
         outcome=str(refusal.outcome) if refusal else "",
         reason=printable(refusal.detail, MAX_REASON) if refusal else "",
-        attestation=store.kept(enclave.folder, visit.node, visit.agent_id),
+        attestation=store.kept(enclave.folder, visit.node, visit.agent_id), **more,
     )  # fmt: skip
 
 
@@ -42,9 +45,10 @@ def refused(site: Site, enclave: Enclave, refusals: Refusals) -> None:
             store.forget(enclave.folder, node)
 
 
-def released(site: Site, enclave: Enclave, visit: Visit, refusal: Refusal | None = None) -> None:
+def released(site: Site, enclave: Enclave, visit: Visit, refusal: Refusal | None, erasure: Erasure) -> None:
     """The visit is that of its scrub, and the refusal says why the scrub is not proven."""
-    _visited(site, enclave, "release", visit, refusal)
+    disks, left = list(erasure.disks.values()), printable(erasure.problem, MAX_REASON)
+    _visited(site, enclave, "release", visit, refusal, local_disks=disks, data_left=left)
     store.forget(enclave.folder, visit.node)
 
 

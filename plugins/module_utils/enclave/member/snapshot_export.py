@@ -1,6 +1,5 @@
 """Copies a snapshot of a member's disk to the controller, as the member saw it."""
 
-import base64
 import os
 import tempfile
 from functools import partial
@@ -9,15 +8,12 @@ from typing import Any
 
 from ... import files, volume
 from ...client.site import Site
+from ...client.warden.disks import disk_bytes
 from ...errors import BoltedError, not_none
 from ...image import derive, scratch
 from ...image.sparse import CHUNK
 from ...store import images, transfer
 from ..state.member import Member
-
-
-def _read(site: Site, disk: str, snapshot: str | None, offset: int, length: int) -> bytes:
-    return base64.b64decode(site.warden.disk_read(disk=disk, snapshot=snapshot, offset=offset, length=length))
 
 
 def _fetch(site: Site, disk: str, snapshot: str | None, path: Path, doing: str) -> None:
@@ -27,7 +23,7 @@ def _fetch(site: Site, disk: str, snapshot: str | None, path: Path, doing: str) 
         file.truncate(found["size"])
         for start, length in found["extents"]:
             for offset in range(start, start + length, CHUNK):
-                data = _read(site, disk, snapshot, offset, min(CHUNK, start + length - offset))
+                data = disk_bytes(site.warden, disk, snapshot, offset, min(CHUNK, start + length - offset))
                 if data.strip(b"\0"):
                     os.pwrite(file.fileno(), data, offset)
                 progress.reach(offset)
@@ -43,7 +39,8 @@ def _copy(site: Site, member: Member, snapshot: str, path: Path) -> dict[str, An
     if path.stat().st_size != boot["size"] or files.sha256_file(path) != boot["sha256"]:
         raise BoltedError(f"the image under the disk of {member.name} has been altered in Ceph, so nothing was written")
     site.say(f"{member.name}: decrypting what it wrote")
-    read, key = partial(_read, site, member.disk, snapshot), bytes.fromhex(str(member.volume.key))
+    read, keys = partial(disk_bytes, site.warden, member.disk, snapshot), member.volume.keys
+    key = volume.key_of(read, keys) or next(iter(keys), b"")
     with path.open("r+b") as file:
         for offset, data in volume.written(read, key, member.volume.block):
             os.pwrite(file.fileno(), data, offset)

@@ -7,8 +7,13 @@ from .spec import Spec
 SME_ARGUMENTS = "mem_encrypt=on memtest=1 init_on_free=1"
 
 
-def objection(spec: Spec, answer: object) -> str:
+def objection(spec: Spec, answer: object, from_flash: bool = False) -> str:
     """Return why a node with this answer will not do, or an empty string."""
+    if str(answer) not in NAMES and spec.require_memory_encryption is None and not from_flash:
+        return (
+            "it has neither memory encryption nor LinuxBoot in flash, so whoever holds its BMC could read its keys "
+            "after a reset. To accept that, set enclave_require_memory_encryption: false"
+        )
     if not spec.require_memory_encryption:
         return ""
     if str(answer) not in NAMES:
@@ -19,4 +24,4 @@ def objection(spec: Spec, answer: object) -> str:
 
 
 def up_to_the_kernel(spec: Spec, answer: str) -> bool:
-    return spec.require_memory_encryption and answer == SME
+    return spec.require_memory_encryption is not False and answer == SME

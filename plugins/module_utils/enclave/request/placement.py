@@ -48,7 +48,8 @@ class Pool:
                 return "the policy is incomplete: no baseline is published for it"
             if tenant_policy and not any(map(tenant_policy.accepts, node.baselines)):
                 return "your policy is wrong: enclave_policy accepts none of its published baselines"
-            if unencrypted := encrypted_memory.objection(spec, node.hardware.get("memory_encryption")):
+            memory, from_flash = node.hardware.get("memory_encryption"), bool(node.hardware.get("from_flash"))
+            if unencrypted := encrypted_memory.objection(spec, memory, from_flash):
                 return unencrypted
             if spec.scratch and not node.hardware.get("disks"):
                 return "it has no local disk for enclave_scratch"

@@ -57,7 +57,7 @@ class Spec:
     ipsec: bool = False
     ipsec_padding: bool = False
     vault: bool = False
-    require_memory_encryption: bool = False
+    require_memory_encryption: bool | None = False  # With None, LinuxBoot in flash will do instead.
     certificate_lifetime: str | None = None
     watch: bool = False
     watch_interval: float = watch_spec.DEFAULTS["watch_interval"]
@@ -206,6 +206,8 @@ def _check_launch(spec: Spec) -> None:
 def _flags(spec: Spec, said: Mapping[str, bool]) -> None:
     for key in FLAGS:
         setattr(spec, key, said.get(key, spec.profile == "sealed" and key in SEALED))
+    if spec.profile == "sealed" and "require_memory_encryption" not in said:
+        spec.require_memory_encryption = None
     for key, needed in (("ephemeral", "encrypt_disk"), ("ipsec_padding", "ipsec")):
         if getattr(spec, key):
             if said.get(needed) is False:

@@ -85,6 +85,13 @@ def check_change(old: Enclave, spec: Spec, fresh: Collection[str] = ()) -> None:
     for key in PROTECTIONS:
         if getattr(was, key) and not getattr(spec, key):
             raise BoltedError(f"{was.name} was made with enclave_{key}, and cannot do without it: set it again")
+    if was.profile == "sealed" and spec.require_memory_encryption is None:
+        spec.require_memory_encryption = was.require_memory_encryption
+    if has_disks and was.require_memory_encryption is None and spec.require_memory_encryption is False:
+        raise BoltedError(
+            f"{was.name} was made for nodes whose memory a reset does not reveal, and its keys rest on that: "
+            "leave enclave_require_memory_encryption out, or make another enclave"
+        )
     if was.watch and (was.watch_mode, spec.watch_mode) == ("enforce", "report"):
         raise BoltedError(f"{was.name} enforces its allowlist, and cannot go back to enclave_watch_mode report")
     if spec.profile != was.profile and old.placed():

@@ -41,6 +41,7 @@ class Observed:
     secrets_held: list[str] = field(default_factory=list)  # the name of each secret that it may have seen
     secrets_digest: str = ""  # of the SSH keys and secrets that it holds
     mounts_digest: str = ""  # of the shares that it has mounted
+    found_disks_clean: bool = False  # no earlier boot of the project's can have written to its node's local disks
 
 
 @dataclass
@@ -176,6 +177,9 @@ class Member:
         """Note secrets before they are sent, so that a revocation names all that the member may have seen."""
         self.observed.secrets_held = sorted({*self.observed.secrets_held, *names})
 
+    def note_local_disks(self, clean: bool) -> None:
+        self.observed.found_disks_clean = clean
+
     def note_secrets_digest(self, digest: str) -> None:
         self.observed.secrets_digest = digest
 
@@ -211,8 +215,10 @@ class Member:
         self.kernels[boot["kernel"]["sha256"]] = {key: boot[key] for key in kernel}
         self.boot = boot | kernel
 
-    def begin_restore(self, snapshot: str) -> None:
+    def begin_restore(self, snapshot: str, new_key: bool = False) -> None:
         self.restoring = snapshot
+        if new_key and self.volume:
+            self.volume.change_key()
 
     def end_restore(self) -> None:
         """Go back to the kernel whose modules are in the snapshot, and expect the volume to be as it was then."""

@@ -1,6 +1,7 @@
 """A run's scratch: what one playbook's steps pass on to each other."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...airlock.visit import Visit
 
@@ -18,6 +19,7 @@ class Run:
     tried_nodes: list[str] = field(default_factory=list)
     dead_nodes: list[str] = field(default_factory=list)  # members' own nodes that did not start, and are cut off
     vacated_nodes: list[str] = field(default_factory=list)  # which are taken again only for want of others
+    local_disks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # by node, as its member showed them
     sites_down: dict[str, str] = field(default_factory=dict)  # each with why
     deleting_shares: list[str] = field(default_factory=list)
     reporting: list[str] = field(default_factory=list)  # the ids of the revocations that the tenant's hook is given

@@ -83,6 +83,7 @@ MEMBER = {
     "has_held": "observed.secrets_held",
     "handouts": "observed.secrets_digest",
     "mounts": "observed.mounts_digest",
+    "clean_node": "observed.found_disks_clean",
     "exported": "exported",
     "admitted": "observed.admitted",
     "reason": "observed.reason",
@@ -97,6 +98,7 @@ RUN = {
     "tried": "tried_nodes",
     "dead": "dead_nodes",
     "left": "vacated_nodes",
+    "local_disks": "local_disks",
     "down": "sites_down",
     "deleting": "deleting_shares",
     "telling": "reporting",
@@ -119,7 +121,7 @@ LOAN = {
     "far": "lender_keys",
     "terms": "terms",
 }
-VOLUME = _same("size", "key", "formatted", "boots", "stamps")
+VOLUME = _same("size", "key", "formatted", "boots", "stamps", "earlier_keys")
 EARLIER_DISK = _same("disk", "volume", "snapshots")
 VISIT = _same(
     "node", "mode", "member", "group", "stage", "agent_id", "mac", "vlan", "address", "deadline", "ek", "ak",

@@ -1,5 +1,6 @@
 """An encrypted disk in a member's record."""
 
+import secrets
 from dataclasses import dataclass, field
 
 LAST_STAMP = (1 << 63) - 1
@@ -19,6 +20,7 @@ class Volume:
     formatted: bool = False  # once set, no payload lets a node format it
     boots: int = 0
     stamps: list[list[int]] = field(default_factory=_any_stamp)  # the ranges that its stamp may be in, in order
+    earlier_keys: list[str] = field(default_factory=list, repr=False)  # which its older snapshots are under
 
     @property
     def room(self) -> int:
@@ -38,6 +40,16 @@ class Volume:
     @property
     def _is_restored(self) -> bool:
         return self.stamps[-1][1] != LAST_STAMP
+
+    @property
+    def keys(self) -> list[bytes]:
+        """Its own, and then the earlier ones."""
+        return [bytes.fromhex(key) for key in (self.key, *self.earlier_keys) if key]
+
+    def change_key(self) -> None:
+        """This comes with a restore, which brings the snapshot under the new key."""
+        if self.key:
+            self.key, self.earlier_keys = secrets.token_hex(len(self.key) // 2), [*self.earlier_keys, self.key]
 
     def begin_boot(self) -> None:
         self.boots += 1

@@ -115,6 +115,7 @@ def deliver(session: Session) -> None:
         visit.member, visit.files = member.name, [file["sha256"] for file in boot_files[visit.node]]
         identity, private_keys[visit.node] = certificates.new_admission()
         member.give_keys(visit.node, visit.mac, identity)
+        member.note_local_disks(clean=not nodes[visit.node].data_of)
         member.note_secrets_sent(enclave.secrets)
         member.note_secrets_digest(member_secrets.digest(enclave))
     session.declare_and_hold_cut_offs()

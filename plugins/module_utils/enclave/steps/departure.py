@@ -1,13 +1,17 @@
 """The steps by which members stop, and their nodes go back."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from ...airlock import gate
 from ...airlock.airlocks import THREADS
-from ...airlock.visit import Refusals, Visit
+from ...airlock.erasure import Erasure
+from ...airlock.visit import Refusal, Refusals, Visit
+from ...client.isolation import Node
 from ...errors import BoltedError, printable
 from ..destruction import Grounds
-from ..member import access, evidence_bundles, shutdown, stamps
+from ..member import access, evidence_bundles, local_disks, shutdown, stamps
 from ..request import networks
 from ..state import record
 from ..state.member import Member
@@ -51,13 +55,15 @@ def _order(session: Session, member: Member) -> str:
     return shutdown.order(site, enclave, member)
 
 
-def shut_down(session: Session) -> None:
+def shut_down(session: Session, for_good: bool = False) -> None:
     """Let each system shut down before its port and power are cut. One that does not runs on, unless it was named."""
     site, enclave, run = session.site, session.enclave, session.enclave.run
     session.take_turn()  # which also has a rebuilt gateway serve the disks for this
     grounds = _stopped_already(session, _leaving(session))
     running = [member for member in _leaving(session) if member.name not in grounds]
     stamps.advance(site, enclave, running)
+    if for_good:
+        local_disks.ask(site, enclave, running)
     with ThreadPoolExecutor(THREADS) as pool:
         answers = pool.map(lambda member: _order(session, member), running)
         left = {member.name: why for member, why in zip(running, answers, strict=True) if why}
@@ -85,7 +91,7 @@ def shut_down(session: Session) -> None:
 def stop(session: Session) -> None:
     """Shut down the members that give up their nodes."""
     enclave, service = session.enclave, session.site.service
-    shut_down(session)
+    shut_down(session, for_good=True)
     enclave.run.vacated_nodes = [str(member.node) for member in _leaving(session)]
     while enclave.run.replacing:
         name, disk = enclave.run.replacing.popitem()
@@ -96,42 +102,63 @@ def stop(session: Session) -> None:
             enclave.run.problems.append(f"{node} was not handed back, since {service.why(node)}. Run this again")
 
 
+def _visit(session: Session, members: Mapping[str, str], mode: str) -> dict[str, str]:
+    """Record the nodes' next boot, and return the moves that begin it."""
+    session.enclave.run.visits.update({node: Visit(node, mode, member) for node, member in members.items()})
+    record.save(session.enclave)
+    return dict.fromkeys(members, "isolate")
+
+
 def scrub(session: Session) -> None:
     """Boot each node into firmware once more. Its attestation is the proof that its memory was zeroed."""
     enclave, members = session.enclave, _vacated(session)
-    enclave.run.visits.update({node: Visit(node, "inspect", member) for node, member in members.items()})
-    record.save(enclave)
-    refusals = gate.inspect(session.airlocks, dict.fromkeys(members, "isolate"), session.consent, enclave.folder)
+    refusals = gate.inspect(session.airlocks, _visit(session, members, "inspect"), session.consent, enclave.folder)
     for node, refusal in refusals.items():
         enclave.run.problems.append(
             f"{node} {refusal}. Its memory is not proven clean, so it goes to the provider for recovery"
         )
-    orders = {
-        node: {"move": "abandon", "reason": printable(f"not scrubbed: {why}", 900)} for node, why in refusals.items()
-    }
-    _hand_back(session, {node: orders.get(node, {"move": "release"}) for node in members}, refusals)
+    passed = [node for node in members if node not in refusals]
+    erasures = local_disks.erase(session.airlocks, enclave, passed, session.site.service.nodes())
+    _hand_back(session, erasures | {node: Erasure(doubt="it was not scrubbed") for node in refusals}, refusals)
     session.airlocks.forget(members)
 
 
 def free(session: Session) -> None:
-    """Hand nodes back with no scrub."""
-    if session.enclave.spec.profile != "open":
+    """Hand nodes back with no gate. One boots into firmware only if its local disks may need erasing."""
+    enclave, members, nodes = session.enclave, _vacated(session), session.site.service.nodes()
+    if enclave.spec.profile != "open":
         raise BoltedError("only an open enclave's nodes go back without a scrub")
-    _hand_back(session, {node: {"move": "release"} for node in _vacated(session)}, {})
+    erasures = {node: done for node in members if (done := local_disks.settled(enclave, node, nodes[node]))}
+    if booting := {node: member for node, member in members.items() if node not in erasures}:
+        refusals = session.airlocks.boot(_visit(session, booting, "clean"))
+        erasures |= {node: Erasure(doubt=f"it {refusal}") for node, refusal in refusals.items()}
+        erasures |= local_disks.erase(session.airlocks, enclave, sorted(booting.keys() - refusals.keys()), nodes)
+    _hand_back(session, erasures, {})
+    if booting:
+        session.airlocks.forget(booting)
 
 
-def _hand_back(session: Session, moves: dict[str, dict[str, str]], refusals: Refusals) -> None:
-    enclave = session.enclave
+def _order_for(erasure: Erasure, refusal: Refusal | None, node: Node) -> dict[str, Any]:
+    if refusal:
+        return {"move": "abandon", "reason": printable(f"not scrubbed: {refusal}", 900)}
+    return erasure.release() if node.needs_erasing else {"move": "release"}
+
+
+def _hand_back(session: Session, erasures: Mapping[str, Erasure], refusals: Refusals) -> None:
+    site, enclave, nodes = session.site, session.enclave, session.site.service.nodes()
     visits = {node: Visit(node, "open", member) for node, member in _vacated(session).items()} | enclave.run.visits
+    moves = {node: _order_for(erasure, refusals.get(node), nodes[node]) for node, erasure in erasures.items()}
     errors = session.airlocks.leave(moves).errors
     members = {member.node: member for member in enclave.placed()}
-    for node, order in moves.items():
+    for node, erasure in erasures.items():
         problem = f"{node} was not handed back: {errors[node]}" if node in errors else ""
         if problem:
             enclave.run.problems.append(f"{problem}. Run this again")
         else:
-            session.site.say(f"{node}: {'free' if order['move'] == 'release' else 'rejected'}")
-            evidence_bundles.released(session.site, enclave, visits[node], refusals.get(node))
+            for line in erasure.lines(node):
+                site.say(line)
+            site.say(f"{node}: {'rejected' if node in refusals else _whereto(erasure, nodes[node])}")
+            evidence_bundles.released(site, enclave, visits[node], refusals.get(node), erasure)
             enclave.stranded.pop(node, None)
         if node in members:
             if problem:
@@ -139,6 +166,14 @@ def _hand_back(session: Session, moves: dict[str, dict[str, str]], refusals: Ref
             else:
                 members[node].leave_node()
     session.declare_and_hold_cut_offs()
+
+
+def _whereto(erasure: Erasure, node: Node) -> str:
+    if erasure.clean:
+        return "free"
+    if node.keeps_data:
+        return f"free; {erasure.problem}"
+    return f"handed back. Nobody else gets it until the provider has erased it, since {erasure.problem}"
 
 
 def close(session: Session) -> None:

@@ -55,7 +55,7 @@ def replace(session: Session, member: Member, disk: str) -> None:
         stamps.recall(enclave, [member])
         member.note_snapshot(kept)
     if disk != FRESH:
-        member.begin_restore(disk)
+        member.begin_restore(disk, new_key=True)
         session.declare_and_hold_cut_offs()
         destruction.restore_disk(site, member)
     elif member.has_disk:
