@@ -33,7 +33,9 @@ def genes(made):
 @pytest.fixture(scope="session")
 def booting_ward(made):
     """Start to create a sealed enclave on node2, once that is recovered. A busy machine must not pass for silence."""
-    ward = Enclave("clinic", "ward", "node2", profile="sealed", disk_size="1G", watch_grace="10m")
+    ward = Enclave(
+        "clinic", "ward", "node2", profile="sealed", require_memory_encryption=False, disk_size="1G", watch_grace="10m"
+    )
     made.append(ward)
 
     def create():

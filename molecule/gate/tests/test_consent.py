@@ -18,7 +18,7 @@ def _accepted():
 
 @pytest.fixture
 def sealed(enclave, _accepted):
-    return enclave("clinic", "wary", "light1", profile="sealed")
+    return enclave("clinic", "wary", "light1", profile="sealed", require_memory_encryption=False)
 
 
 @contextmanager

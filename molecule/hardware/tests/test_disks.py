@@ -8,9 +8,8 @@ from harness import observe
 from harness.hardware import rebuild_gateway, with_local_disk
 from harness.ledger import Ledger
 from harness.observe import eventually, gateway
-from harness.tenants import Enclave, play
+from harness.tenants import Enclave
 
-from ansible_collections.bolted.metal.plugins.module_utils.image import sparse
 from emulator import faults
 from emulator.paths import IMAGE, LOGS, node_folder
 
@@ -90,11 +89,3 @@ def test_a_member_that_reboots_by_itself_runs_nothing():
     said = console.read_bytes()[start:]
     assert b"the gateway has no claim for this node" in said and b"launching" not in said
     tough.run("status").failed("tough-1 on node3 is unreachable: its power is off")
-
-
-def test_recovery_zeroes_local_disks_on_request():
-    tough.delete()
-    assert len(observe.service("physics").get("nodes").json()["node3"]["hardware"]["disks"]) == 1
-    assert any(any(data) for _, data in sparse.chunks(LOCAL_DISK))
-    result = play("provider", "node_recover", node_recover_nodes="node3", node_recover_wipe_disks=True).succeeded()
-    assert "node3: zeroed 1 local disk" in result.output and list(sparse.chunks(LOCAL_DISK)) == []

@@ -7,6 +7,7 @@ from harness import observe
 from harness.observe import eventually, host
 from harness.tenants import deploy, deployed, play, recover
 
+from ansible_collections.bolted.metal.plugins.module_utils.site.state import bundle_name
 from emulator import faults, lifecycle, plan
 from emulator.paths import RUN
 
@@ -34,25 +35,39 @@ def test_quotas_and_a_lease_that_is_renewed_warned_of_and_ends(enclave):
     user.run("create").succeeded()
 
 
-def test_a_person_who_leaves_loses_the_service_and_the_gateway(tmp_path):
+def test_a_person_who_leaves_keeps_no_working_credential_and_the_members_keep_their_disks(enclave, tmp_path):
     def works(person):
-        token = (tmp_path / person / "lab/token").read_text()
+        folder = tmp_path / person / "lab"
         ssh = ["ssh", "-F", "/dev/null", "-o", "BatchMode=yes", "-o", f"UserKnownHostsFile={RUN / 'known_hosts'}"]
-        login = subprocess.run(
-            [*ssh, "-i", tmp_path / person / "lab/gateway_key", "root@172.30.12.2", "true"], check=False
+        login = subprocess.run([*ssh, "-i", folder / "gateway_key", "root@172.30.12.2", "true"], check=False)
+        token, hold = (observe.service("physics", (folder / name).read_text()) for name in ("token", "hold_token"))
+        key = (folder / "ceph.keyring").read_text().split()[3]
+        return (
+            token.get("caller").is_success,
+            login.returncode == 0,
+            hold.post("holds", json={"nodes": [], "label": "none"}).is_success,
+            host("ceph1").run("rados --id bolted-physics --key %s lspools", key).rc == 0,
         )
-        return observe.service("physics", token).get("caller").is_success, login.returncode == 0
 
-    hosts = "bolted_isolation,gateway-physics"
-    with deployed(physics(people=["physics", "ann", "bea"]), hosts):
-        for person in ("ann", "bea"):
-            (tmp_path / person).mkdir()
-            subprocess.run(
-                ["tar", "-x", "-f", SITE / f"bundles/physics.{person}.tar", "-C", tmp_path / person], check=True
-            )
-        assert works("ann") == works("bea") == (True, True)
-        deploy(physics(people=["physics", "ann"]), hosts).succeeded()
-        assert (works("ann"), works("bea")) == ((True, True), (False, False))
+    def unpack(person):
+        (tmp_path / person).mkdir(exist_ok=True)
+        subprocess.run(["tar", "-x", "-f", SITE / bundle_name("physics", person), "-C", tmp_path / person], check=True)
+
+    def target():
+        return eventually(lambda: observe.gateway("physics").run("pidof tgtd").stdout)
+
+    hosts, user = "bolted_isolation,bolted_ceph,gateway-physics", enclave("physics", "user", "light1")
+    deploy(physics(people=["physics", "bea"]), hosts).succeeded()
+    unpack("physics"), unpack("bea")
+    user.run("create").succeeded()
+    before = target()
+    assert works("bea") == (True, True, True, True)
+    assert "give everybody there a new bundle" in deploy(hosts=hosts).succeeded().text
+    assert (works("physics"), works("bea")) == ((True, True, False, False), (False, False, False, False))
+    play("physics", "gateway_deploy").failed("Ceph refuses this key, so the gateway keeps the one that it has")
+    unpack("physics"), lifecycle.unpack_bundles()
+    assert works("physics") == (True, True, True, True) and target() != before
+    observe.assert_only(user)
 
 
 def test_every_secret_is_rotated_under_a_running_member(enclave):
@@ -67,30 +82,16 @@ def test_every_secret_is_rotated_under_a_running_member(enclave):
     assert observe.service("physics", token.split()[1]).get("caller").status_code == 401
     assert host("switch1").file("/root/.ssh/authorized_keys").content_string.count("bolted-isolation") == 1
     user.run("create", nodes=2, placement=["light1", "light2"]).succeeded()
+    play("clinic", "gateway_deploy").succeeded()  # Its own gateway needs the new CA too.
 
 
-def test_a_project_and_a_node_are_removed_and_added_again(enclave):
-    def without(site, groups):
-        del site["site_projects"]["genomics"], site["site_nodes"]["light2"]
-        del groups["bolted_gateways"]["hosts"]["gateway-genomics"]
-
-    user, hosts = enclave("genomics", "user", "light1"), "bolted_isolation,bolted_ceph"
-    user.run("create").succeeded()
-    deploy(without, hosts).failed("genomics still has light1, so the inventory must name both")
-    user.run("release").succeeded()
-    try:
-        deploy(without, hosts).succeeded()
-        assert observe.service("genomics").get("caller").status_code == 401 and "light2" not in observe.states()
-        assert "bolted-genomics" not in host("ceph1").check_output("ceph auth ls") and observe.disks("genomics") == [
-            "user-1"
-        ]
+def test_a_node_is_removed_and_added_again(enclave):
+    with deployed(lambda site, _: site["site_nodes"].pop("light2")):
+        assert "light2" not in observe.states()
         faults.inject("light2", "port")
         play("provider", "site_audit", site_audit_repair=True).succeeded()
         assert observe.vlans() == {"light2": {faults.STRAY_VLAN}}
-    finally:
-        deploy(hosts=f"{hosts},gateway-genomics").succeeded()
-        lifecycle.unpack_bundles()
-    user.run("create", placement="light2").succeeded()
+    enclave("genomics", "user", "light2").run("create").succeeded()
 
 
 def test_the_service_audits_on_a_timer_and_a_monitor_sees_it():

@@ -66,7 +66,7 @@ def test_an_endorsement_key_needs_a_root_that_the_provider_supplied(tmp_path):
         assert record("light1") == enrolled and enrolled["hardware"]["ek_certified_by"] == "CN=swtpm-localca"
         faults.inject("light1", "infiniband")
         assert (
-            "light1 has InfiniBand, which Bolted does not isolate"
+            "light1 is not rented, since nothing isolates its links InfiniBand"
             in enrol("light1", ek_roots="unchecked").succeeded().text
         )
         assert record("light1")["hardware"]["ek_certified_by"] is None

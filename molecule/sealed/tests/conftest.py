@@ -18,7 +18,16 @@ def seen():
 
 @pytest.fixture(scope="session")
 def ward(seen, tmp_path_factory):
-    ward = Enclave("clinic", "ward", "node1", "node3", profile="sealed", disk_size="1G", shares=SHARES)
+    ward = Enclave(
+        "clinic",
+        "ward",
+        "node1",
+        "node3",
+        profile="sealed",
+        require_memory_encryption=False,
+        disk_size="1G",
+        shares=SHARES,
+    )
     play("clinic", "node_accept", node_accept_nodes=["node1", "node3"]).succeeded()
     seen["console"] = (LOGS / "node1-console.log").stat().st_size
     given = tmp_path_factory.mktemp("sealed") / "secrets.yml"

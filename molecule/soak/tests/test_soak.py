@@ -14,7 +14,9 @@ from harness.tenants import Enclave, play
 from emulator.extras import EXTRAS
 
 SECONDS = 30 * 60
-calm = Enclave("clinic", "calm", "node2", profile="sealed", disk_size="3G", egress=packages.EGRESS)
+calm = Enclave(
+    "clinic", "calm", "node2", profile="sealed", require_memory_encryption=False, disk_size="3G", egress=packages.EGRESS
+)
 seen = {}
 CHORES = [
     {"ansible.builtin.user": {"name": "ann", "shell": "/bin/bash"}},
