@@ -101,6 +101,7 @@ def test_deleting_lists_what_went():
     disks = [name for name in rbd("ls") if name.startswith("disk.farm-")]
     said = farm.run("release", delete_disks="farm").succeeded().text
     assert len(disks) == 4 and all(f"deleted {disk}" in said for disk in disks)
-    assert "with 1 snapshot: monday" in said and "deleted its keys and settings: id_ed25519, enclave.json" in said
+    assert "with 1 snapshot: monday" in said
+    assert "deleted its keys and settings: id_ed25519, ca.pem, crl.pem, known_hosts, ssh_config, enclave.json" in said
     assert "kept" not in said
     assert not [name for name in rbd("ls") if "farm-" in name]
