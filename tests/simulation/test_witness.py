@@ -133,7 +133,8 @@ def skip_the_shutdown(patch):
 
 def skip_the_scrub(patch):
     def free(session):
-        departure._hand_back(session, dict.fromkeys(departure._vacated(session), Erasure()), {})
+        erasures = dict.fromkeys(departure._vacated(session), Erasure())
+        departure._hand_back(session, session.site.service.nodes(), erasures, {})
 
     patch.setitem(runner.STEPS, "scrub", free)
 

@@ -35,10 +35,14 @@ def ask(site: Site, enclave: Enclave, members: list[Member]) -> None:
         list(pool.map(one, [member for member in members if member.observed.found_disks_clean]))
 
 
+def _untouched(node: Node) -> Erasure:
+    return Erasure(doubt=RESERVED if node.keeps_data else "")
+
+
 def settled(enclave: Enclave, name: str, node: Node) -> Erasure | None:
     """Return what became of a node's disks, if that takes no boot into firmware."""
     if not node.needs_erasing:
-        return Erasure(doubt=RESERVED if node.keeps_data else "")
+        return _untouched(node)
     return Erasure.needless(node, enclave.run.local_disks[name]) if name in enclave.run.local_disks else None
 
 
@@ -49,8 +53,8 @@ def erase(
 
     def one(name: str) -> Erasure:
         visit, waiting = airlocks.visits[name], Waiting(airlocks.site.say, "its local disks to be erased")
-        if not nodes[name].needs_erasing and (done := settled(enclave, name, nodes[name])):
-            return done
+        if not nodes[name].needs_erasing:
+            return _untouched(nodes[name])
         erasure = Erasure.begin(airlocks, visit, nodes[name], enclave.run.local_disks.get(name, ()), ZEROS_SECONDS)
         deadline = time.monotonic() + DRIVE_SECONDS
         while erasure.pending:

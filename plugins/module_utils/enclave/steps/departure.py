@@ -118,8 +118,9 @@ def scrub(session: Session) -> None:
             f"{node} {refusal}. Its memory is not proven clean, so it goes to the provider for recovery"
         )
     passed = [node for node in members if node not in refusals]
-    erasures = local_disks.erase(session.airlocks, enclave, passed, session.site.service.nodes())
-    _hand_back(session, erasures | {node: Erasure(doubt="it was not scrubbed") for node in refusals}, refusals)
+    nodes = session.site.service.nodes()
+    erasures = local_disks.erase(session.airlocks, enclave, passed, nodes)
+    _hand_back(session, nodes, erasures | {node: Erasure(doubt="it was not scrubbed") for node in refusals}, refusals)
     session.airlocks.forget(members)
 
 
@@ -133,7 +134,7 @@ def free(session: Session) -> None:
         refusals = session.airlocks.boot(_visit(session, booting, "clean"))
         erasures |= {node: Erasure(doubt=f"it {refusal}") for node, refusal in refusals.items()}
         erasures |= local_disks.erase(session.airlocks, enclave, sorted(booting.keys() - refusals.keys()), nodes)
-    _hand_back(session, erasures, {})
+    _hand_back(session, nodes, erasures, {})
     if booting:
         session.airlocks.forget(booting)
 
@@ -144,8 +145,10 @@ def _order_for(erasure: Erasure, refusal: Refusal | None, node: Node) -> dict[st
     return erasure.release() if node.needs_erasing else {"move": "release"}
 
 
-def _hand_back(session: Session, erasures: Mapping[str, Erasure], refusals: Refusals) -> None:
-    site, enclave, nodes = session.site, session.enclave, session.site.service.nodes()
+def _hand_back(
+    session: Session, nodes: Mapping[str, Node], erasures: Mapping[str, Erasure], refusals: Refusals
+) -> None:
+    site, enclave = session.site, session.enclave
     visits = {node: Visit(node, "open", member) for node, member in _vacated(session).items()} | enclave.run.visits
     moves = {node: _order_for(erasure, refusals.get(node), nodes[node]) for node, erasure in erasures.items()}
     errors = session.airlocks.leave(moves).errors
