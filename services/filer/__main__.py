@@ -79,15 +79,15 @@ def main() -> None:
             return _do(programs, order, order.job)
     with servers.take_turn(order), sessions.ended(order), closing(Programs()) as programs:
         servers.start(programs, order)
-        canary = Canary(order)
-        if credentials:
-            _tell_systemd()
-        else:
-            os.write(1, READY)
-        while credentials or not select.select([sys.stdin], [], [], 0)[0]:
-            programs.check()
-            canary.check()
-            time.sleep(0.5)
+        with closing(Canary(order)) as canary:
+            if credentials:
+                _tell_systemd()
+            else:
+                os.write(1, READY)
+            while credentials or not select.select([sys.stdin], [], [], 0)[0]:
+                programs.check()
+                canary.check()
+                time.sleep(0.5)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from .order import Order
 from .programs import Failed
 from .settings import CEPH_CONF
 
-ASK_SECONDS = 2
+ASK_SECONDS, CLOSE_SECONDS = 2, 3
 # The metadata server evicts a client after 300 s of silence. A filer that restarts first shows its members no error.
 LONGEST_SILENCE = 240
 
@@ -18,7 +18,8 @@ LONGEST_SILENCE = 240
 class Canary:
     def __init__(self, order: Order) -> None:
         self._heard, self._error = time.monotonic(), ""
-        threading.Thread(target=self._ask, args=(order,), daemon=True).start()
+        self._closing, self._asker = threading.Event(), threading.Thread(target=self._ask, args=(order,), daemon=True)
+        self._asker.start()
 
     def _ask(self, order: Order) -> None:
         import cephfs
@@ -26,12 +27,18 @@ class Canary:
         try:
             client = cephfs.LibCephFS(conffile=str(CEPH_CONF), auth_id=order.user)
             client.mount(order.path().encode())
-            while True:
+            while not self._closing.is_set():
                 client.getxattr("/", "ceph.dir.rentries")  # which no client caches
                 self._heard = time.monotonic()
-                time.sleep(ASK_SECONDS)
+                self._closing.wait(ASK_SECONDS)
+            client.shutdown()
         except cephfs.Error as error:
             self._error = str(error)
+
+    def close(self) -> None:
+        """End its session. If Ceph is out of reach, that expires."""
+        self._closing.set()
+        self._asker.join(CLOSE_SECONDS)
 
     def check(self) -> None:
         if self._error:

@@ -176,6 +176,6 @@ def test_shares_outlive_release_a_snapshot_restores_and_a_later_member_mounts_th
 
 @pytest.mark.parametrize("one", [ours, theirs], ids=FILERS)
 def test_a_filer_that_has_stopped_holds_nothing_in_ceph(one):
-    assert len(files.sessions(one.project)) == len(SHARES)
+    assert len(files.sessions(one.project)) == len(SHARES) + 1  # and one for the canary
     one.run("release").succeeded()
     observe.eventually(lambda: not files.sessions(one.project), 20)
