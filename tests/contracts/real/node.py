@@ -1,5 +1,6 @@
 """A light node, which is the real agent on swtpm and then sshd, with the real Keylime and the real `ssh`."""
 
+import os
 import subprocess
 import tempfile
 import time
@@ -66,12 +67,17 @@ class Rig:
     def serves_ssh(self):
         return ":22 " in self._listening()
 
+    def _file(self, path):
+        (first,) = run("pgrep", "--parent", self._node.pid).split()
+        return Path(f"/proc/{first}/root{path}")
+
     def _order(self, line):
         """lab/lightnode/ima.go lists what its kernel can be told."""
-        (first,) = run("pgrep", "--parent", self._node.pid).split()
-        Path(f"/proc/{first}/root/run/ima").write_text(f"{line}\n")
+        self._file("/run/ima").write_bytes(os.fsencode(f"{line}\n"))
 
     def run_intruder(self):
+        self._file("/tmp").mkdir(exist_ok=True)
+        self._file("/tmp/intruder").write_text("an intruder")
         self._order("ran /tmp/intruder")
         measurements = MEMBER_ADDRESS, WATCH_PORT, "GET", "/bolted/v1/measurements", None
         wait_until(lambda: b"/tmp/intruder" in self.ask(*measurements)[1])
