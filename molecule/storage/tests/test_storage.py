@@ -1,10 +1,12 @@
 """Ceph under a member."""
 
 import json
+import time
 import uuid
 
 from harness import observe
 from harness.observe import eventually, gateway, host
+from harness.provider import in_pool
 from harness.tenants import deployed
 
 from emulator import plan
@@ -37,6 +39,22 @@ def test_the_loss_of_one_ceph_host_interrupts_no_member(enclave):
         observe.in_namespace("ceph1", "nft", "delete table inet lost")
     assert member.run("dmesg | grep -E 'I/O error|EXT4-fs error'").stdout == ""
     eventually(lambda: ceph("osd stat")["num_up_osds"] == 3, 120)
+
+
+def test_a_deleted_files_space_goes_back_to_ceph_with_no_error(enclave):
+    def stored():
+        return in_pool("physics", "result = pool.get_stats()['num_objects']")
+
+    user = enclave("physics", "user", "node1", profile="open", disk_size="2G")
+    user.run("create").succeeded()
+    member = user.member()
+    member.check_output("dd if=/dev/zero of=/root/large bs=1M count=96 conv=fsync && echo kept > /root/small && sync")
+    time.sleep(10)  # Ceph's counts lag.
+    before = stored()
+    member.check_output("rm /root/large && sync")
+    eventually(lambda: stored() <= before - 16, 90)
+    member.check_output("fstrim / && echo 3 > /proc/sys/vm/drop_caches && grep kept /root/small")
+    assert member.run("dmesg | grep -E 'error, dev|EXT4-fs error'").stdout == ""
 
 
 def test_ceph_itself_holds_a_project_to_its_storage_quota(enclave):

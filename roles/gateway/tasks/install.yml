@@ -36,6 +36,9 @@
     python_service_files: "{{ __gateway_judge }}"
     python_service_requirements: "{{ ansible_parent_role_paths[0] }}/files/requirements.txt"
 
+- name: Correct what tgt says of discards
+  ansible.builtin.import_tasks: discard.yml
+
 - name: Install the filers
   ansible.builtin.include_role:
     name: bolted.metal.filer

@@ -14,6 +14,7 @@ __gateway_packages:
   - nginx
   - chrony
   - tgt-rbd
+  - binutils
   - charon-systemd
   - libstrongswan-standard-plugins
   - libcharon-extra-plugins
@@ -216,7 +217,9 @@ __gateway_units:
       RuntimeDirectory: tgtd
       RuntimeDirectoryPreserve: "yes"
       LoadCredential: order:/run/bolted-warden/exports/%i
-      ExecStart: /usr/sbin/tgtd --foreground --control-port %i --iscsi portal=127.0.0.1:%i
+      ExecStart: >-
+        /usr/bin/env LD_PRELOAD=/opt/bolted/discard.so
+        /usr/sbin/tgtd --foreground --control-port %i --iscsi portal=127.0.0.1:%i
       ExecStartPost: /bin/sh -e %d/order
       # If the image cannot be closed, Ceph counts it as in use for half a minute more.
       ExecStop: -/usr/bin/timeout 2 tgtadm --control-port %i --lld iscsi --mode target --op delete --force --tid 1
