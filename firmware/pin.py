@@ -1,4 +1,4 @@
-"""Moves each inputs.json on to Debian 13's current packages, as `make pins`. apt checks the archive's signature."""
+"""Moves each inputs.json on to Debian 13's packages and security updates, as `make pins`. apt checks signatures."""
 
 import re
 import tempfile
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.build import debian
+from ansible_collections.bolted.metal.plugins.module_utils.image import drivers
 
 GO = ["golang-1.24-go", "golang-1.24-src"]
 LINUX = "linux-source-6.12"
@@ -27,8 +28,10 @@ SANDBOX = [
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        line = debian.sources(None)[0]
-        Path(scratch, "sources.list").write_text(f"{line}\ndeb-src{line.removeprefix('deb')}\n")
+        main, *updates = debian.sources(None, components=["non-free-firmware"])
+        if not updates:
+            raise SystemExit("apt has no source for Debian's security updates: add one, and run apt-get update")
+        Path(scratch, "sources.list").write_text("\n".join([main, f"deb-src{main.removeprefix('deb')}", *updates, ""]))
         settings = {
             "Dir::Etc::SourceList": f"{scratch}/sources.list",
             "Dir::Etc::SourceParts": "-",
@@ -60,6 +63,7 @@ def main() -> None:
             "go": GO,
             "boot": [show("linux-image-amd64")["Depends"].split()[0], "systemd-boot-efi"],
             "early": EARLY,
+            "nics": [package for package, *_ in drivers.NIC_FIRMWARE.values()],
             "tools": ["gzip", "kmod"],  # they run on the early userspace's libraries
         }
         pins = {group: {package: pin(package) for package in packages} for group, packages in groups.items()}

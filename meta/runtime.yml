@@ -23,3 +23,4 @@ action_groups:
     - site_backup
     - site_bundle
     - site_log_info
+    - site_qualification

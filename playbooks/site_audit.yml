@@ -1,9 +1,14 @@
 ---
-- name: Try the gateways' fences
+- name: Look at the gateways
   hosts: "{{ groups.bolted_gateways | default([]) }}"
   gather_facts: false
   ignore_unreachable: true
   tasks:
+    - name: Check the age of the gateways' firmware
+      ansible.builtin.import_role:
+        name: bolted.metal.site
+        tasks_from: firmware
+
     - name: Try the gateways' fences
       ansible.builtin.import_role:
         name: bolted.metal.site

@@ -15,9 +15,10 @@
   gather_facts: false
   become: true
   tasks:
-    - name: List each server's TPM, boot mode and firmware
+    - name: Check each server's settings
       ansible.builtin.import_role:
         name: bolted.metal.isolation
         tasks_from: preflight
       vars:
         isolation_site: "{{ hostvars.localhost.site_facts }}"
+        isolation_fix: "{{ site_preflight_fix | default([]) }}"

@@ -77,7 +77,11 @@ func (a *agent) hardware(url.Values, []byte) (results, error) {
 		return results{"hardware": found}, err
 	}
 	certificate, err := a.identity.EKCertificate()
-	return results{"hardware": found, "ek_certificate": certificate}, err
+	if err != nil {
+		return nil, err
+	}
+	chain, err := a.identity.EKChain()
+	return results{"hardware": found, "ek_certificate": certificate, "ek_chain": chain}, err
 }
 
 func (a *agent) bootEntries(url.Values, []byte) (results, error) {

@@ -35,10 +35,27 @@ type boot struct {
 	devices   []string // for Disk.Mounts
 }
 
-// Boot returns only on failure.
-func Boot() error {
+// Boot never returns. It starts the image's init, or says why it cannot.
+func Boot() {
+	b := &boot{}
+	err := b.run()
+	if b.helper != nil {
+		fmt.Fprint(b.helper, err)
+		b.helper.Close()
+		machine.Stop(err)
+	}
+	b.outside.Close() // which gives its NICs back
+	agent.Stop(err)
+}
+
+func (b *boot) run() error {
 	if err := machine.MountKernel(); err != nil {
 		return err
+	}
+	machine.Speak()
+	// First, so that any later failure can be told to the gateway.
+	if err := errors.Join(offerFirmware("/"), machine.LoadDrivers()); err != nil {
+		return fmt.Errorf("loading the NICs' drivers: %w", err)
 	}
 	member, err := readMember()
 	if err != nil {
@@ -54,7 +71,7 @@ func Boot() error {
 			return err
 		}
 	}
-	b := &boot{Member: member}
+	b.Member = member
 	for _, step := range []struct {
 		what string
 		do   func() error
@@ -74,16 +91,11 @@ func Boot() error {
 		{"starting /sbin/init", func() error { return unix.Exec("/sbin/init", []string{"/sbin/init"}, os.Environ()) }},
 	} {
 		log.Print(step.what)
-		if err = step.do(); err != nil {
-			err = fmt.Errorf("%s: %w", step.what, err)
-			break
+		if err := step.do(); err != nil {
+			return fmt.Errorf("%s: %w", step.what, err)
 		}
 	}
-	if b.helper != nil {
-		fmt.Fprint(b.helper, err)
-		b.helper.Close()
-	}
-	return err
+	return nil
 }
 
 func setClock() error {
@@ -101,13 +113,13 @@ func setClock() error {
 
 // loadDrivers loads no driver for a local disk, so none can be taken for the root.
 func (b *boot) loadDrivers() error {
-	names := append(networkDrivers(b.Member), "crc32c_generic", "sd_mod", "iscsi_tcp")
+	names := append(networkDrivers(b.Member), "sd_mod", "iscsi_tcp")
 	for _, one := range append([]Partition{b.Disk.Root}, b.Disk.Mounts...) {
 		if !slices.Contains(names, one.Filesystem) {
 			names = append(names, one.Filesystem)
 		}
 	}
-	if err := machine.LoadDrivers(names...); err != nil {
+	if err := errors.Join(machine.LoadCiphers(), machine.LoadDrivers(names...)); err != nil {
 		return err
 	}
 	return machine.TryDrivers(b.Modules)
@@ -121,7 +133,6 @@ func (b *boot) startHelper() error {
 		return err
 	}
 	defer report.Close()
-	b.helper = helper
 	if err := errors.Join(machine.Mount("ramfs", Memory, unix.MS_NODEV|unix.MS_NOEXEC, "mode=0755"), Remember(b.Member), writeInitiator(b.Member)); err != nil {
 		return err
 	}
@@ -129,7 +140,11 @@ func (b *boot) startHelper() error {
 		Path: "/init", Args: []string{"@bolted-early"}, Stdin: report, Stderr: os.Stderr, ExtraFiles: []*os.File{b.outside},
 		SysProcAttr: &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS, Setsid: true},
 	}
-	return stay.Start()
+	if err := stay.Start(); err != nil {
+		return err
+	}
+	b.helper = helper
+	return nil
 }
 
 func enterRoot() error {

@@ -58,13 +58,9 @@ func (b *boot) configure() error {
 	}
 	names := strings.Join(links, " ")
 	public := map[string]string{
-		"/etc/hostname":    member.Name + "\n",
-		"/etc/machine-id":  member.MachineID + "\n",
-		"/etc/resolv.conf": "nameserver " + member.Gateway.String() + "\n",
-		"/etc/ssh/sshd_config.d/00-bolted.conf": "# Written at each boot.\n" +
-			"HostKey /run/bolted/ssh_host_key\n" +
-			"AuthorizedKeysFile .ssh/authorized_keys /run/bolted/authorized_keys/%u\n" +
-			"PasswordAuthentication no\nKbdInteractiveAuthentication no\n",
+		"/etc/hostname":                             member.Name + "\n",
+		"/etc/machine-id":                           member.MachineID + "\n",
+		"/etc/resolv.conf":                          "nameserver " + member.Gateway.String() + "\n",
 		"/run/udev/rules.d/59-bolted.rules":         udevRules(b.untrusted),
 		"/run/systemd/network/00-bolted.link":       "[Match]\nOriginalName=" + names + "\n[Link]\nNamePolicy=keep\n",
 		"/run/systemd/network/00-bolted.network":    "[Match]\nName=" + names + "\n[Link]\nUnmanaged=yes\n",
@@ -75,6 +71,7 @@ func (b *boot) configure() error {
 	}
 	err := errors.Join(
 		write(0o644, public),
+		configureSSH("", member),
 		unix.Sethostname([]byte(member.Name)),
 		os.MkdirAll(units, 0o755),
 	)

@@ -105,9 +105,7 @@ func (b *boot) mountOthers() error {
 		return nil
 	}
 	if table := retire(string(old), b.Disk.Fstab); err == nil && table != string(old) {
-		err = write(0o644, map[string]string{"/etc/fstab.bolted": table})
-		unix.Sync()
-		err = errors.Join(err, os.Rename("/etc/fstab.bolted", "/etc/fstab"))
+		err = rewrite("/etc/fstab", table)
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -25,14 +26,44 @@ func TryDrivers(names []string) error {
 	return nil
 }
 
+// LoadCiphers loads every cipher, hash and checksum that was packed, whatever this kernel calls its module. The kernel
+// would ask modprobe for them, and there is none. One may need another to be there first, so failures get a second try.
+func LoadCiphers() error {
+	index, err := readIndex("modules.dep")
+	due := ciphers(index)
+	for round := 0; round < 2 && len(due) > 0 && err == nil; round++ {
+		var probe func(name, options string) error
+		if probe, err = newProber("/", insert); err == nil {
+			due = slices.DeleteFunc(due, func(name string) bool { return probe(name, "") == nil })
+		}
+	}
+	return err // Those that are left are for another CPU.
+}
+
+func ciphers(dependencies string) (names []string) {
+	for line := range strings.Lines(dependencies) {
+		file, _, _ := strings.Cut(line, ":")
+		if folder := path.Dir(file); folder == "kernel/crypto" || folder == "kernel/arch/x86/crypto" {
+			name, _, _ := strings.Cut(path.Base(file), ".ko")
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func readIndex(name string) (string, error) {
+	var system unix.Utsname
+	if err := unix.Uname(&system); err != nil {
+		return "", err
+	}
+	text, err := os.ReadFile("/lib/modules/" + unix.ByteSliceToString(system.Release[:]) + "/" + name)
+	return string(text), err
+}
+
 // LoadDriversFrom loads the named modules, then every module in an index of aliases that matches a device. It
 // stands in for udev and modprobe, and repeats because a driver can reveal more devices.
 func LoadDriversFrom(index string, names ...string) error {
-	var system unix.Utsname
-	if err := unix.Uname(&system); err != nil {
-		return err
-	}
-	aliases, err := os.ReadFile("/lib/modules/" + unix.ByteSliceToString(system.Release[:]) + "/" + index)
+	aliases, err := readIndex(index)
 	if err != nil {
 		return err
 	}
@@ -49,7 +80,7 @@ func LoadDriversFrom(index string, names ...string) error {
 	tried := map[string]bool{}
 	for progress := true; progress; {
 		progress = false
-		for _, name := range driversFor(string(aliases), devices()) {
+		for _, name := range driversFor(aliases, devices()) {
 			if !tried[name] {
 				tried[name], progress = true, true
 				if err := probe(name, ""); err != nil { // the boot NIC may well be another

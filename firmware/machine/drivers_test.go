@@ -16,3 +16,11 @@ alias virtio:d00000001v* virtio_net
 		t.Error(got)
 	}
 }
+
+func TestCiphersAreFoundByTheirPlaceAndNotTheirNames(t *testing.T) {
+	index := "kernel/crypto/crc32c_generic.ko.xz:\nkernel/crypto/crc32c-cryptoapi.ko: kernel/lib/crypto/libaes.ko\n" +
+		"kernel/arch/x86/crypto/aesni-intel.ko.zst:\nkernel/drivers/crypto/ccp/ccp.ko:\nkernel/fs/ext4/ext4.ko:\n"
+	if got := ciphers(index); !slices.Equal(got, []string{"crc32c_generic", "crc32c-cryptoapi", "aesni-intel"}) {
+		t.Error(got)
+	}
+}

@@ -3,7 +3,6 @@ package machine
 import (
 	"context"
 	"errors"
-	"log"
 	"net"
 	"net/netip"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 // JoinNetwork asks for a lease on every NIC until one gets it, however long a switch takes to forward.
 // It uses the address and the server's address, and nothing else that DHCP offers.
-func JoinNetwork() (netlink.Link, netip.Addr, error) {
+func JoinNetwork(say func(format string, arguments ...any)) (netlink.Link, netip.Addr, error) {
 	links, err := dhclient.Interfaces("^[^l]") // all but loopback
 	if err != nil {
 		return nil, netip.Addr{}, errors.New("this firmware has a driver for none of the node's NICs")
@@ -26,12 +25,12 @@ func JoinNetwork() (netlink.Link, netip.Addr, error) {
 	for {
 		for result := range dhclient.SendRequests(ctx, links, true, false, config, 15*time.Second) {
 			if result.Err != nil {
-				log.Printf("no lease on %s yet: %v", result.Interface.Attrs().Name, result.Err)
+				say("no lease on %s yet: %v", result.Interface.Attrs().Name, result.Err)
 				continue
 			}
 			lease, _ := result.Lease.Message()
 			if address, gateway := addresses(lease); address.Contains(gateway) {
-				log.Printf("%s is %s", result.Interface.Attrs().Name, address)
+				say("%s is %s", result.Interface.Attrs().Name, address)
 				return result.Interface, gateway, AddAddress(result.Interface, address)
 			}
 		}

@@ -98,19 +98,52 @@ func (t *TPM) certificateIndex(index tpm2.TPMHandle) (*tpm2.TPMSNVPublic, tpm2.T
 	return public, about.NVName, nil
 }
 
+// EKChain returns the certificates that the TPM's maker stored to link the endorsement key's to its root. One can
+// span two indexes. An index that the owner made is left alone, since a wrong password for it counts as a guess.
+func (id *Identity) EKChain() (chain []byte, err error) {
+	const first, last = 0x01c00100, 0x01c001ff
+	id.mu.Lock()
+	defer id.mu.Unlock()
+	for next := tpm2.TPMHandle(first); next <= last; {
+		answer, err := tpm2.GetCapability{Capability: tpm2.TPMCapHandles, Property: uint32(next), PropertyCount: 1}.Execute(id.wire)
+		if err != nil {
+			return nil, fmt.Errorf("finding the EK certificate's chain: %w", err)
+		}
+		found, err := answer.CapabilityData.Data.Handles()
+		if err != nil || len(found.Handle) == 0 || found.Handle[0] < next || found.Handle[0] > last {
+			return chain, err
+		}
+		public, name, err := id.certificateIndex(found.Handle[0])
+		if public != nil && public.Attributes.PlatformCreate {
+			var part []byte
+			part, err = id.read(public, name)
+			chain = append(chain, part...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		next = found.Handle[0] + 1
+	}
+	return chain, nil
+}
+
 // EKCertificate returns what is stored as the certificate of this endorsement key, or nil.
-func (id *Identity) EKCertificate() (certificate []byte, err error) {
-	const chunk = 512
+func (id *Identity) EKCertificate() ([]byte, error) {
 	id.mu.Lock()
 	defer id.mu.Unlock()
 	public, name, err := id.certificateIndex(id.kind.index)
 	if public == nil {
 		return nil, err
 	}
-	handle := tpm2.NamedHandle{Handle: id.kind.index, Name: name}
+	return id.read(public, name)
+}
+
+func (t *TPM) read(public *tpm2.TPMSNVPublic, name tpm2.TPM2BName) (certificate []byte, err error) {
+	const chunk = 512
+	handle := tpm2.NamedHandle{Handle: public.NVIndex, Name: name}
 	for offset := 0; offset < int(public.DataSize); offset += chunk {
 		size := min(chunk, public.DataSize-uint16(offset))
-		part, err := tpm2.NVRead{AuthHandle: handle, NVIndex: handle, Size: size, Offset: uint16(offset)}.Execute(id.wire)
+		part, err := tpm2.NVRead{AuthHandle: handle, NVIndex: handle, Size: size, Offset: uint16(offset)}.Execute(t.wire)
 		if err != nil {
 			return nil, fmt.Errorf("reading the EK certificate: %w", err)
 		}

@@ -20,8 +20,7 @@ type TPM struct {
 // New wraps an open transport.
 func New(wire transport.TPM) *TPM { return &TPM{wire: wire} }
 
-// errNoBank has two lines, because the controller quotes only 120 characters of each line on the console.
-var errNoBank = errors.New("the TPM has no active SHA-256 PCR bank, and no other will do\n" +
+var errNoBank = errors.New("the TPM has no active SHA-256 PCR bank, and no other will do: " +
 	`in the BIOS's TPM settings, enable "SHA256 PCR Bank", or set "TPM2 Algorithm Selection" or "Active PCRs" to SHA256`)
 
 // RequireSHA256 fails unless the SHA-256 bank, which is the one that is quoted, is active.

@@ -42,6 +42,10 @@ def main(arguments: list[str]) -> None:
             from . import platforms
 
             platforms.fill()
+        case ["backports"]:
+            from . import backports
+
+            backports.fill()
         case ["ssh", host, *command]:
             _become([*controller.on_host(host), *command], dict(os.environ))
         case ["bench", *parts]:

@@ -5,7 +5,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from . import flash
+from . import flash, programs
 from .paths import VENV, LabError
 from .prerequisites import OVMF
 from .processes import run
@@ -15,11 +15,14 @@ WAYS = {
     "http": "it boots by UEFI HTTP boot",
     "option-rom": "it has a card with a UEFI driver in its option ROM",
     "empty-disk": "its first boot option is a disk with nothing to boot",
+    "own-application": "it runs an application of its own before it tries any boot option",
+    "second-console": "its BMC records the second serial port, and nothing records the first",
     "secure-boot=FILE": "Secure Boot is on, with this PEM certificate, and Debian's for members' kernels",
     "rom=FILE": "this is its flash, such as a ROM from firmware_build",
 }
 # Drivers of NICs that no node has, so that they are measured and do nothing.
 OPTION_ROM, OTHER_OPTION_ROM = (f"/usr/lib/ipxe/qemu/efi-{name}.rom" for name in ("pcnet", "rtl8139"))
+TEST_DEVICE = 0x1B36, 0x0005  # QEMU's pci-testdev
 DEBIAN_CA = "/usr/share/shim/debian-uefi-ca.der"
 OWNER = str(uuid.uuid5(uuid.NAMESPACE_DNS, "lab.invalid"))
 
@@ -72,6 +75,15 @@ def options(folder: Path, fault: str, pxe: bool) -> Options:
     if "option-rom" in has:
         rom = OTHER_OPTION_ROM if fault == "option-rom" else OPTION_ROM
         found += [("-device", f"pci-testdev,addr=0x11,romfile={rom}")]
+    if "own-application" in has:
+        own = programs.option_rom(programs.application("the board's own"), *TEST_DEVICE)
+        (folder / "own.rom").write_bytes(own)
+        found += [("-device", f"pci-testdev,addr=0x12,romfile={folder}/own.rom")]
+    if fault == "loader":  # OVMF starts this as if it were the first boot option
+        (folder / "loader.efi").write_bytes(programs.application("a stranger's"))
+        found += [("-kernel", f"{folder}/loader.efi")]
+    if "second-console" in has:
+        found += [("-serial", "null")]
     if "empty-disk" in has:
         found += [
             ("-blockdev", "driver=null-co,node-name=empty,size=1048576,read-zeroes=on"),

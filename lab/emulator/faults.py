@@ -11,6 +11,7 @@ ANY_NODE = {
     "none": "all is well again",
     "firmware": "its flash is altered",
     "tpm": "its TPM is swapped for another",
+    "no-sha256": "its TPM's SHA-256 bank is off",
     "dead": "it never boots",
     "cmdline": "LinuxBoot is given another command line, with the scrub off",
     "jammed": "its BMC takes the order to power off, and it stays on",
@@ -32,7 +33,10 @@ AT_ONCE = {
 }
 # What a tenant may leave behind. It stays until it is undone.
 REDFISH_NODE = {"bios": "a BIOS setting is changed", "account": "its BMC gets another account, until 'none'"}
-QEMU_NODE = {"boot-entry": "while it is off, it gets another UEFI boot entry"}
+QEMU_NODE = {
+    "boot-entry": "while it is off, it gets another UEFI boot entry",
+    "loader": "it runs a stranger's program before LinuxBoot, until 'none'",
+}
 # For a node to which lab/board gave such a part. They last like the first.
 BY_BOARD = {
     "rom": {"linuxboot": "one byte of the LinuxBoot in its flash is changed"},

@@ -22,6 +22,9 @@ def _tpm(folder: Path, fault: str, *channel: str) -> Path:
     if not (state / "made").exists():
         vendor.make_tpm(state)
         (state / "made").touch()
+    if fault == "no-sha256":
+        state = shutil.copytree(state, folder / "other-banks", dirs_exist_ok=True)
+        run("swtpm_setup", "--tpm2", "--tpmstate", state, "--reconfigure", "--pcr-banks", "sha384")
     socket.unlink(missing_ok=True)
     command = ["swtpm", "socket", "--tpm2", "--tpmstate", f"dir={state}", *channel, f"type=unixio,path={socket}"]
     subprocess.Popen(command, close_fds=False)
@@ -42,8 +45,8 @@ def qemu(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]
         ("-object", f"memory-backend-file,id=ram,size={MEMORY},mem-path=/run/memory/{name},share=on"),
         ("-display", "none"),
         ("-chardev", f"file,id=console,path={inside(LOGS)}/{name}-console.log,append=on"),
-        ("-serial", "chardev:console"),
         *boards.options(folder, fault, pxe=name in PXE_NODES),
+        ("-serial", "chardev:console"),
         ("-chardev", f"socket,id=tpm,path={_tpm(folder, fault, '--ctrl')}"),
         ("-tpmdev", "emulator,id=tpm,chardev=tpm"),
         ("-device", "tpm-tis,tpmdev=tpm"),

@@ -32,7 +32,7 @@ func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bolted: ")
 	if err := run(); err != nil && !errors.Is(err, agent.ErrNoClaim) {
-		machine.Stop(err)
+		agent.Stop(err)
 	}
 }
 
@@ -45,7 +45,7 @@ func run() error {
 		return err
 	}
 	wire := faultyWire{transport.FromReadWriter(socket)}
-	link, gateway, err := machine.JoinNetwork()
+	link, gateway, err := machine.JoinNetwork(log.Printf)
 	if err != nil {
 		return err
 	}

@@ -12,4 +12,5 @@ class ActionModule(ControllerAction):
 
     def perform(self, arguments: dict[str, Any]) -> Result:
         output, script = self.path(arguments["output"]), self.path(arguments["script"]) if arguments["script"] else None
-        return {"changed": debian_image.build(output, arguments["mirror"], self.say, arguments["packages"], script)}
+        packages, components = arguments["packages"], arguments["components"]
+        return {"changed": debian_image.build(output, arguments["mirror"], self.say, packages, script, components)}

@@ -19,6 +19,10 @@ options:
     description: More Debian packages to install.
     type: list
     elements: str
+  components:
+    description: The parts of Debian's archive to use besides C(main).
+    type: list
+    elements: str
   script:
     description: A file on the controller, which is run as root inside the new system once the packages are in.
     type: path

@@ -19,6 +19,9 @@ options:
   ek_roots:
     description: A file or a folder of TPM vendors' CA certificates, or V(unchecked).
     type: str
+  applications:
+    description: The digests of programs that run before LinuxBoot, and are the boards' own.
+    type: raw
   memory_encryption:
     description: Switch it on in the BIOS first. V(true) for the settings that Bolted knows, or settings with values.
     type: raw

@@ -9,9 +9,23 @@ description:
 author: The Bolted maintainers (!UNKNOWN)
 options:
   survey:
-    description: What each node's BMC said.
-    type: dict
+    description: What each node's BMC said, as JSON.
+    type: str
     required: true
+  after:
+    description: What the BMCs of changed nodes said afterwards, as JSON.
+    type: str
+  signed:
+    description: Whether the firmware is signed for Secure Boot.
+    type: bool
+    default: false
+  plan:
+    description: Only return the changes to make to the nodes in O(fix).
+    type: bool
+    default: false
+  fix:
+    description: The nodes whose settings are to be changed.
+    type: raw
 """
 
 EXAMPLES = """
@@ -20,5 +34,8 @@ EXAMPLES = """
 """
 
 RETURN = """
-{}
+changes:
+  description: The changes to make, by node, as JSON.
+  type: str
+  returned: with O(plan)
 """

@@ -25,8 +25,8 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, site=service.site)
 
     @app.exception_handler(Refused)
-    def refused(_: Request, error: Refused) -> JSONResponse:
-        return problem(STATUS.get(error.code, 409), error.code, str(error))
+    def refused(request: Request, error: Refused) -> JSONResponse:
+        return problem(STATUS.get(error.code, 409), error.code, error.told(request.scope["actor"].provider))
 
     @app.exception_handler(RequestValidationError)
     def invalid(_: Request, error: RequestValidationError) -> JSONResponse:

@@ -34,7 +34,7 @@ class Auditor:
                 found += [Finding(subject=switch, message=line, repairable=False) for line in report.outside]
         lists, errors = bmc.each(self._site.nodes, self._node)
         found += [finding for findings in lists.values() for finding in findings]
-        found += [Finding(subject=name, message=str(error), repairable=False) for name, error in errors.items()]
+        found += [Finding(subject=name, message=error.cause, repairable=False) for name, error in errors.items()]
         found += [one for one in self._unused_networks() if one in unused]  # A create takes its nodes a moment later.
         with self._store.transaction() as db:
             for finding in found:
@@ -84,13 +84,13 @@ class Auditor:
         if row["maintenance"] and not row["project"]:  # Somebody may be working on it.
             return []
         controller, found = self._power.controller(name), []
-        if row["vlan"] is None and controller.is_on():
+        if row["vlan"] is None and bmc.known_power(controller):
             with self._power.reserve([name]):  # It may only be on its way off.
                 with self._store.transaction() as db:
                     state, vlan = db.execute("SELECT state, vlan FROM nodes WHERE name = ?", (name,)).fetchone()
                 if vlan is None and repair:
                     self._power.switch_off(name)
-                elif vlan is None and controller.is_on():
+                elif vlan is None and bmc.known_power(controller):
                     found.append(Finding(subject=name, message=f"is {state}, and its power is on", repairable=True))
         for account in bmc.unknown_accounts(controller, self._site.nodes[name].bmc):
             found.append(Finding(subject=name, message=f"its BMC has an unknown account {account!a}", repairable=False))

@@ -35,6 +35,7 @@ class Bmc(Frozen):
     system: str | None = None  # Redfish: which of several
     console_port: int | None = None  # of IPMI's serial over LAN
     known_accounts: list[str] = []
+    boot: Literal["pxe", "http"] = "pxe"
 
     @model_validator(mode="after")
     def _is_pinned(self) -> Self:

@@ -1,4 +1,4 @@
-"""Serial logs, read over IPMI from power-on to power-off. They are kept in memory, and for one lease."""
+"""Serial logs, read over IPMI from power-on to power-off. Each is kept for one lease, and outlasts a restart."""
 
 import os
 import select
@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from .config import Bmc
 
@@ -15,15 +16,29 @@ STALE_SECONDS = 0.3
 CONNECT_SECONDS = 3
 RETRY_SECONDS = 10
 BANNER = b"[SOL Session operational"
+POWER_ON = b"\n-- power on --\n"  # by which a controller tells this boot from the last
 
 
 class Console:
-    def __init__(self, bmc: Bmc) -> None:
-        self._bmc, self._log = bmc, b""
+    def __init__(self, bmc: Bmc, path: Path) -> None:
+        self._bmc, self._path, self._lock = bmc, path, threading.Lock()
+        self._log = path.read_bytes()[-KEEP:] if bmc.console_port and path.exists() else b""
         self._stopped, self._reader = threading.Event(), threading.Thread()
 
     def read(self) -> str:
         return self._log.decode(errors="replace")
+
+    def add(self, data: bytes) -> None:
+        """On a full disk, the log goes on in memory."""
+        if data and self._bmc.console_port:
+            with self._lock, suppress(OSError):
+                self._log = (self._log + data)[-KEEP:]
+                self._path.parent.mkdir(0o700, exist_ok=True)
+                with self._path.open("ab") as file:
+                    if file.tell() > 2 * KEEP:
+                        file.truncate(0)
+                        data = self._log
+                    file.write(data)
 
     def start(self) -> threading.Event:
         """Return what is set once the log is live, or has failed to be."""
@@ -40,8 +55,9 @@ class Console:
         self._stopped.set()
         if self._reader.is_alive():
             self._reader.join()
-        if forget:
+        if forget and self._bmc.console_port:
             self._log = b""
+            self._path.unlink(missing_ok=True)
 
     def _ipmitool(self, action: str, terminal: int) -> subprocess.Popen[bytes]:
         bmc = self._bmc
@@ -87,7 +103,7 @@ class Console:
                     if live is None:
                         live = time.monotonic() + STALE_SECONDS if BANNER in data else None
                     elif time.monotonic() > live:
-                        self._log = (self._log + data)[-KEEP:]
+                        self.add(data)
                         tried.set()
                 if live:
                     terminal.write(b"~.")  # ipmitool's escape, which ends the session on the BMC too

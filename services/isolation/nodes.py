@@ -16,6 +16,7 @@ from .states import Move, Refused, State, target
 from .store import Store, allocate_vlan, put
 
 RENEWAL_SECONDS = 600  # after the service starts, for the renewals that could not be made while it was down
+SECONDS_PER_64G = 25  # more in an airlock, for the self-test and the scrub of that much memory
 
 
 class Nodes:
@@ -53,7 +54,7 @@ class Nodes:
         errors |= self._confirm(actor.project, [name for name in connected if name not in errors])
         with self._store.transaction() as db:
             for name in errors.keys() & self._site.nodes.keys():
-                note(db, actor, f"{orders[name].move} refused", name, str(errors[name]))
+                _note_refusal(db, actor, orders[name].move, name, errors[name])
         return errors
 
     def _switches(self, names: list[str]) -> set[str]:
@@ -62,6 +63,8 @@ class Nodes:
     def _start(self, db: sqlite3.Connection, actor: Actor, name: str, order: Order) -> tuple[sqlite3.Row, State]:
         node, project = self.row(db, name), actor.project
         goal = target(order.move, State(node["state"]), owner=node["project"] == project, provider=actor.provider)
+        if node["project"] == project and order.label not in ("", node["label"]):
+            raise Refused("forbidden", f"the project has taken it again since, for {node['label'] or 'another use'}")
         if goal is State.ALLOCATED:
             vlan = limits.own_vlan(db, project, order.network)
             more = limits.attachments(db, self._site, project, name, vlan, order.more)
@@ -90,7 +93,7 @@ class Nodes:
             counted = order.move is Move.REJECT and not actor.provider
             if counted:
                 limits.check_rejections(db, self._site, project)
-            reason = f"{was['project']}: {order.reason}" + (f"; {power}" if power else "")
+            reason = f"{was['project']}: {order.reason}" + (f"; {power.cause}" if power else "")
             put(db, name, goal, reason=reason, rejected_by=project if counted else None)
             return
         try:
@@ -99,7 +102,10 @@ class Nodes:
             if failed := self.unconfirmed(db, self.row(db, name)):
                 raise Refused("switch", f"switch {', '.join(sorted(failed))} did not confirm that its port is shut")
             if goal is State.AIRLOCK:
-                put(db, name, goal, project, allocate_vlan(db, self._fabric.usable_vlans(), project, None))
+                vlan = allocate_vlan(db, self._fabric.usable_vlans(), project, None)
+                put(
+                    db, name, goal, project, vlan, reason=wiring.ALL_LINKS if order.all_links and actor.provider else ""
+                )
             elif goal is State.FREE:
                 self._free(db, actor, order, name)
         except Refused:
@@ -154,10 +160,14 @@ class Nodes:
             (self._power.switch_on if on else self._power.switch_off)(name)
 
         with self._power.reserve(names):
-            return bmc.each(names, one)[1]
+            errors = bmc.each(names, one)[1]
+        with self._store.transaction() as db:
+            for name in (name for name, error in errors.items() if error.code == "bmc"):
+                _note_refusal(db, actor, "power on" if on else "power off", name, errors[name])
+        return errors
 
     def powered(self, project: str, label: str) -> dict[str, bool | None]:
-        """Ask the BMCs of the project's nodes with this label. None means no answer."""
+        """Ask the BMCs of the project's nodes with this label. None means that one does not say."""
         with self._store.transaction() as db:
             rows = db.execute("SELECT name FROM nodes WHERE project = ? AND label = ?", (project, label)).fetchall()
         answers, errors = bmc.each((name for (name,) in rows), lambda name: self._power.controller(name).is_on())
@@ -186,10 +196,11 @@ class Nodes:
     def _overdue(self) -> dict[str, str]:
         now = time.time()
         with self._store.transaction() as db:
-            late = "SELECT name FROM nodes WHERE state = 'airlock' AND since < ?"
+            memory = "coalesce(json_extract(enrolment, '$.hardware.memory'), 0)"
+            late = f"SELECT name FROM nodes WHERE state = 'airlock' AND since + ? * ({memory} >> 36) < ?"
             found = {
                 name: "left in its airlock for too long"
-                for (name,) in db.execute(late, (now - self._site.airlock_timeout,))
+                for (name,) in db.execute(late, (SECONDS_PER_64G, now - self._site.airlock_timeout))
             }
             for name, project in db.execute("SELECT name, project FROM nodes WHERE expires < ?", (now,)):
                 if now > self._started + min(RENEWAL_SECONDS, self._site.projects[project].lease or RENEWAL_SECONDS):
@@ -209,3 +220,9 @@ def _noting(errors: Errors, name: str) -> Iterator[None]:
         yield
     except Refused as error:
         errors[name] = error
+
+
+def _note_refusal(db: sqlite3.Connection, actor: Actor, action: str, name: str, error: Refused) -> None:
+    note(db, actor, f"{action} refused", name, error.told(actor.provider))
+    if error.told(actor.provider) != error.cause:
+        note(db, SERVICE, "BMC fault", name, error.cause)

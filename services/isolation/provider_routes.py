@@ -5,12 +5,13 @@ from typing import Any
 
 from fastapi import APIRouter, Depends, Response
 
-from . import guard, leftovers, survey
+from . import bmc, guard, leftovers, survey
 from .guard import Provider
 from .ledger import note
 from .schema import Enrolment, Finding, Maintenance, Name
 from .service import Service
 from .states import Refused
+from .switch import SwitchError
 
 
 def router(service: Service) -> APIRouter:
@@ -48,21 +49,36 @@ def router(service: Service) -> APIRouter:
             note(db, actor, "start maintenance" if body.reason else "end maintenance", name, body.reason)
 
     @routes.get("/nodes/{name}/bmc")
-    def read_bmc(name: Name) -> dict[str, Any]:
-        """What a node's BMC says: firmware, BIOS settings, and the accounts that the inventory does not name."""
+    def read_bmc(name: Name, whole: bool = False) -> dict[str, Any]:
+        """What a node's BMC says: firmware, BIOS settings, and the accounts that the inventory does not name.
+
+        With `whole`, also all that a preflight reads.
+        """
         with store.transaction() as db:
             nodes.row(db, name)
-        return survey.describe(power.controller(name), service.site.nodes[name].bmc)
+        return survey.describe(power.controller(name), service.site.nodes[name], whole)
+
+    @routes.get("/nodes/{name}/switch")
+    def read_switch(name: Name) -> list[str]:
+        """What the switches print of each of a node's ports."""
+        with store.transaction() as db:
+            nodes.row(db, name)
+        node, printed = service.site.nodes[name], {}
+        for switch, report in service.fabric.inspect(node.switches()).items():
+            if isinstance(report, SwitchError):
+                raise Refused("switch", f"switch {switch} cannot be read: {report}")
+            printed[switch] = report.printed
+        return [printed[nic.port.switch].get(nic.port.name, "") for nic in node.nics]
 
     @routes.put("/nodes/{name}/bios")
-    def put_bios(actor: Provider, name: Name, attributes: dict[str, Any]) -> None:
-        """Change BIOS settings of a node that the provider has taken, from its next boot."""
+    def put_bios(actor: Provider, name: Name, attributes: dict[str, Any]) -> dict[str, list[str]]:
+        """Change BIOS settings of a node that the provider has taken, from its next boot. Say which are read-only."""
         with power.reserve([name]):
             with store.transaction() as db:
                 if nodes.row(db, name)["project"] != actor.project:
                     raise Refused("forbidden", f"{name} is not in one of the provider's airlocks")
                 note(db, actor, "set BIOS", name, ascii(sorted(attributes))[:1000])
-            power.controller(name).set_bios(attributes)
+            return {"read_only": bmc.patiently(lambda: power.controller(name).set_bios(attributes))}
 
     @routes.post("/audits")
     def audit(actor: Provider, repair: bool = False) -> list[Finding]:

@@ -1,133 +1,121 @@
-"""A BMC that speaks Redfish, and is known by its certificate."""
+"""A BMC that speaks Redfish."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from typing import Any
 
-import sushy
-from requests.adapters import HTTPAdapter
-from sushy import auth, connector, exceptions
-
-from .bmc import Survey
+from . import redfish_bios, redfish_survey
+from .bmc import Fault, Survey
 from .config import Bmc
-from .states import Refused
+from .redfish_http import Http, Json, Rejection, link, members
 
-log = logging.getLogger(__name__)
-
-TIMEOUT = 20
-NETWORK, ONCE, UEFI = sushy.BootSource.PXE, sushy.BootSourceOverrideEnabled.ONCE, sushy.BootSourceOverrideMode.UEFI
-
-
-class Pinned(HTTPAdapter):
-    """Checks the certificate's digest in the handshake, so nothing is sent to any other. It stands in for a CA."""
-
-    def __init__(self, sha256: str) -> None:
-        self._sha256 = sha256
-        super().__init__()
-
-    def init_poolmanager(self, *arguments: Any, **options: Any) -> None:
-        super().init_poolmanager(*arguments, assert_fingerprint=self._sha256, **options)
+ROOT = "/redfish/v1/"
+POWER = {"On": True, "Off": False}
+TARGETS = {"pxe": "Pxe", "http": "UefiHttp"}
+TARGET, ENABLED, MODE = (f"BootSourceOverride{name}" for name in ("Target", "Enabled", "Mode"))
+BAD_REQUEST = 400
 
 
 class Redfish:
     def __init__(self, bmc: Bmc) -> None:
-        self._bmc = bmc
-        self._url = f"https://{f'[{bmc.address}]' if ':' in bmc.address else bmc.address}:{bmc.port}"
-        # No CA is asked: the adapter below admits one certificate and no other.
-        self._connector = connector.Connector(
-            self._url, verify=False, server_side_retries=2, server_side_retries_delay=2, default_request_timeout=TIMEOUT
-        )
-        session = self._connector._session
-        session.trust_env = False
-        session.adapters.clear()  # A redirect or a link to anywhere else finds no way out.
-        session.mount(self._url + "/", Pinned(bmc.certificate))
-        session.mount(self._url.removesuffix(":443") + "/", Pinned(bmc.certificate))
-
-    @cached_property
-    def _system(self) -> Any:
-        login = auth.BasicAuth(self._bmc.username, self._bmc.password.get_secret_value())
-        self._root = sushy.Sushy(self._url, auth=login, connector=self._connector)
-        systems = self._root.get_system_collection().members_identities
-        if self._bmc.system:
-            systems = [one for one in systems if one.rstrip("/").rpartition("/")[2] == self._bmc.system]
-        if len(systems) != 1:
-            raise Refused("bmc", f"its BMC has {len(systems)} systems that fit: set bmc.system to the id of one")
-        return self._root.get_system(systems[0])
+        self._bmc, self._http, self._path = bmc, Http(bmc), ""
 
     @contextmanager
-    def _asking(self) -> Iterator[Any]:
+    def _system(self) -> Iterator[str]:
+        """Give the server's path."""
         try:
-            yield self._system
-        except (exceptions.SushyError, ValueError, KeyError, TypeError, AttributeError) as error:
-            log.error("BMC %s: %r", self._bmc.address, error)
-            if "Fingerprints did not match" in str(error):
-                raise Refused("bmc", "its BMC's certificate is not the pinned one, so no login was sent") from error
-            raise Refused("bmc", "its BMC does not answer, or refuses the service's login or request") from error
+            if not self._path:
+                systems = list(members(self._http.get, link(self._http.get(ROOT), "Systems")))
+                if self._bmc.system:
+                    systems = [one for one in systems if one.rstrip("/").rpartition("/")[2] == self._bmc.system]
+                if len(systems) != 1:
+                    raise Fault(f"has {len(systems)} systems that fit: set bmc.system to the id of one")
+                self._path = systems[0]
+            yield self._path
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise Fault(f"sent a document that is not as Redfish has it: {error!r}") from error
 
-    def is_on(self) -> bool:
-        with self._asking() as system:
-            system.refresh()
-            return bool(system.power_state != sushy.PowerState.OFF)
+    def is_on(self) -> bool | None:
+        with self._system() as path:
+            return POWER.get(str(self._http.get(path).get("PowerState")))
 
     def switch_on(self) -> None:
-        with self._asking() as system:
-            # Some BMCs refuse a request that has the mode with the target, and others reset a mode that is left out.
+        with self._system() as path:
+            system, wanted = self._http.get(path), {TARGET: TARGETS[self._bmc.boot], ENABLED: "Once"}
+            # AMI's BMCs take the override only in the settings for the next boot, and show it only there until then.
+            later = link(system, "@Redfish.Settings", "SettingsObject")
+            place = later if later and TARGET in (self._http.get(later).get("Boot") or {}) else path
             try:
-                system.set_system_boot_options(NETWORK, ONCE, UEFI)
-            except exceptions.BadRequestError:
-                system.set_system_boot_options(NETWORK, ONCE)
-            system.refresh()
-            if system.boot.mode not in (UEFI, None):
-                with suppress(exceptions.BadRequestError):
-                    system.set_system_boot_options(mode=UEFI)
-                system.refresh()
-            boot = system.boot
-            if boot.target != NETWORK or boot.enabled.value == "Disabled" or boot.mode not in (UEFI, None):
-                raise Refused("bmc", "its BMC does not read back as set to boot from the network by UEFI")
-            self._reset(system, sushy.ResetType.ON, sushy.ResetType.FORCE_ON)
+                self._override(place, wanted)
+            except Rejection:
+                if not later or place == later:
+                    raise
+                self._override(place := later, wanted)
+            if self._boot(place).get(MODE) not in ("UEFI", None):
+                with suppress(Rejection):
+                    self._http.patch(place, {"Boot": {MODE: "UEFI"}})
+            boot = self._boot(place)
+            if (
+                boot.get(TARGET) != wanted[TARGET]
+                or boot.get(ENABLED) == "Disabled"
+                or boot.get(MODE) not in ("UEFI", None)
+            ):
+                shown = ", ".join(f"{name} {boot.get(name)}" for name in (TARGET, ENABLED, MODE))
+                raise Fault(f"does not read back as set to boot from the network by UEFI: it has {shown}")
+            self._reset(system, "On", "ForceOn")
+
+    def _override(self, place: str, wanted: Json) -> None:
+        """Some BMCs refuse a request that has the mode with the target, and others reset a mode that is left out."""
+        try:
+            self._http.patch(place, {"Boot": wanted | {MODE: "UEFI"}})
+        except Rejection as rejection:
+            if rejection.status != BAD_REQUEST:
+                raise
+            self._http.patch(place, {"Boot": wanted})
+
+    def _boot(self, place: str) -> Json:
+        return {
+            key: one
+            for path in dict.fromkeys((self._path, place))
+            for key, one in (self._http.get(path).get("Boot") or {}).items()
+        }
 
     def switch_off(self) -> None:
-        with self._asking() as system:
-            self._reset(system, sushy.ResetType.FORCE_OFF)
+        with self._system() as path:
+            self._reset(self._http.get(path), "ForceOff")
 
-    def _reset(self, system: Any, *kinds: Any) -> None:
-        action = system.json["Actions"]["#ComputerSystem.Reset"]
+    def _reset(self, system: Json, *kinds: str) -> None:
+        action = system["Actions"]["#ComputerSystem.Reset"]
         allowed = action.get("ResetType@Redfish.AllowableValues")
         if not allowed and "@Redfish.ActionInfo" in action:
-            parameters = self._connector.get(action["@Redfish.ActionInfo"]).json()["Parameters"]
+            parameters = self._http.get(action["@Redfish.ActionInfo"])["Parameters"]
             allowed = next((one.get("AllowableValues") for one in parameters if one["Name"] == "ResetType"), None)
-        kind = next((kind for kind in kinds if not allowed or kind.value in allowed), None)
+        kind = next((kind for kind in kinds if not allowed or kind in allowed), None)
         if kind is None:
-            raise Refused("bmc", f"its BMC does not offer the reset type {kinds[0].value}")
-        self._connector.post(action["target"], data={"ResetType": kind.value})
+            raise Fault(f"does not offer the reset type {kinds[0]}")
+        self._http.post(action["target"], {"ResetType": kind})
 
     def accounts(self) -> set[str]:
-        with self._asking():
+        with self._system():
+            get = self._http.get
+            listed = get(get(ROOT)["AccountService"]["@odata.id"])["Accounts"]["@odata.id"]
+            return {str(get(path).get("UserName") or "") for path in members(get, listed)} - {""}
 
-            def follow(link: dict[str, str]) -> Any:
-                return self._connector.get(link["@odata.id"]).json()
+    def survey(self, whole: bool = False) -> Survey:
+        with self._system() as path:
+            return redfish_survey.Surveyor(self._http).survey(ROOT, path, whole)
 
-            members = follow(follow(self._root.json["AccountService"])["Accounts"])["Members"]
-            return {str(follow(member).get("UserName") or "") for member in members} - {""}
-
-    def survey(self) -> Survey:
-        with self._asking() as system:
-            chips = [
-                f"{chip.get('InterfaceType') or 'none'}, {(chip.get('Status') or {}).get('State')}"
-                for chip in system.json.get("TrustedModules") or []
-            ]
-            return Survey(
-                model=f"{system.manufacturer} {system.json.get('Model')}",
-                firmware=system.bios_version,
-                boot_mode=system.boot.mode and system.boot.mode.value,
-                tpm=chips[0] if chips else None,
-                bios=system.bios.attributes or {} if "Bios" in system.json else {},
+    def set_bios(self, attributes: dict[str, Any]) -> list[str]:
+        with self._system() as path:
+            return redfish_bios.write(
+                self._http, self._http.get(ROOT), self._http.get(path)["Bios"]["@odata.id"], attributes
             )
 
-    def set_bios(self, attributes: dict[str, Any]) -> None:
-        with self._asking() as system:
-            # iDRAC applies nothing unless it is told when, and BMCs that list no times refuse to be told.
-            timed = sushy.ApplyTime.ON_RESET in (system.bios.supported_apply_times or [])
-            system.bios.set_attributes(attributes, apply_time=sushy.ApplyTime.ON_RESET if timed else None)
+    def enable_ipmi(self) -> None:
+        with self._system() as path:
+            place = redfish_survey.network_protocols(self._http.get, self._http.get(path))
+            self._http.patch(str(place), {"IPMI": {"ProtocolEnabled": True}})
+
+    def disable_secure_boot(self) -> None:
+        with self._system() as path:
+            self._http.patch(self._http.get(path)["SecureBoot"]["@odata.id"], {"SecureBootEnable": False})

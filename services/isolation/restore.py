@@ -22,6 +22,8 @@ def catch_up(site: Site, store: Store, fabric: Fabric, power: Power) -> None:
     with store.transaction() as db:
         if not db.execute("SELECT 1 FROM backup").fetchone():
             return
+        for console in power.consoles.values():  # which may be another project's than the backup says
+            console.stop(forget=True)
         for name, project in db.execute("SELECT name, project FROM nodes WHERE project IS NOT NULL").fetchall():
             if name not in site.nodes or project not in site.projects:
                 put(db, name, State.REJECTED, reason="it or its project has left the site since the backup")

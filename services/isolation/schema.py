@@ -1,8 +1,9 @@
 """The bodies of requests and answers."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from typing_extensions import TypedDict
 
 from .states import Move, State
 
@@ -12,7 +13,14 @@ MAX_NETWORKS = 16
 Name = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_][a-z0-9_.-]{0,62}$")]
 Text = Annotated[str, StringConstraints(pattern=r"^[ -~]*$", max_length=1000)]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-Baseline = Annotated[dict[Literal["0", "1", "2", "3", "7"], Digest], Field(min_length=5)]
+Baseline = TypedDict(
+    "Baseline",
+    {
+        "0": Digest, "1": Digest, "2": Digest, "3": Digest, "7": Digest,
+        "applications": NotRequired[Annotated[list[Digest], Field(max_length=32)]],
+        "varies": NotRequired[Annotated[list[int], Field(max_length=32)]],
+    },
+)  # fmt: skip
 EndorsementKey = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9+/]+=*$", max_length=2048)]
 
 
@@ -28,10 +36,13 @@ class Attachment(Body):
 
 class Order(Body):
     move: Move
-    label: Name | Literal[""] = Field(default="", description="take and recover: the project's own tag for the node.")
+    label: Name | Literal[""] = Field(
+        default="", description="The project's own tag, which a take gives the node. No later move may name another."
+    )
     network: Name | Literal[""] = Field(default="", description="admit: the network that is untagged on the first NIC.")
     more: Annotated[list[Attachment], Field(max_length=MAX_NETWORKS, description="admit: its other networks.")] = []
     reason: Text = Field(default="", description="reject, abandon, reclaim, and a release that leaves data behind.")
+    all_links: bool = Field(default=False, description="The provider's moves into an airlock: open every NIC's port.")
     erased: bool = Field(default=False, description="release: whether its local disks are known to hold no data.")
 
 
@@ -95,8 +106,8 @@ class NodeView(BaseModel):
     keep_disks: list[str] = Field(default=[], description="The disks and controllers that are never erased.")
     stray_links: list[str] = Field(default=[], description="Links that nothing isolates. No tenant can take it.")
     ek: str | None = None
-    baselines: list[dict[str, str]] = []
-    candidate: dict[str, str] | None = None
+    baselines: list[dict[str, Any]] = []
+    candidate: dict[str, Any] | None = None
 
 
 class Problem(BaseModel):

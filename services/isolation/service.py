@@ -13,7 +13,7 @@ from .store import Store
 class Service:
     def __init__(self, site: Site, store: Store, driver: Driver, connect: Connect) -> None:
         self.site, self.store = site, store
-        self.fabric, self.power = Fabric(site, store, driver), Power(site, connect)
+        self.fabric, self.power = Fabric(site, store, driver), Power(site, connect, store.path.with_name("consoles"))
         self.nodes = Nodes(site, store, self.fabric, self.power)
         self.auditor = Auditor(site, store, self.fabric, self.power)
         catch_up(site, store, self.fabric, self.power)

@@ -46,11 +46,14 @@ TRANSITIONS: dict[Move, tuple[Who, frozenset[State], State]] = {
 
 
 class Refused(Exception):
-    """A request that is not carried out. `code` is for programs, the text for people."""
+    """A request that is not carried out. `code` is for programs, the text for people, and `cause` for the provider."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, cause: str = "") -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.cause = code, cause or message
+
+    def told(self, to_provider: bool) -> str:
+        return self.cause if to_provider else str(self)
 
 
 def target(move: Move, state: State, *, owner: bool, provider: bool) -> State:

@@ -81,7 +81,7 @@ FORMAT = len(SCHEMAS)
 
 class Store:
     def __init__(self, path: Path, site: Site) -> None:
-        self._lock = threading.Lock()
+        self.path, self._lock = path, threading.Lock()
         self._db = _open(path)
         for script in SCHEMAS[_format(self._db) :]:
             self._db.executescript(script)

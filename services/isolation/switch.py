@@ -30,6 +30,7 @@ class Report(BaseModel):
     busy: set[int] = set()
     carried: dict[str, list[int]] = {}
     refusals: list[str] = []
+    printed: dict[str, str] = {}
 
 
 def run_role(directory: Path, switch: str, wanted: Wanted, change: bool) -> Report:

@@ -67,11 +67,11 @@ def router(service: Service) -> APIRouter:
         with store.transaction() as db:
             return {name: view(db, actor, name) for name in names if name in site.nodes}
 
-    def problems(errors: Errors) -> dict[str, Problem]:
-        return {name: Problem(code=error.code, message=str(error)) for name, error in errors.items()}
+    def problems(actor: Actor, errors: Errors) -> dict[str, Problem]:
+        return {name: Problem(code=error.code, message=error.told(actor.provider)) for name, error in errors.items()}
 
     def outcome(actor: Actor, names: list[str], errors: Errors) -> Outcome:
-        return Outcome(nodes=views(actor, names), errors=problems(errors))
+        return Outcome(nodes=views(actor, names), errors=problems(actor, errors))
 
     @routes.get("/caller")
     def caller(actor: Person) -> Caller:
@@ -107,12 +107,12 @@ def router(service: Service) -> APIRouter:
         ours = [row["name"] for row in rows if (row["project"], row["label"]) == (actor.project, body.label)]
         errors = {name: Refused("forbidden", "the node does not have that label") for name in {*body.nodes} - {*ours}}
         errors |= nodes.move(actor, {name: Order(move=Move.HOLD, reason=body.reason) for name in ours})
-        return problems(errors)
+        return problems(actor, errors)
 
     @routes.post("/ways")
     def check_ways(actor: Holder, body: Labelled) -> dict[str, Problem]:
         """Say which of these silent nodes the switches may be keeping from their gateway. A warden's token may ask."""
-        return problems(ways.check(site, store, fabric, actor.project, body.label, body.nodes))
+        return problems(actor, ways.check(site, store, fabric, actor.project, body.label, body.nodes))
 
     @routes.post("/power")
     def set_power(actor: Person, body: PowerOrder) -> Outcome:
@@ -121,7 +121,7 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/power")
     def read_power(actor: Person, label: Name) -> dict[str, bool | None]:
-        """Say which of the project's nodes with this label are on. Null means that a BMC did not answer."""
+        """Say which of the project's nodes with this label are on. Null means that a BMC does not say."""
         return nodes.powered(actor.project, label)
 
     @routes.post("/renewals")

@@ -27,6 +27,7 @@ class Wanted(TypedDict):
 
 
 SHUT: Setting = {"mode": "shut", "vlans": []}
+ALL_LINKS = "all its links are open, for a check of its cables"  # as the reason of a node in an airlock
 # The tables that the switches follow from, each with the column that says which switches a row bears on.
 SOURCES = {"nodes": "name", "attachments": "node", "vlans": "project", "ports": "switch"}
 
@@ -36,8 +37,8 @@ def node_ports(db: sqlite3.Connection, site: Site, row: sqlite3.Row) -> dict[Por
     ports, vlan = [nic.port for nic in node.nics], row["vlan"]
     settings = dict.fromkeys(ports, SHUT)
     if row["state"] == State.AIRLOCK:
-        # A node boots on one link. The provider's airlocks open all, so that enrolment can check every cable.
-        for port in ports if site.projects[row["project"]].provider else ports[:1]:
+        # A node boots on one link. Enrolment first opens all, so that it can check every cable.
+        for port in ports if row["reason"] == ALL_LINKS else ports[:1]:
             settings[port] = {"mode": "access", "vlans": [vlan]}
     elif row["state"] == State.ALLOCATED:
         more = db.execute("SELECT nic, vlan FROM attachments WHERE node = ?", (row["name"],)).fetchall()
@@ -120,7 +121,7 @@ class Wiring:
     def _edge_ports(self, db: sqlite3.Connection, switch: str) -> dict[str, Setting]:
         ports = {name: SHUT for (name,) in db.execute("SELECT name FROM ports WHERE switch = ?", (switch,))}
         for name in self._nodes[switch]:
-            row = db.execute("SELECT name, state, project, vlan FROM nodes WHERE name = ?", (name,)).fetchone()
+            row = db.execute("SELECT name, state, project, vlan, reason FROM nodes WHERE name = ?", (name,)).fetchone()
             ports |= {port.name: one for port, one in node_ports(db, self._site, row).items() if port.switch == switch}
         for name, project in self._site.projects.items():
             if project.gateway.switch == switch:

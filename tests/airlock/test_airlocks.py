@@ -1,35 +1,35 @@
 """Waiting for firmware to answer, and taking a wave through a step."""
 
 import threading
-import time
 from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.bolted.metal.plugins.module_utils.airlock import airlocks
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import airlocks, stops
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.lookout import Lookout
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage, Visit
 
-STOPPED = "bolted: claimed as {}, mode attested\nbolted: the TPM is locked\nbolted: stopped: the agent\n"
+STOPPED = "bolted: claimed as one, mode attested\nbolted: stopped: the TPM is locked\n"
+PANIC = "[    1.234567] Kernel panic - not syncing: no memory\n"
 
 
 @pytest.mark.parametrize(
     ("console", "said"),
     [
-        (STOPPED.format("now"), "never answered: its firmware stopped; its console ends: "),
-        (STOPPED.format("before") + "bolted: claimed as now, mode attested", "never answered: no word from its"),
+        (f"{stops.POWER_ON}\n{STOPPED}", "its firmware stopped: the TPM is locked"),
+        (PANIC, "its firmware stopped: Kernel panic - not syncing: no memory"),
+        (f"{STOPPED}{stops.POWER_ON}\nPXE-E18", "0 s after power-on; its console ends: PXE-E18"),
     ],
 )
-def test_only_firmware_that_stopped_in_this_boot_is_not_waited_for(monkeypatch, console, said):
-    monkeypatch.setattr(airlocks, "CONSOLE_SECONDS", -1)
+def test_the_console_tells_why_this_boot_stopped_and_not_an_earlier_one(monkeypatch, console, said):
+    monkeypatch.setattr(stops, "told", lambda agent: "")
     site = SimpleNamespace(
         service=SimpleNamespace(console=lambda _: console),
-        keylime=SimpleNamespace(registered=set),
-        config=SimpleNamespace(boot_timeout=1),
-        say=print,
+        warden=SimpleNamespace(heard=lambda seconds: {}),
+        gateway=None,
     )
-    visit = Visit("node1", "attested", stage=Stage.BOOTING, agent_id="now", deadline=time.time() + 1)
-    refusal = str(airlocks.Airlocks(site, "", "", {"node1": visit}).await_agents()["node1"])
-    assert refusal.startswith(said) and "the TPM is locked" in refusal
+    visit = Visit("node1", "attested", stage=Stage.BOOTING, deadline=1, times={"booting": 1})
+    assert Lookout(site).given_up([visit])["node1"].detail.endswith(said)
 
 
 def test_a_step_runs_for_as_many_nodes_at_once_as_it_is_allowed():

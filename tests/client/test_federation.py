@@ -21,7 +21,7 @@ def service(nodes, answer=None):
 def federation(home, east):
     found = Federation.__new__(Federation)
     found.sites, found.down, found._site = {"": home, "east": east}, {}, SimpleNamespace(name="lab")
-    found.running = tuple
+    found.running, found.label = tuple, "team"
     return found
 
 
@@ -38,8 +38,8 @@ def test_a_site_cannot_list_a_node_as_anothers():
 def test_each_site_hears_of_its_own_nodes_and_speaks_of_no_other():
     home = service({}, BatchResult({"n1": "home's"}, {}))
     east = service({}, BatchResult({"n1": "east's", "n2": "unasked"}, {"n3": "unasked"}))
-    outcome = federation(home, east).move({"n1": "a", "east.n1": "b"})
-    assert (home.moved, east.moved) == ([{"n1": "a"}], [{"n1": "b"}])
+    outcome = federation(home, east).move({"n1": {"move": "a"}, "east.n1": {"move": "b"}})
+    assert (home.moved, east.moved) == tuple([{"n1": {"label": "team", "move": one}}] for one in "ab")
     assert outcome == BatchResult({"n1": "home's", "east.n1": "east's"}, {})
 
 
@@ -48,9 +48,9 @@ def test_the_node_of_a_running_member_is_not_moved():
     both = federation(home, service({}))
     both.running = lambda: ["n1"]
     with pytest.raises(BoltedError, match="n1 runs a member, so it was not moved"):
-        both.move({"n1": "a", "n2": "b"})
-    both.move({"n2": "b"})
-    assert home.moved == [{"n2": "b"}]
+        both.move({"n1": {}, "n2": {}})
+    both.move({"n2": {}})
+    assert home.moved == [{"n2": {"label": "team"}}]
 
 
 def test_a_site_that_is_down_is_not_asked():
@@ -58,5 +58,5 @@ def test_a_site_that_is_down_is_not_asked():
     both = federation(home, east)
     both.down["east"] = "it is down"
     assert list(both.nodes()) == ["n1"]
-    assert both.move({"n1": "a", "east.n1": "b"}).errors == {"east.n1": "it is down"}
+    assert both.move({"n1": {}, "east.n1": {}}).errors == {"east.n1": "it is down"}
     assert east.moved == []

@@ -2,6 +2,7 @@
 
 import pytest
 
+from isolation.bmc import patiently
 from isolation.states import Refused
 
 
@@ -49,6 +50,6 @@ def test_a_dead_bmc_refuses_everything_and_its_server_runs_on(bmc):
     with bmc.down():
         for call in (controller.is_on, controller.switch_off, controller.accounts):
             with pytest.raises(Refused, match=r"^its BMC does not answer") as caught:
-                call()
+                patiently(call)
             assert caught.value.code == "bmc"
     assert (controller.is_on(), bmc.server.boots) == (True, 1)

@@ -30,6 +30,11 @@ def test_an_argument_that_would_undo_a_protection_is_refused(argument):
         cmdline.parse(f"hugepages=8 {argument}", "it", sealed=False)
 
 
+def test_a_serial_port_that_is_named_takes_the_place_of_the_first():
+    assert "console=ttyS0" in cmdline.build(False, False, "quiet")
+    assert "console=ttyS0" not in cmdline.build(False, False, "quiet", "console=ttyS1,115200")
+
+
 @pytest.mark.parametrize("argument", ["console=ttyS1", "earlycon", "8250.nr-uarts=4"])
 def test_only_a_sealed_member_is_denied_a_console(argument):
     assert cmdline.parse(argument, "it", sealed=False) == argument

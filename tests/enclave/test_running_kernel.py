@@ -58,6 +58,17 @@ def test_a_path_stays_a_path(tree, tmp_path):
         tree.read("/boot")
 
 
+def test_microcode_that_a_member_installs_is_stored_once(tree, setting, tmp_path):
+    site, _, member = setting
+    running_kernel.update_firmware(*setting, tree)
+    files.write(tmp_path / "root/usr/lib/firmware/intel-ucode/06-55-04", b"new microcode")
+    tree.digests = lambda paths: [files.sha256(tree.read(path)) for path in paths]
+    for _ in range(2):
+        running_kernel.update_firmware(*setting, tree)
+    (stored,) = site.stored
+    assert b"new microcode" in stored and member.boot["firmware"] == files.describe(stored)
+
+
 def test_a_new_kernel_is_stored_once_and_a_snapshot_brings_the_old_one_back(tree, setting):
     site, _, member = setting
     member.note_snapshot("before")

@@ -42,7 +42,7 @@ class Controller:
     secret = b"the secret of the credential"
 
     def __init__(self, folder):
-        self.baseline = {str(pcr): one for pcr, one in policy().baselines[0].items()}
+        self.baseline = policy().baselines[0].document()
         self.published = {"ek": text(b"ek"), "baselines": [self.baseline]}
         self.logs = [text(explain.excerpt(event_log(honest_boot())))]
         self.answers = {

@@ -15,7 +15,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.outcome import Outcome
 from ansible_collections.bolted.metal.plugins.module_utils.evidence.tenant_policy import TenantPolicy
 from ansible_collections.bolted.metal.plugins.module_utils.judge import eventlog
-from support.node import LINUXBOOT, sha256
+from support.node import LINUXBOOT, honest_boot, sha256
 
 IMPLANT = {0: [sha256(b"implant")]}
 SHARED = dict.fromkeys("0237", "a" * 64)
@@ -162,3 +162,15 @@ def test_a_later_enclave_of_the_same_name_adds_its_key(controller):
     assert len(signers.read_text().splitlines()) == 2
     assert controller.check(old, signer=signers).problem == ""
     assert json.loads(old.read_bytes())["format"] == 2
+
+
+def test_an_auditor_needs_a_baseline_that_names_the_boards_own_application(controller):
+    own = sha256(b"the board's own")
+    controller.baseline["applications"] = [own.hex()]
+    controller.supply()
+    assert controller.attest(boot={4: [own, *honest_boot()[4]]}) == {}
+    evidence_bundles.admitted(controller.site, controller.enclave, controller.visit)
+    assert own.hex() in verified(controller.check(controller.only("admission")))[0]
+    del controller.baseline["applications"]
+    controller.supply()
+    assert own.hex() in controller.check(controller.only("admission")).problem

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import BatchResult
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access, first_answer
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import admission, departure
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.session import Session
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import revocations
@@ -29,8 +29,9 @@ def session(controller, monkeypatch):
 
 
 def test_a_launch(controller, session, monkeypatch):
-    for name in ("await_ssh", "write_config", "write_crl"):
+    for name in ("write_config", "write_crl"):
         monkeypatch.setattr(access, name, lambda *arguments: True)
+    monkeypatch.setattr(first_answer.FirstAnswers, "wait", lambda *arguments: None)
     monkeypatch.setattr(Airlocks, "agent", lambda self, visit: SimpleNamespace(ask=lambda *a, **k: {}))
     controller.prepare()
     admission.judge(session)

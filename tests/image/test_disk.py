@@ -84,7 +84,7 @@ def test_a_root_in_a_logical_partition_does_not_grow(tmp_path):
         ("/usr/sbin/sshd", None, "has no sshd"),
         ("/etc/fstab", b"LABEL=usr /usr ext4 rw", "has a separate /usr"),
         ("/etc/fstab", b"none /a tmpfs\n" * 1001, "more than 1,000 entries"),
-        (f"{MODULES}/modules.dep", b"ext4.ko:\nigb.ko:\n", "lacks the modules crc32c_generic, iscsi_tcp"),
+        (f"{MODULES}/modules.dep", b"ext4.ko:\nigb.ko:\n", "lacks the modules iscsi_tcp"),
         (f"{MODULES}/modules.dep", DEPENDENCIES.replace("igb", "virtio_pci").encode(), "has no driver for a NIC"),
         (f"{MODULES}/modules.dep", DEPENDENCIES.encode() + b"../../i.ko:\nigb.ko: ../../i.ko\n", "is damaged"),
         (f"{MODULES}/modules.dep", DEPENDENCIES.encode() + b'a;"b/igb.ko:\n', "which no kernel package would"),

@@ -34,7 +34,7 @@ class Bmc:
     def accounts(self):
         return {"admin", *self.rack.accounts.get(self.name, [])}
 
-    def survey(self):
+    def survey(self, whole=False):
         return Survey()
 
 

@@ -129,3 +129,32 @@ def test_a_later_database_is_refused(rack):
     sqlite3.connect(rack.path).execute("PRAGMA user_version = 99")
     with pytest.raises(SystemExit, match="has format 99"):
         rack.start()
+
+
+def test_a_move_for_one_enclave_leaves_a_node_that_another_has_taken_since(rack):
+    vlan = rack.admit("red", "n1")
+    assert rack.move("red", "hold", "n1", label="earlier") == {"n1": "forbidden"}
+    assert (rack.vlans("n1"), rack.on) == ([vlan], {"n1"})
+    assert rack.move("red", "hold", "n1", label="net") == {}
+
+
+def test_only_the_provider_opens_more_than_a_nodes_first_link_in_an_airlock(rack):
+    rack.description["nodes"]["n1"]["nics"].append(
+        {"mac": "52:54:00:00:01:01", "port": {"switch": "sw", "name": "port-2"}}
+    )
+    rack.start()
+    for project, all_links, is_open in (("red", True, False), ("provider", False, False), ("provider", True, True)):
+        assert rack.move(project, "take", "n1", all_links=all_links) == {}
+        assert rack.vlans("n1") and rack.vlans("2") == rack.vlans("n1") * is_open
+        assert rack.move(project, "release", "n1") == {}
+
+
+def test_an_airlock_lasts_longer_for_a_node_with_much_memory(rack):
+    with rack.store.transaction() as db:
+        db.execute(
+            "UPDATE nodes SET enrolment = json_object('hardware', json_object('memory', 1 << 40)) WHERE name = 'n1'"
+        )
+    rack.move("red", "take", "n1", "n2")
+    rack.description["airlock_timeout"] = 0
+    rack.start()
+    assert (bool(rack.vlans("n1")), bool(rack.vlans("n2"))) == (True, False)

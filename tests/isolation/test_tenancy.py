@@ -109,15 +109,17 @@ def test_node_hours(rack, clock):
     }
 
 
-def test_a_console_is_its_projects_and_starts_empty(rack):
+def test_a_console_is_its_projects_outlasts_a_restart_and_starts_empty(rack):
     rack.description["nodes"]["n1"]["bmc"]["console_port"] = 623
     rack.start()
     rack.move("red", "take", "n1")
-    rack.service.power.consoles["n1"]._log = b"red's secret"
+    rack.service.power.consoles["n1"].add(b"red's secret")
     rack.move("red", "isolate", "n1")
+    rack.start()
     assert rack.client("red").get("/v1/nodes/n1/console").json() == "red's secret"
     assert {rack.client(other).get("/v1/nodes/n1/console").status_code for other in ("blue", "provider")} == {403}
     rack.move("red", "release", "n1")
+    rack.start()
     rack.move("blue", "take", "n1")
     assert rack.client("blue").get("/v1/nodes/n1/console").json() == ""
 
@@ -134,7 +136,7 @@ def test_who_may_use_which_route(rack):
     assert allowed("monitor") == {"/v1/health", "/v1/metrics", "/v1/openapi.json"}
     assert allowed("provider") - allowed("red") == {
         "/v1/health", "/v1/metrics", "/v1/audits", "/v1/backup",
-        *(f"/v1/nodes/{{name}}/{part}" for part in ("enrolment", "maintenance", "bmc", "bios")),
+        *(f"/v1/nodes/{{name}}/{part}" for part in ("enrolment", "maintenance", "bmc", "bios", "switch")),
     }  # fmt: skip
 
 

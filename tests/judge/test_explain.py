@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ansible_collections.bolted.metal.plugins.module_utils.judge import eventlog, explain, judge
+from ansible_collections.bolted.metal.plugins.module_utils.judge.policy import Baseline
 from support import captured
 from support.logs import APPLICATION, DRIVER, NO_ACTION, VARIABLE, VERSION, event, header, image, raw_event, variable
 from support.node import Node, event_log, honest_boot, policy, sha256
@@ -92,7 +93,7 @@ def test_the_nearest_baseline_is_the_one_compared():
 def test_another_application_is_named():
     node, log = boot([*BOARD, event(4, APPLICATION, image((23, 0), file="\\EFI\\x.efi"), b"loader")])
     said = judge(node.evidence(eventlog=log), policy(node.measured)).reason
-    assert f'event 5, boot application "\\EFI\\x.efi" from the device at PCI 00:17.0 {NAME}. The provider' in said
+    assert f'event 5, boot application "\\EFI\\x.efi" from the device at PCI 00:17.0 {NAME}, with the digest' in said
 
 
 def test_a_log_with_no_sha256_names_the_setting():
@@ -102,7 +103,7 @@ def test_a_log_with_no_sha256_names_the_setting():
 
 def compared(old, new):
     baselines = [
-        dict.fromkeys((0, 2, 7), "0" * 64) | {pcr: one for pcr, one in replayed.items() if pcr in (0, 2, 7)}
+        Baseline({pcr: replayed.get(pcr, "0" * 64) for pcr in (0, 2, 7)})
         for replayed in (eventlog.replay(eventlog.parse(log)) for log in (old, new))
     ]
     return explain.comparison(baselines[:1], baselines[1], explain.Logs(map(explain.excerpt, (old, new))))

@@ -6,6 +6,7 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.judge import judge
+from ansible_collections.bolted.metal.plugins.module_utils.judge.policy import Baseline
 from support.node import CALLING, CLAIM, LINUXBOOT, RESTRICTED, Node, handoff, honest_boot, policy, sha256, value
 
 
@@ -94,7 +95,7 @@ def test_baselines_match_whole_and_cannot_be_mixed():
         [*honest_boot()[4], sha256(b"one that ran after")],
         [CALLING, sha256(b"another image"), sha256(b"kernel")],
         [CALLING],
-        [sha256(b"BOOT ATTEMPTS OMITTED"), *honest_boot()[4]],
+        [sha256(b"BOOT ATTEMPTS OMITTED"), sha256(b"a loader"), *honest_boot()[4]],
     ],
 )
 def test_another_application_whatever_the_log_calls_it(digests):
@@ -156,7 +157,7 @@ def test_a_previous_tenants_system_on_good_firmware(digests):
     [
         ({"ek": b""}, "endorsement key"),
         ({"baselines": ()}, "baseline"),
-        ({"baselines": ({0: "00"},)}, "baseline"),
+        ({"baselines": (Baseline({0: "00"}),)}, "baseline"),
         ({"linuxboot": replace(LINUXBOOT, applications=())}, "boot image"),
         ({"linuxboot": replace(LINUXBOOT, cmdline="")}, "command line and initrd"),
         ({"claim": b""}, "claim"),
@@ -165,3 +166,16 @@ def test_a_previous_tenants_system_on_good_firmware(digests):
 def test_an_incomplete_policy_is_a_usage_error(missing, part):
     with pytest.raises(BoltedError, match=f"^the policy is incomplete: it has no {part}$"):
         replace(policy(), **missing)
+
+
+def test_a_board_that_says_it_omits_its_boot_attempts_passes_with_our_image():
+    assert judge(Node(booted(4, [sha256(b"BOOT ATTEMPTS OMITTED"), *honest_boot()[4]])).evidence(), policy()).passed
+
+
+def test_a_boards_own_application_may_run_only_before_ours():
+    own, (plain,) = sha256(b"the board's own"), policy().baselines
+    fitting = replace(policy(), baselines=(replace(plain, applications=(own.hex(),)),))
+    assert judge(Node(booted(4, [own, own, *honest_boot()[4]])).evidence(), fitting).applications == (own.hex(),) * 2
+    assert judge(Node().evidence(), fitting).passed
+    assert own.hex() in refusal(Node(booted(4, [*honest_boot()[4], own])), fitting)
+    assert "a part of the image is missing" in refusal(Node(booted(4, [own])), fitting)

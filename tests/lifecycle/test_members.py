@@ -1,9 +1,12 @@
 """Groups, and members that are parked, replaced, rebooted and deleted."""
 
+import json
+
 import pytest
 
 from lifecycle import faults, observe
 from lifecycle.tenants import Enclave, failed, succeeded
+from simulation import layout
 
 GROUPS = {"head": {"nodes": 1, "placement": ["n1"], "disk_size": "256M"}, "work": {"nodes": 2}}
 
@@ -112,3 +115,14 @@ def test_named_members_reboot_and_a_rolling_reboot_stops_at_a_failure(site):
     succeeded(work.run("reboot"))
     assert work.system(2) is not second
     observe.assert_only(site, work)
+
+
+def test_a_status_names_members_that_booted_an_earlier_firmware_and_a_gateway_that_has_an_old_one(site):
+    user = Enclave(site, "user", "n1")
+    succeeded(user.run("create"))
+    assert "early userspace" not in succeeded(user.run("status")).said
+    old = {"debian": {"strongswan-charon": {"file": "strongswan-charon_6.0.1-6+deb13u7_amd64.deb"}}}
+    changed = layout.MANIFEST | {"files": {"early.cpio.gz": {"sha256": "0" * 64, "size": 1}}, "inputs": old}
+    (site.site.firmware / "firmware.json").write_text(json.dumps(changed))
+    said = succeeded(user.run("status")).said
+    assert "runs on user-1: enclave_reboot updates it" in said and "strongswan-charon 6.0.1-6+deb13u7, not" in said

@@ -1,5 +1,7 @@
 """Leases, maintenance, and a service that starts again from a backup."""
 
+import pytest
+
 from lifecycle import observe
 from lifecycle.tenants import Enclave, failed, succeeded
 from simulation import layout
@@ -50,3 +52,18 @@ def test_a_restored_service_keeps_what_it_knew_and_cuts_off_what_has_moved_on(si
     assert (observe.states(site)["n5"], set(observe.vlans(site))) == ("rejected", {"n1", "physics"})
     succeeded(site.run("provider", "node_recover"))
     succeeded(new.run("create"))
+
+
+@pytest.mark.parametrize("action", ["snapshot", "status", "reboot", "release", "create"])
+def test_an_enclave_that_lost_a_node_leaves_it_to_the_projects_other_enclave_that_has_it_now(site, action):
+    old = Enclave(site, "old", "n1", watch=True, watch_interval=5, watch_grace="40s")
+    new = Enclave(site, "new", "n1", person="bob")
+    succeeded(old.run("create"))
+    succeeded(site.run("provider", "node_reclaim", node_reclaim_nodes=["n1"]))
+    succeeded(site.run("provider", "node_recover"))
+    succeeded(new.run("create"))
+    site.wait(60)  # until the gateway has cut its silent member off
+    system = new.system()
+    old.run(action, **{"snapshot": "monday"} if action == "snapshot" else {})
+    site.wait(120)
+    assert (observe.states(site)["n1"], site.site.systems()) == ("allocated", [system])

@@ -95,8 +95,11 @@ def test_each_bolted_name_in_the_roles_playbooks_and_plugins_is_promised():
 
 
 def test_the_variables_that_no_argument_spec_has_are_read_and_are_not_taken_for_slips():
-    for playbook, part in (("site_deploy", "inventory"), ("gateway_deploy", "gateway_deploy")):
-        text = (CHECKOUT / f"playbooks/{playbook}.yml").read_text()
+    for part, playbooks in {
+        "inventory": ["site_deploy", "site_preflight"],
+        "gateway_deploy": ["gateway_deploy"],
+    }.items():
+        text = "".join((CHECKOUT / f"playbooks/{playbook}.yml").read_text() for playbook in playbooks)
         assert [name for name in interface.OTHERS[part] if "{{ " + name not in text] == []
         assert interface.OTHERS[part].keys() <= variables.known()
 

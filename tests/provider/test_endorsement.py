@@ -54,7 +54,7 @@ def test_a_tpm_with_no_certificate(roots, stored):
 def test_a_real_certificate_does_not_vouch_for_another_key(roots, monkeypatch):
     stored = captured("ek", "st33-rsa-ff-padded.der").read_bytes()
     certificate = roots.verify(stored, IN_2025)
-    monkeypatch.setattr(Roots, "verify", lambda *_: certificate)
+    monkeypatch.setattr(Roots, "verify", lambda *_, chain: certificate)
     monkeypatch.setattr(endorsement.tpm, "endorsement_key", lambda key: key)
     assert "STMicroelectronics" in roots.check(stored, x509.load_pem_x509_certificate(certificate).public_key())
     with pytest.raises(BadEvidence, match="is for another key"):

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import struct
 import subprocess
 import tempfile
@@ -23,7 +24,6 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ansible_collections.bolted.metal.plugins.module_utils import files
-from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks import Airlocks
 from ansible_collections.bolted.metal.plugins.module_utils.build import firmware
 from ansible_collections.bolted.metal.plugins.module_utils.judge import tpm
 from ansible_collections.bolted.metal.plugins.module_utils.judge.reader import BadEvidence
@@ -34,6 +34,7 @@ from support import CHECKOUT
 from support.node import Node, sized
 
 RSA, P256, P384 = 0x01C00002, 0x01C0000A, 0x01C00016
+CHAIN = 0x01C00100
 OWNER, PLATFORM = 0x40000001, 0x4000000C
 SECRET = os.urandom(32)
 
@@ -195,6 +196,29 @@ def test_a_p256_key_is_certified_and_activates(agent, maker, state):
         maker.roots.check(certify(ec.generate_private_key(ec.SECP256R1()).public_key()), node.ek)
 
 
+def test_a_chain_in_the_tpm_links_its_certificate_to_a_root_and_is_no_root_itself(agent, maker, state):
+    link = x509.load_pem_x509_certificate((maker.ca / "issuer.pem").read_bytes()).public_bytes(
+        serialization.Encoding.DER
+    )
+    store(state, CHAIN, link[:600])
+    store(state, CHAIN + 1, link[600:] + b"\xff" * 9)
+    store(state, CHAIN + 2, b"a tenant's", OWNER)
+    with booted(agent, state) as node:
+        chain, stored = base64.b64decode(node.http.get("hardware").json()["results"]["ek_chain"]), certificate(node)
+    assert chain == link + b"\xff" * 9
+    top = Roots.load(maker.ca / "swtpm-localca-rootca-cert.pem")
+    assert top.check(stored, node.ek, chain) == "CN=swtpm-localca"
+    for roots, links in ((top, b""), (Roots((ssl.DER_cert_to_PEM_cert(another_root()).encode(),)), chain)):
+        with pytest.raises(BadEvidence, match="does not verify against node_enrol_ek_roots"):
+            roots.check(stored, node.ek, links)
+
+
+def another_root():
+    key, name, now = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=x"), datetime.now(UTC)
+    made = x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1)).sign(key, hashes.SHA256())
+    return made.public_bytes(serialization.Encoding.DER)
+
+
 def test_a_tenants_index_or_an_empty_one_does_not_change_the_key(agent, state):
     vendor.remove_certificate(state, RSA)
     store(state, RSA, b"a tenant wrote this", OWNER)
@@ -242,11 +266,7 @@ def with_banks(folder, banks):
 def test_without_a_sha256_bank_the_refusal_names_the_bios_setting(agent, tmp_path, banks, mode):
     with booted(agent, with_banks(tmp_path, banks), mode) as node:
         assert node.ek is None
-    console = node.console + "bolted: stopped: the agent: exit status 1\n"
-    site = SimpleNamespace(service=SimpleNamespace(console=lambda _: console))
-    said = Airlocks(site, "", "", {})._silence(SimpleNamespace(node="n"), "no word").detail
-    assert "bolted: the TPM has no active SHA-256 PCR bank" in said
-    assert "| in the BIOS" in said and 'enable "SHA256 PCR Bank"' in said
+    assert "the TPM has no active SHA-256 PCR bank" in node.console and 'enable "SHA256 PCR Bank"' in node.console
 
 
 @pytest.mark.parametrize(("banks", "mode"), [("sha1,sha256", "attested"), ("sha1", "open")])

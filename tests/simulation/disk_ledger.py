@@ -109,6 +109,7 @@ class DiskLedger:
 
     def check(self):
         for key, disk in list(self._disks.items()):
+            disk.may_be_deleted |= disk.name.startswith("disk.qualify-")  # which site_qualify makes for itself
             if disk.may_be_deleted or not disk.acknowledged:
                 continue
             if self._site.ceph.pools[layout.pool(disk.project)].images.get(disk.name) is not disk.image:

@@ -67,6 +67,11 @@ class GatewayHost:
         self.warden_process = self.keylime = self.systemd = Process("nothing", alive=False)
         self.install()
 
+    def _talkers(self):
+        site = self.site
+        ports = {server: site.gateway_of(server) for server in site.servers.values() if server.lease}
+        return [(site.vlan_of(server), server.mac) for server, port in ports.items() if port and port.gateway is self]
+
     def install(self):
         """Make it a new host, with nothing of an earlier one's."""
         if self.installations:
@@ -88,7 +93,7 @@ class GatewayHost:
             self.site.ceph, folder / "run/exports", edge, lambda job: self.scheduler.spawn(self.systemd, job),
             self.scheduler.sleep,
         )  # fmt: skip
-        self.programs = Programs(self.disks, lambda: self.has_link, edge)
+        self.programs = Programs(self.disks, lambda: self.has_link, self._talkers, edge)
         self.registrar = Registrar()
         self.disk_is_full = self.is_up = False
         self.power_on()

@@ -102,6 +102,7 @@ class Chooser:
             f"switch {chance.choice(layout.SWITCHES)}", f"bmc {node}", f"firmware {node}", "ceph", "service",
             f"gateway {project}", f"keylime {project}", f"trunk {project}", f"disk {project}", f"home {self._person}",
             f"quota {project}", f"clock {project}", f"reload {chance.choice(layout.SWITCHES)}",
+            f"busy {node}", f"tpm {node}",
         ))  # fmt: skip
 
     def _fault(self, playbook):
@@ -213,6 +214,9 @@ class Chooser:
         busy = [name for name, server in self._site.site.servers.items() if server.is_on]
         if busy and self._random.random() < 0.4:
             return _step("run", "provider", "node_reclaim", node_reclaim_nodes=[self._random.choice(busy)])
+        if self._random.random() < 0.2:
+            node = self._random.choice(list(layout.NODES))
+            return _step("run", "provider", "node_enrol", node_enrol_nodes=[node], fault=self._fault("node_enrol"))
         return _step("run", "provider", "node_recover", fault=self._fault("node_recover"))
 
     def _roll_back(self):

@@ -16,6 +16,7 @@ COLLECTION, BUILTIN = "bolted.metal.", "ansible.builtin."
 KEYWORDS = {"name", "when", "register", "vars", "loop", "loop_control", "changed_when"}
 JINJA = Environment(undefined=ChainableUndefined)
 JINJA.filters |= {"expanduser": str, "realpath": str}
+JINJA.globals |= {"query": lambda *_: [], "ansible_version": {"full": "simulated"}}
 
 
 class TaskFailed(Exception):
@@ -55,16 +56,25 @@ class Playbook:
 
     def __init__(self, number, say, variables):
         self._number, self._say = number, say
-        settings = {key: value for key, value in variables.items() if key.startswith("enclave_")}
-        self._variables = variables | {"__enclave_settings": settings, "ansible_check_mode": False}
+        # The simulated TPMs have no certificates.
+        self._variables = {"node_enrol_ek_roots": "unchecked", **variables, "ansible_check_mode": False}
+        self._folder = Path()
 
     def run(self, name):
         (play,) = (one for one in _load(CHECKOUT / f"playbooks/{name}.yml") if one["hosts"] == "localhost")
         (imported,) = filter(None, (task.get(BUILTIN + "import_role") for task in play["tasks"]))
-        role = CHECKOUT / "roles" / imported["name"].removeprefix(COLLECTION)
-        self._variables = _load(role / "defaults/main.yml") | self._variables
+        self._role(imported, {})
+
+    def _role(self, chosen, given):
+        outer, role = (self._variables, self._folder), CHECKOUT / "roles" / chosen["name"].removeprefix(COLLECTION)
+        variables = self._variables | given
+        settings = {key: value for key, value in variables.items() if key.startswith("enclave_")}
+        self._variables = _load(role / "defaults/main.yml") | variables | {"__enclave_settings": settings}
         self._folder = role / "tasks"
-        self._include(f"{imported.get('tasks_from', 'main')}.yml")
+        try:
+            self._include(f"{chosen.get('tasks_from', 'main')}.yml")
+        finally:
+            self._variables, self._folder = outer
 
     def perform(self, name, /, **arguments):
         """Run one action plugin."""
@@ -110,12 +120,22 @@ class Playbook:
     def _block(self, task):
         """Unlike `finally`, `always` does not run in a playbook that has been killed."""
         try:
-            self._tasks(task["block"])
+            self._rescued(task)
         except TaskFailed as failure:
             self._say(str(failure))
             self._tasks(task.get("always", []))
             raise
         self._tasks(task.get("always", []))
+
+    def _rescued(self, task):
+        try:
+            self._tasks(task["block"])
+        except TaskFailed as failure:
+            if "rescue" not in task:
+                raise
+            self._say(str(failure))
+            self._variables["ansible_failed_result"] = {"msg": str(failure)}
+            self._tasks(task["rescue"])
 
     def _task(self, task):
         (module,) = task.keys() - KEYWORDS
@@ -125,6 +145,8 @@ class Playbook:
             self._variables.pop(None, None)
         elif module in (BUILTIN + "include_tasks", BUILTIN + "import_tasks"):
             self._include(arguments)
+        elif module == BUILTIN + "include_role":
+            self._role(arguments, self._value(task.get("vars", {})))
         elif module == BUILTIN + "debug":
             self._say(str(arguments["msg"]))
         elif module == BUILTIN + "fail":

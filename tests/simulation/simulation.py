@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ansible_collections.bolted.metal.plugins.module_utils import values
 
 from . import convergence, layout, seams
+from .fakes.node import NO_BANK
 from .site import Site
 from .variables import settings
 from .witness import DISK_FULL
@@ -189,6 +190,10 @@ class Simulation:
                 (site.not_forwarding.add if failed else site.not_forwarding.discard)(layout.UPLINK)
             case "bmc":
                 site.bmcs[name].dead = failed
+            case "busy":
+                site.bmcs[name].is_moody = failed
+            case "tpm":
+                site.servers[name].stops_at = NO_BANK if failed else ""
             case "firmware":
                 site.servers[name].tampered = failed
             case "ceph":

@@ -13,6 +13,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.request impor
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.volume import Volume
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import departure, runner
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import revocations
+from ansible_collections.bolted.metal.plugins.module_utils.judge.policy import BASELINE_PCRS, Baseline
 from isolation import nodes
 from simulation.simulation import simulation
 from warden.model import CutOff
@@ -78,7 +79,7 @@ def believe_any_baseline(patch):
 
     def judge(evidence, policy):
         quoted = gate.tpm.verify_quote(evidence.quote, gate.tpm.attestation_key(evidence.ak)).pcrs
-        return real(evidence, replace(policy, baselines=({pcr: quoted[pcr] for pcr in policy.baselines[0]},)))
+        return real(evidence, replace(policy, baselines=(Baseline({pcr: quoted[pcr] for pcr in BASELINE_PCRS}),)))
 
     patch.setattr(gate, "judge", judge)
 

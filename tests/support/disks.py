@@ -35,7 +35,7 @@ def system():
         f"/boot/vmlinuz-{RELEASE}": kernel(),
         f"{MODULES}/modules.dep": DEPENDENCIES.encode(),
         f"{MODULES}/modules.builtin": b"kernel/sd_mod.ko\n",
-        f"{MODULES}/modules.alias": b"alias pci:1 igb\nalias pci:2 nvme\n",
+        f"{MODULES}/modules.alias": b"alias pci:1 igb\nalias pci:2 nvme\nalias crypto-crc32c crc32c_generic\n",
         **{f"{MODULES}/{path}": f"code of {path}".encode() for path in paths},
     }
 

@@ -5,6 +5,8 @@ inventory:
   site_restore: >-
     Give this once, when the isolation service's host has lost its database. It is a file from site_backup, or 'nothing'
     to start with an empty database, which cuts every tenant off.
+  site_preflight_fix: >-
+    The nodes whose wrong settings site_preflight puts right over Redfish. It changes no node that a project has.
 inventory group:
   bolted_switches: The switches. Each has a switch_driver.
   bolted_isolation: The one host of the isolation service.

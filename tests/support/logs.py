@@ -2,6 +2,7 @@
 
 import hashlib
 import struct
+from typing import NamedTuple
 
 NUMBERS = {"sha1": 0x4, "sha256": 0xB, "sha384": 0xC}
 NO_ACTION, SEPARATOR, VERSION = 3, 4, 8
@@ -37,3 +38,35 @@ def image(*hops, root=0, file=""):
     if file:
         path += struct.pack("<BBH", 4, 4, 6 + 2 * len(file)) + (file + "\0").encode("utf-16-le")
     return bytes(24) + struct.pack("<Q", len(path) + 4) + path + b"\x7f\xff\4\0"
+
+
+class Logged(NamedTuple):
+    """An event with its SHA-256 digest alone."""
+
+    pcr: int
+    kind: int
+    digest: bytes
+    data: bytes
+
+
+def logged(pcr, kind, data, measured=None):
+    return Logged(pcr, kind, hashlib.sha256(measured or data).digest(), data)
+
+
+def read(log):
+    """Return the events after the header."""
+    (size,), (count,) = struct.unpack_from("<I", log, 28), struct.unpack_from("<I", log, 56)
+    sizes, at, events = dict(struct.iter_unpack("<HH", log[60 : 60 + 4 * count])), 32 + size, []
+    while at < len(log):
+        (pcr, kind, count), digests = struct.unpack_from("<III", log, at), {}
+        at += 12
+        for _ in range(count):
+            (bank,) = struct.unpack_from("<H", log, at)
+            digests[bank] = log[at + 2 : (at := at + 2 + sizes[bank])]
+        (size,) = struct.unpack_from("<I", log, at)
+        events.append(Logged(pcr, kind, digests[NUMBERS["sha256"]], log[at + 4 : (at := at + 4 + size)]))
+    return events
+
+
+def write(events):
+    return header() + b"".join(raw_event(pcr, kind, [(0xB, digest)], data) for pcr, kind, digest, data in events)

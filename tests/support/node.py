@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
 from ansible_collections.bolted.metal.plugins.module_utils.judge import Evidence, LinuxBoot, Policy
+from ansible_collections.bolted.metal.plugins.module_utils.judge.policy import Baseline
 
 
 def sha256(data):
@@ -39,8 +40,8 @@ def honest_boot():
     }
 
 
-def value(digests):
-    pcr = bytes(32)
+def value(digests, locality=0):
+    pcr = locality.to_bytes(32)
     for digest in digests:
         pcr = sha256(pcr + digest)
     return pcr
@@ -55,7 +56,9 @@ def event_log(measured):
 
 
 def policy(*boots):
-    baselines = tuple({pcr: value(boot[pcr]).hex() for pcr in (0, 1, 2, 3, 7)} for boot in boots or [honest_boot()])
+    baselines = tuple(
+        Baseline({pcr: value(boot[pcr]).hex() for pcr in (0, 1, 2, 3, 7)}) for boot in boots or [honest_boot()]
+    )
     return Policy(b"ek", baselines, LINUXBOOT, CLAIM)
 
 
@@ -66,6 +69,7 @@ class Node:
     attributes: int = RESTRICTED
     magic: int = 0xFF544347
     resets: int = 0
+    locality: int = 0  # that PCR 0 starts from
     signed_pcrs: list | None = None
     signed_values: list | None = None
     key: ec.EllipticCurvePrivateKey = field(default_factory=lambda: ec.generate_private_key(ec.SECP256R1()))
@@ -79,7 +83,7 @@ class Node:
         def mask(pcrs):
             return sum(1 << pcr for pcr in pcrs).to_bytes(3, "little")
 
-        values = [value(self.measured[pcr]) for pcr in sorted(self.measured)]
+        values = [value(self.measured[pcr], 0 if pcr else self.locality) for pcr in sorted(self.measured)]
         attest = struct.pack(">IH", self.magic, 0x8018) + sized(b"signer") + sized(nonce)
         attest += struct.pack(">QIIBQ", 1000, self.resets, 2, 1, 3)
         attest += struct.pack(">IHB", 1, 0xB, 3) + mask(self.signed_pcrs or self.measured)

@@ -13,7 +13,7 @@ func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bolted: ")
 	if os.Getpid() == 1 {
-		machine.Stop(early.Boot())
+		early.Boot()
 	}
 	if os.Args[0] == early.AgentName {
 		log.Fatal(early.Attest())

@@ -32,7 +32,7 @@ func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bolted: ")
 	if os.Getpid() == 1 {
-		machine.Stop(supervise())
+		agent.Stop(supervise())
 	}
 	switch err := runAgent(); {
 	case err == nil:
@@ -41,7 +41,7 @@ func main() {
 		log.Print(err)
 		os.Exit(exitNoClaim)
 	default:
-		log.Print(err)
+		fmt.Print(err) // for process 1
 		os.Exit(exitFailed)
 	}
 }
@@ -50,12 +50,16 @@ func supervise() error {
 	if err := errors.Join(machine.MountKernel(), machine.Mount("securityfs", "/sys/kernel/security", 0, "")); err != nil {
 		return err
 	}
+	consoles := machine.Speak()
 	if err := machine.LoadDrivers(); err != nil {
 		return err
 	}
 	child := exec.Command("/init")
-	child.Stdout, child.Stderr = os.Stdout, os.Stderr
-	err := child.Run()
+	child.Stderr = consoles
+	why, err := child.Output()
+	if len(why) > 0 {
+		return errors.New(string(why))
+	}
 	switch child.ProcessState.ExitCode() {
 	case exitLaunched:
 		log.Print("launching")
@@ -72,7 +76,7 @@ func runAgent() error {
 	if err != nil {
 		return err
 	}
-	link, gateway, err := machine.JoinNetwork()
+	link, gateway, err := machine.JoinNetwork(log.Printf)
 	if err != nil {
 		return err
 	}

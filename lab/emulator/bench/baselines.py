@@ -15,11 +15,12 @@ from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils import certificates, files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate, messages
-from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Visit
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Refusal, Visit
 from ansible_collections.bolted.metal.plugins.module_utils.build import efi
 from ansible_collections.bolted.metal.plugins.module_utils.client.agent import KEYLIME, Agent, NoAnswer
 from ansible_collections.bolted.metal.plugins.module_utils.client.site import Site
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access, disks
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import disks
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.member.first_answer import FirstAnswers
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import record
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
@@ -52,8 +53,12 @@ def _by_hand(trial: Trial, gateway: str) -> Iterator[str]:
 
 
 def _await_ssh(site: Site, enclave: Enclave) -> None:
-    if not access.await_ssh(site, enclave, enclave.placed()[0], lambda: None):
-        raise LabError(f"the baseline did not boot: see {LOGS}")
+    member = enclave.placed()[0]
+    visit = Visit(str(member.node), "open", deadline=site.config.boot_timeout, times={"booting": 0})
+    try:
+        FirstAnswers(site, enclave).wait(visit, member, lambda: None)
+    except (NoAnswer, Refusal) as error:
+        raise LabError(f"the baseline did not boot ({error}): see {LOGS}") from None
 
 
 def _transport_key(agent: Agent, visit: Visit) -> str:

@@ -38,10 +38,10 @@ class Bmc:
     def accounts(self) -> set[str]:
         return set()
 
-    def survey(self) -> Survey:
+    def survey(self, whole: bool = False) -> Survey:
         return Survey()
 
-    def set_bios(self, attributes: dict[str, Any]) -> None:
+    def set_bios(self, attributes: dict[str, Any]) -> list[str]:
         raise NotImplementedError
 
 

@@ -18,6 +18,7 @@ DOWNLOADS = {
     "examples": "extras",
     "newest": "newest",
     "platforms": "platforms",
+    "servers": "backports",
     "soak": "extras",
 }
 TAKEN = """import sqlite3

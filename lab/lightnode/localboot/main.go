@@ -34,7 +34,7 @@ func run() error {
 	if err := machine.MountKernel(); err != nil {
 		return err
 	}
-	if err := errors.Join(machine.LoadDrivers("virtio_blk", "crc32c_generic", "ext4"), connect()); err != nil {
+	if err := errors.Join(machine.LoadCiphers(), machine.LoadDrivers("virtio_blk", "ext4"), connect()); err != nil {
 		return err
 	}
 	if source := os.Getenv("source"); source != "" {

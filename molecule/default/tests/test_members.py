@@ -71,9 +71,10 @@ def test_a_member_boots_cleanly_with_no_console_login_and_no_secret_on_its_comma
 
 def test_the_boot_images_hold_server_nic_drivers_and_no_shell():
     linuxboot, early = images.linuxboot(), images.early()
-    assert [name for name in linuxboot if not name.startswith("lib/modules/")] == ["init"]
+    assert [name for name in linuxboot if not name.startswith(("lib/modules/", "lib/firmware/"))] == ["init"]
+    assert "lib/firmware/intel/ice/ddp/ice.pkg" in linuxboot
     assert {"ixgbe", "i40e", "ice", "bnxt_en", "mlx5_core"} <= {Path(name).name.split(".")[0] for name in linuxboot}
-    programs = {name for name in early if ".so" not in name}
+    programs = {name for name in early if ".so" not in name and not name.startswith("lib/spare-firmware/")}
     tools = {"iscsid", "iscsiadm", "sfdisk", "cryptsetup", "dmsetup", "mke2fs", "e2fsck"}
     assert programs == {"init", "usr/lib/ipsec/charon", *(f"usr/sbin/{name}" for name in tools)}
 

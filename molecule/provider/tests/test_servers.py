@@ -10,6 +10,7 @@ from harness.tenants import deployed, impatient, play, recover
 
 from emulator import faults, inventory, plan, processes, redfish
 from emulator.paths import LOGS, node_folder
+from emulator.redfish_documents import SYSTEM
 
 
 def enrol(*nodes, **more):
@@ -44,6 +45,16 @@ def test_the_preflight_lists_each_server_and_changes_nothing(enclave):
     asked = log.read_bytes()[start:]
     assert b"GET" in asked and b"POST" not in asked and b"PATCH" not in asked
     assert not host("isolation").file("/opt/bolted-preflight").exists
+
+
+def test_the_preflight_switches_secure_boot_off_when_asked():
+    login = plan.node("node3")["bmc"]
+    curl = f"curl -fsk -u {login['username']}:{login['password']} https://{login['address']}{SYSTEM}/SecureBoot"
+    host("isolation").check_output(f"{curl} -X PATCH -d %s", '{"SecureBootEnable": true}')
+    play("provider", "site_preflight").failed("add -e site_preflight_fix=node3")
+    assert json.loads(host("isolation").check_output(curl))["SecureBootEnable"] is True
+    play("provider", "site_preflight", site_preflight_fix="node3").succeeded()
+    assert json.loads(host("isolation").check_output(curl))["SecureBootEnable"] is False
 
 
 def test_a_bad_inventory_touches_no_host():
@@ -136,12 +147,12 @@ def test_a_board_is_replaced_during_maintenance(enclave):
         user.delete()
 
 
-def test_a_tpm_with_passwords_is_cleared_and_the_tenant_saw_why_on_the_console(enclave):
+def test_a_tpm_with_passwords_is_cleared_and_the_tenant_was_told_why(enclave):
     user = enclave("physics", "user", "light2")
     faults.inject("light2", "tpm-password")
     with impatient("physics", 10):
-        result = user.run("create").failed("light2 never answered")
-        assert "its console ends:" in result.text and "is an endorsement password set?" in result.text
+        result = user.run("create").failed("its firmware stopped")
+        assert "is an endorsement password set?" in result.text
         faults.inject("light2", "none")
         user.run("create").failed("is an endorsement password set?")
     reject("light2")

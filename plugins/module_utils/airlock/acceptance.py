@@ -12,7 +12,7 @@ from ..client.site import Site
 from ..errors import BoltedError
 from ..evidence import baseline_logs
 from ..judge import explain
-from ..judge.policy import BASELINE_PCRS, parse_baseline
+from ..judge.policy import BASELINE_PCRS, Baseline
 from . import tenant_trust
 
 
@@ -26,11 +26,12 @@ def _lines(name: str, new: dict[str, Any], old: dict[str, Any] | None, logs: exp
     digest = files.sha256(base64.b64decode(new["ek"]))
     lines.append(f"  endorsement key, SHA-256 {digest}{mark(bool(old and old['ek'] == new['ek']))}")
     for number, published in enumerate(new["baselines"], 1):
-        baseline = parse_baseline(published, f"a published baseline of {name}")
-        for pcr, value in baseline.items():
-            known = any(one[pcr] == value for one in earlier)
+        baseline = Baseline.parse(published, f"a published baseline of {name}")
+        for pcr, value in baseline.pcrs.items():
+            known = any(one.pcrs[pcr] == value for one in earlier)
             lines.append(f"  baseline {number}, PCR {pcr} {value} {BASELINE_PCRS[pcr]}{mark(known)}")
-        lines += [f"  baseline {number}, {line}" for line in explain.comparison(earlier, baseline, logs)]
+        more = [*explain.comparison(earlier, baseline, logs), *explain.allowances(baseline, logs, earlier)]
+        lines += [f"  baseline {number}, {line}" for line in more]
     return lines
 
 

@@ -4,9 +4,9 @@ import json
 import time
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from .. import files, keys
@@ -14,17 +14,15 @@ from ..client.agent import Agent, NoAnswer, encode, text
 from ..client.federation import lender
 from ..client.isolation import BatchResult
 from ..client.site import Site
-from ..errors import BoltedError
 from ..evidence.outcome import Outcome
 from ..judge.reader import BadEvidence
-from ..text import Waiting, console_lines
-from . import site_link
+from ..text import Waiting
+from . import site_link, stops
+from .lookout import Lookout
 from .visit import Refusal, Refusals, Stage, Visit
 
 THREADS = 64
 POLL_SECONDS = 0.3
-CONSOLE_LINES = 5
-CONSOLE_SECONDS = 20
 
 
 class Airlocks:
@@ -65,12 +63,7 @@ class Airlocks:
             return {visit.node: no for visit, no in zip(visits, pool.map(attempt, visits), strict=True) if no}
 
     def _silence(self, visit: Visit, detail: str) -> Refusal:
-        with suppress(BoltedError):  # The provider may record no console.
-            last = console_lines(self.site.service.console(visit.node), CONSOLE_LINES)
-            detail += (
-                f"; its console ends: {' | '.join(line[-120:] for line in last)}" if last else "; its console is blank"
-            )
-        return Refusal(Outcome.SILENT, detail)
+        return Refusal(Outcome.SILENT, detail + stops.console_end(self.site, visit.node))
 
     def declare(self) -> None:
         """Tell the gateway which airlocks there are. It removes the others, and their Keylime records."""
@@ -91,9 +84,10 @@ class Airlocks:
         for visit in inside:
             visit.address = addresses[visit.node]
 
-    def enter(self, moves: Mapping[str, str]) -> Refusals:
+    def enter(self, moves: Mapping[str, str], all_links: bool = False) -> Refusals:
         """Have the service power the nodes off, and put each alone on a new VLAN."""
-        moved = self.site.service.move({node: {"move": move, "label": self.owner} for node, move in moves.items()})
+        order = {"label": self.owner} | ({"all_links": True} if all_links else {})
+        moved = self.site.service.move({node: {"move": move, **order} for node, move in moves.items()})
         for node in moves.keys() - moved.errors.keys():
             visit, view = self.visits[node], moved.nodes[node]
             visit.mac, visit.vlan = view.macs[0], view.vlan or 0
@@ -103,10 +97,11 @@ class Airlocks:
 
     def power_on(self) -> Refusals:
         visits = self.at(Stage.ISOLATED)
-        refusals = trouble(self.site.service.power([visit.node for visit in visits], on=True))
+        powered = self.site.service.power([visit.node for visit in visits], on=True)
+        refusals = trouble(powered)
         for visit in visits:
             if visit.node not in refusals:
-                visit.deadline = time.time() + self.site.config.boot_timeout
+                visit.deadline = time.time() + stops.boot_seconds(self.site, powered.nodes[visit.node])
                 visit.reach(Stage.BOOTING)
         return refusals
 
@@ -120,35 +115,21 @@ class Airlocks:
         Those that `watch` refuses are not waited for.
         """
         refusals: Refusals = {}
-        last_arrival, last_look, progress = float("inf"), time.time(), Waiting(self.site.say, "its firmware")
+        last_arrival, progress, lookout = float("inf"), Waiting(self.site.say, "its firmware"), Lookout(self.site)
         while waiting := [visit for visit in self.at(Stage.BOOTING) if visit.node not in refusals]:
             progress.for_all([visit.node for visit in waiting])
             registered = self.site.keylime.registered() if any(one.attests for one in waiting) else set()
             with ThreadPoolExecutor(THREADS) as pool:
                 arrived = list(pool.map(partial(self._has_arrived, registered), waiting))
-            if looking := time.time() > last_look + CONSOLE_SECONDS:
-                last_look = time.time()
-            for visit, here in zip(waiting, arrived, strict=True):
-                if here:
-                    last_arrival = time.time()
-                    visit.reach(Stage.ANSWERING)
-                    self.site.say(f"{visit.node}: its firmware answers")
-                elif time.time() > visit.deadline:
-                    detail = f"no word from its firmware {self.site.config.boot_timeout} s after power-on"
-                    refusals[visit.node] = self._silence(visit, detail)
-                elif looking and self._has_stopped(visit):
-                    refusals[visit.node] = self._silence(visit, "its firmware stopped")
-            refusals |= watch()
+            for visit in compress(waiting, arrived):
+                last_arrival = time.time()
+                visit.reach(Stage.ANSWERING)
+                self.site.say(f"{visit.node}: its firmware answers")
+            refusals |= lookout.given_up([visit for visit in waiting if visit.stage == Stage.BOOTING]) | watch()
             if all(arrived) or time.time() - last_arrival > patience:
                 break
             time.sleep(POLL_SECONDS)
         return refusals
-
-    def _has_stopped(self, visit: Visit) -> bool:
-        """Say whether the console shows that this very boot has stopped. That counts as silence, without the wait."""
-        with suppress(BoltedError):
-            return "bolted: stopped: " in self.site.service.console(visit.node).partition(f"as {visit.agent_id},")[2]
-        return False
 
     def _has_arrived(self, registered: set[str], visit: Visit) -> bool:
         if not visit.attests:

@@ -3,7 +3,6 @@
 import base64
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,8 @@ from ..evidence.parts import Attestation
 from ..evidence.tenant_policy import TenantPolicy
 from ..files import versioned
 from ..judge import Evidence, LinuxBoot, Policy, Verdict, judge, tpm
-from ..judge.policy import QUOTED_PCRS, TRANSPORT_PCR, parse_baseline
+from ..judge.policy import QUOTED_PCRS, TRANSPORT_PCR
+from ..judge.verdict import SETTINGS_DIFFER
 from . import tenant_trust
 from .airlocks import Airlocks
 from .visit import Refusal, Refusals, Stage, Visit
@@ -31,6 +31,7 @@ class Firmware:
     linuxboot: LinuxBoot
     early: dict[str, Any]
     early_programs: list[str]
+    manifest: dict[str, Any]
 
     @classmethod
     def of(cls, site: Site) -> "Firmware":
@@ -40,13 +41,13 @@ class Firmware:
             raise BoltedError("your gateway serves other firmware than this controller put there: run gateway_deploy")
         try:
             linuxboot = LinuxBoot.parse(manifest.get("linuxboot"), what)
-            return cls(linuxboot, manifest["files"]["early.cpio.gz"], manifest["early"])
+            return cls(linuxboot, manifest["files"]["early.cpio.gz"], manifest["early"], manifest)
         except BoltedError as error:
             raise BoltedError(f"the policy is incomplete: {error}. Deploy the gateway again") from None
 
 
 def published_policy(node: Node, linuxboot: LinuxBoot, claim: bytes) -> Policy:
-    baselines = tuple(parse_baseline(one, "a published baseline") for one in node.baselines)
+    baselines = tuple(baseline_logs.parsed(node.baselines))
     return Policy(base64.b64decode(node.ek or ""), baselines, linuxboot, claim)
 
 
@@ -75,7 +76,7 @@ def _decide(
     verdict = judge(evidence, policy)
     if not verdict.passed:
         return verdict, Refusal(Outcome.FAILED, verdict.reason)
-    if tenant_policy and (why := tenant_policy.objection(evidence, policy, verdict.pcrs)):
+    if tenant_policy and (why := tenant_policy.objection(evidence, policy, verdict)):
         return verdict, Refusal(Outcome.POLICY, f"the node fits the provider's baseline, but not enclave_policy: {why}")
     if memory and (why := memory(verdict.memory_encryption, verdict.from_flash)):
         return verdict, Refusal(Outcome.POLICY, f"by its own quote, {why}")
@@ -106,8 +107,11 @@ def judge_nodes(
         evidence = collect(airlocks, visit)
         verdict, refusal = _decide(evidence, policy, tenant_policy, memory)
         if refusal:  # Only now are the baseline's events worth fetching.
-            with suppress(BoltedError):
+            try:
                 policy = replace(policy, logs=tuple(baseline_logs.fetch(airlocks.site, visit.node)))
+            except BoltedError as error:
+                if verdict.reason.startswith(SETTINGS_DIFFER):  # which those events may show to be an honest change
+                    raise Refusal(Outcome.TROUBLE, f"its baseline's events could not be fetched: {error}") from None
             verdict, refusal = _decide(evidence, policy, tenant_policy, memory)
         if folder:
             store.keep(folder, visit.node, visit.agent_id, Attestation.of(evidence, policy, passed=not refusal))

@@ -23,17 +23,24 @@ SETTINGS = {
     "fstab": "# The early userspace mounts the root.\n",
 }
 
+COMPONENTS = ("main", "contrib", "non-free", "non-free-firmware")
 MIB = 1 << 20
 MIN_SIZE = 1024 * MIB
 BYTES_PER_INODE = 16384
 
 
 def _packages(given: object) -> list[str]:
-    names = {name for item in values.items(given) for name in str(item).replace(",", " ").split()}
-    for name in sorted(names):
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9+.-]+(=[\w+.:~-]+)?", name, re.ASCII):
-            raise BoltedError(f"{name[:80]!r} in image_build_packages is not a package: write NAME or NAME=VERSION")
-    return sorted({name.lower() + sign + version for name, sign, version in (one.partition("=") for one in names)})
+    found = set()
+    for name in sorted({name for item in values.items(given) for name in str(item).replace(",", " ").split()}):
+        parts = re.fullmatch(
+            rf"([A-Za-z0-9][A-Za-z0-9+.-]+)(?:(=[\w+.:~-]+)|(/(?:{debian.SUITE}-)?backports))?", name, re.ASCII
+        )
+        if not parts:
+            raise BoltedError(
+                f"{name[:80]!r} in image_build_packages is not a package: write NAME, NAME=VERSION or NAME/backports"
+            )
+        found.add(parts[1].lower() + (parts[2] or (f"/{debian.SUITE}-backports" if parts[3] else "")))
+    return sorted(found)
 
 
 def _script(path: Path | None) -> bytes:
@@ -88,11 +95,19 @@ def _write(root: Path, disk: Path, recipe: str) -> None:
 
 
 def build(
-    output: Path, mirror: str | None, say: Callable[[str], None], packages: object = (), script: Path | None = None
+    output: Path,
+    mirror: str | None,
+    say: Callable[[str], None],
+    packages: object = (),
+    script: Path | None = None,
+    components: object = (),
 ) -> bool:
     """An image that was built from the same packages and script is kept: remove it to build a fresh one."""
     extra, text = _packages(packages), _script(script)
-    recipe = _recipe(extra, text)
+    more = sorted(
+        {values.choice(one, "image_build_components", COMPONENTS) for one in values.words(components)} - {"main"}
+    )
+    recipe = _recipe([*extra, *(f"component {one}" for one in more)], text)
     if output.exists():
         _check_existing(output, recipe)
         return False
@@ -104,7 +119,8 @@ def build(
     with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
         root, disk = Path(scratch, "root"), Path(scratch, "disk")
         say("Installing Debian 13")
-        debian.bootstrap(root, [*PACKAGES, *extra], mirror, *_hooks(text, Path(scratch)))
+        usual = [name for name in PACKAGES if name not in {re.split("[=/]", one)[0] for one in extra}]
+        debian.bootstrap(root, [*usual, *extra], mirror, *_hooks(text, Path(scratch)), components=more)
         say("Writing the disk")
         _write(root, disk, recipe)
         disk.rename(output)

@@ -110,14 +110,17 @@ def build(
         say("Assembling the images")
         tools = Tools(roots["tools"], roots["early"])
         init = (work / "bin/linuxboot").read_bytes()
-        image, trimmed = _linuxboot(init, roots["boot"], tools, store), b""
+        image, trimmed = _linuxboot(init, roots["boot"], _nic_firmware(roots["nics"]), tools, store), b""
         if options:
             say("Compiling the trimmed kernel, which takes some minutes the first time")
             small = kernel.build(roots["linux"], roots["sandbox"], options, store)
-            trimmed = _for_flash(init, roots["boot"], small, Sandbox(roots["sandbox"], work))
+            trimmed = _for_flash(
+                init, roots["boot"], small, _nic_firmware(roots["nics"], flash_drivers), Sandbox(roots["sandbox"], work)
+            )
         programs = {"init": (work / "bin/early").read_bytes(), **tools.with_libraries(EARLY_PROGRAMS)}
         # With no console, Go's runtime opens /dev/null before anything is mounted.
-        early = tools.gzip(cpio.pack(programs, {"lib64/ld-linux-x86-64.so.2": f"/{LOADER}"}, {"dev/null": (1, 3)}))
+        contained = programs | _nic_firmware(roots["nics"], folder="lib/spare-firmware")
+        early = tools.gzip(cpio.pack(contained, {"lib64/ld-linux-x86-64.so.2": f"/{LOADER}"}, {"dev/null": (1, 3)}))
         made_from = {
             "sources": inputs.digests(ours),
             "debian": {name: _package(store, pin) for group in pins.values() for name, pin in group.items()},
@@ -125,11 +128,12 @@ def build(
             "go_modules": go.modules(),
         }
         contents = {
-            "linuxboot.efi": [*pins["boot"], "stdlib", *go.linked(work / "bin/linuxboot")],
-            "early.cpio.gz": [*pins["early"], "stdlib", *go.linked(work / "bin/early")],
+            "linuxboot.efi": [*pins["boot"], *pins["nics"], "stdlib", *go.linked(work / "bin/linuxboot")],
+            "early.cpio.gz": [*pins["early"], *pins["nics"], "stdlib", *go.linked(work / "bin/early")],
         }
         if trimmed:
-            contents[FLASH] = [*pins["linux"], "systemd-boot-efi", "stdlib", *go.linked(work / "bin/linuxboot")]
+            blobs = [package for name, (package, *_) in drivers.NIC_FIRMWARE.items() if name in flash_drivers]
+            contents[FLASH] = [*pins["linux"], *blobs, "systemd-boot-efi", "stdlib", *go.linked(work / "bin/linuxboot")]
 
     outputs = dict(zip(OUTPUTS, (image, early), strict=True)) | ({FLASH: trimmed} if trimmed else {})
     manifest: dict[str, Any] = {
@@ -180,7 +184,13 @@ def _is_built(output: Path, recipe: str) -> bool:
     return old.get("recipe") == recipe and found == {**old.get("files", {}), **old.get("reports", {})}
 
 
-def _linuxboot(init: bytes, boot: Path, tools: Tools, cache: Path) -> bytes:
+def _nic_firmware(root: Path, names: Sequence[str] = drivers.NICS, folder: str = "lib/firmware") -> dict[str, bytes]:
+    return {
+        f"{folder}/{file}": (root / "usr/lib/firmware" / file).read_bytes() for file in drivers.firmware_files(names)
+    }
+
+
+def _linuxboot(init: bytes, boot: Path, blobs: Mapping[str, bytes], tools: Tools, cache: Path) -> bytes:
     vmlinuz = next(boot.glob("boot/vmlinuz-*"))
     directory = boot / "usr/lib/modules" / vmlinuz.name.removeprefix("vmlinuz-")
     indexes = cache / "indexes" / f"{boot.name}-{tools.root.name}"
@@ -193,12 +203,12 @@ def _linuxboot(init: bytes, boot: Path, tools: Tools, cache: Path) -> bytes:
         return ((indexes if (indexes / path).exists() else directory) / path).read_bytes()
 
     modules = drivers.select(read, directory.name, drivers.UPKEEP, (*drivers.DISKS, *drivers.MEMORY))
-    initrd = tools.gzip(cpio.pack({"init": init, **modules}))
+    initrd = tools.gzip(cpio.pack({"init": init, **modules, **blobs}))
     return _join(boot, CMDLINE, initrd, vmlinuz.read_bytes())
 
 
-def _for_flash(init: bytes, boot: Path, small: kernel.Kernel, sandbox: Sandbox) -> bytes:
-    archive = cpio.pack({"init": init, **small.indexes})
+def _for_flash(init: bytes, boot: Path, small: kernel.Kernel, blobs: Mapping[str, bytes], sandbox: Sandbox) -> bytes:
+    archive = cpio.pack({"init": init, **small.indexes, **blobs})
     initrd = sandbox.run("xz", "--check=crc32", "--threads=1", "--x86", "--lzma2=preset=6", stdin=archive)
     return _join(boot, FLASH_CMDLINE, initrd, small.image)
 

@@ -51,6 +51,7 @@ class Federation(Isolation):
         self.sites = {HOME: Isolation(home), **{one.name: Isolation(one) for one in lenders}}
         self.down: dict[str, str] = {}  # with why
         self.running: Callable[[], Collection[str]] = tuple  # the nodes that no move may take the power from
+        self.label = ""  # If it is set, the services refuse to move a node that has another.
 
     def up(self) -> dict[str, Isolation]:
         return {name: service for name, service in self.sites.items() if name not in self.down}
@@ -98,7 +99,8 @@ class Federation(Isolation):
     def move(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult:
         if running := sorted(moves.keys() & {*self.running()}):
             raise BoltedError(f"{running[0]} runs a member, so it was not moved: the step 'stop' must come first")
-        return self._spread(moves, lambda site, names: site.move({name: moves[node] for name, node in names.items()}))
+        orders = {node: {"label": self.label, **order} for node, order in moves.items()}
+        return self._spread(moves, lambda site, names: site.move({name: orders[node] for name, node in names.items()}))
 
     def power(self, nodes: list[str], on: bool) -> BatchResult:
         return self._spread(nodes, lambda site, names: site.power(list(names), on))

@@ -35,8 +35,8 @@ class Node:
     labels: dict[str, str]
     hardware: dict[str, Any]
     ek: str | None
-    baselines: list[dict[str, str]]
-    candidate: dict[str, str] | None
+    baselines: list[dict[str, Any]]
+    candidate: dict[str, Any] | None
     ports: list[str] = field(default_factory=list)
     data_of: str = ""
     keeps_data: bool = False
@@ -141,7 +141,7 @@ class Isolation:
         if response.status != 200:
             problem = self._json(answer)
             kind = InUse if problem.get("code") == "in-use" else BoltedError
-            raise kind(f"{service} refused: {printable(problem.get('message', response.reason))}")
+            raise kind(f"{service} refused: {printable(problem.get('message', response.reason), 800)}")
         return answer
 
     def _batched(self, path: str, nodes: Mapping[str, object] | list[str], **more: object) -> BatchResult:
@@ -152,7 +152,7 @@ class Isolation:
                 "POST", path, {"nodes": part if isinstance(nodes, list) else {n: nodes[n] for n in part}, **more}
             )
             outcome.nodes.update(_nodes(answer["nodes"]))
-            outcome.errors.update({name: printable(error["message"]) for name, error in answer["errors"].items()})
+            outcome.errors.update({name: printable(error["message"], 800) for name, error in answer["errors"].items()})
         return outcome
 
     def caller(self) -> Caller:

@@ -73,7 +73,9 @@ def check_named(site: Site, name: str, named: Collection[str]) -> list[str]:
 def abandon_nodes(site: Site, name: str, named: Collection[str]) -> tuple[list[str], dict[str, str]]:
     """Give up an enclave's nodes. Return them, and why any did not go."""
     nodes = check_named(site, name, named)
-    return nodes, site.service.move({node: {"move": "abandon", "reason": "abandoned"} for node in nodes}).errors
+    return nodes, site.service.move(
+        {node: {"move": "abandon", "label": name, "reason": "abandoned"} for node in nodes}
+    ).errors
 
 
 def restore_disk(site: Site, member: Member) -> None:

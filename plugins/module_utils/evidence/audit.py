@@ -79,7 +79,7 @@ def _gate(audit: Audit, bundle: Bundle, signer: bytes, references: References) -
     verdict = judge(evidence, policy)
     why = verdict.reason
     if verdict.passed and references.tenant_policy:
-        why = references.tenant_policy.objection(evidence, policy, verdict.pcrs)
+        why = references.tenant_policy.objection(evidence, policy, verdict)
     if why and (seen.passed or not refused):
         raise BadBundle(f"its evidence does not meet your keys and policy: {why}")
     if not why and not seen.passed and (bundle.outcome == Outcome.FAILED or not refused):
@@ -100,9 +100,19 @@ def _gate(audit: Audit, bundle: Bundle, signer: bytes, references: References) -
         audit.proved.append(f"The evidence does not meet your policy: {why}.")
         audit.stated.append("That the event log is as the node sent it, where it does not replay to the quote.")
         return None
+    settings = (
+        "PCRs 0, 1, 2, 3 and 7 match one of your baselines: firmware, settings, option ROMs and Secure Boot state."
+    )
+    if verdict.settings_vary:
+        settings = (
+            "PCRs 0, 2, 3 and 7 match one of your baselines: firmware, option ROMs and Secure Boot state. The events "
+            "of PCR 1, the settings, differ from that baseline's only in boot entries, and in tables that it lets vary."
+        )
+    own = f"the board's own that your baseline names, SHA-256 {', '.join(verdict.applications)}, and then "
     audit.proved += [
-        "PCRs 0, 1, 2, 3 and 7 match one of your baselines: firmware, settings, option ROMs and Secure Boot state.",
-        "No application ran but the LinuxBoot image in your policy, with its own command line and initrd.",
+        settings,
+        f"No application ran but {own if verdict.applications else ''}the LinuxBoot image in your policy, with its own "
+        "command line and initrd.",
         "That firmware was claimed by the key that signed this bundle, and had launched nothing.",
         f"The event log replays to the quoted PCRs {', '.join(map(str, logged))}. It proves nothing of any other.",
     ]

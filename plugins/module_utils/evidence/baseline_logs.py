@@ -1,4 +1,4 @@
-"""The event logs that are stored beside a node's baselines. Nothing is believed for being in one."""
+"""The event logs that are stored beside a node's baselines. Each counts only where it replays to a baseline's value."""
 
 import base64
 from collections.abc import Iterable, Mapping
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..client.site import Site
 from ..judge.explain import Logs
-from ..judge.policy import Baseline, parse_baseline
+from ..judge.policy import Baseline
 
 # For one node. In base64, they leave room for the rest of an enrolment in one request.
 MAX_TOTAL = 384 << 10
@@ -29,13 +29,13 @@ def decode(texts: object) -> list[bytes]:
     return logs if sum(map(len, logs)) <= MAX_TOTAL else []
 
 
-def parsed(baselines: Iterable[Mapping[str, str]]) -> list[dict[int, str]]:
-    return [parse_baseline(one, "a published baseline") for one in baselines]
+def parsed(baselines: Iterable[Mapping[str, object]]) -> list[Baseline]:
+    return [Baseline.parse(one, "a published baseline") for one in baselines]
 
 
 def needed(logs: Iterable[bytes], baselines: Iterable[Baseline]) -> list[bytes]:
     """Those that account for a PCR of these baselines that no earlier one does, as far as there is room."""
-    wanted, kept, room = {pair for one in baselines for pair in one.items()}, list[bytes](), MAX_TOTAL
+    wanted, kept, room = {pair for one in baselines for pair in one.pcrs.items()}, list[bytes](), MAX_TOTAL
     for log in logs:
         if len(log) <= room and len(kept) < MAX_LOGS:
             known = Logs([log])

@@ -10,7 +10,7 @@ from .. import files, values
 from ..client import federation
 from ..errors import BoltedError, printable
 from ..judge import LinuxBoot, Policy
-from ..judge.policy import parse_baseline
+from ..judge.policy import Baseline
 from .tenant_policy import TenantPolicy
 
 # An Ed25519 key in OpenSSH's form: a fixed start, and the 32 bytes.
@@ -79,5 +79,5 @@ class References:
         except ValueError:
             raise BoltedError(f"the ek of {name} in evidence_verify_eks is not base64") from None
         listed = (_entry(self.document, site, node) or entry).get("baselines")
-        baselines = tuple(parse_baseline(one, f"a baseline of {name}") for one in values.items(listed))
+        baselines = tuple(Baseline.parse(one, f"a baseline of {name}") for one in values.items(listed))
         return Policy(ek, baselines, self.linuxboot, claim, tuple(logs))

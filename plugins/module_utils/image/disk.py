@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import files
 from ..errors import BoltedError
-from . import contents, kernels, layout, scratch
+from . import blobs, contents, kernels, layout, scratch
 from .tree import ImageTree
 
 BLOCK = 4096
@@ -36,6 +36,10 @@ def describe(image: Path, say: Callable[[str], None]) -> tuple[dict[str, Any], d
             raise BoltedError("the image has no kernel in /boot with its modules in /lib/modules: install one in it")
         lacks, boot_files = kernels.extract(tree, kernel, {one.kind for one in (root, *found.mounts.values())})
         say(f"Kernel {kernel.release}, {root.kind} root on partition {root.number}")
+        if contained := (firmware := blobs.Blobs.find(tree)).read(tree.read):
+            boot_files["firmware"] = firmware.archive(contained)
+        if not firmware.microcode:
+            say("The image has no CPU microcode, so members keep what their boards load")
         if not found.grows:
             say("Warning: the root is not the disk's last primary partition, so it cannot grow with a member's disk")
         say("Listing the image's files")
@@ -48,6 +52,7 @@ def describe(image: Path, say: Callable[[str], None]) -> tuple[dict[str, Any], d
             "root_sectors": 0 if found.grows else root.sectors,
             "filesystem": root.kind,
             "lacks": lacks,
+            **({"firmware_files": blobs.fingerprint(map(files.sha256, contained.values()))} if contained else {}),
             "mounts": [
                 {
                     "path": path,

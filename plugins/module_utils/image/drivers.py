@@ -1,11 +1,14 @@
-"""Picks the kernel modules that an initramfs needs."""
+"""Picks the kernel modules that an initramfs needs.
+
+A cipher is asked for by the algorithm's name, since kernels rename its module, split it, or build it in.
+"""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import PurePosixPath
 
 from ..errors import BoltedError
 
-# Server NICs that work without a firmware file.
 NICS = (
     "e1000", "e1000e", "igb", "igc", "ixgbe", "i40e", "ice",  # Intel
     "tg3", "bnxt_en",  # Broadcom
@@ -14,8 +17,17 @@ NICS = (
     "virtio_pci", "virtio_net",
 )  # fmt: skip
 
+# The files that those drivers ask for, each with the Debian package that has it.
+NIC_FIRMWARE = {
+    "ice": ("firmware-intel-misc", "intel/ice/ddp/ice.pkg"),
+    "tg3": ("firmware-misc-nonfree", "tigon/tg3.bin", "tigon/tg3_tso.bin", "tigon/tg3_tso5.bin", "tigon/tg357766.bin"),
+    "qlcnic": ("firmware-netxen", "phanfw.bin"),
+}
+
 # What the early userspace loads by name, besides the root's filesystem.
-ISCSI = ("crc32c_generic", "sd_mod", "iscsi_tcp")
+ISCSI = ("sd_mod", "iscsi_tcp")
+# Up to Linux 6.13, iSCSI, ext4 and XFS ask for this when they start.
+CHECKSUMS = ("crc32c",)
 # And for a port channel or a tagged network, where the kernel has them.
 LINKS = ("bonding", "8021q")
 
@@ -24,10 +36,7 @@ SCRATCH = ("xts", "dm_crypt")
 VOLUME = (*SCRATCH, "authenc", "algif_skcipher", "dm_integrity", "dm_verity", "dm_thin_pool")
 IPSEC = ("gcm", "seqiv", "xfrm_user", "esp4", "xfrm_interface")
 # Their parts, and faster versions, where the kernel has them as modules and the CPU can use them.
-FASTER = (
-    "aesni_intel", "ghash_clmulni_intel", "sha256_ssse3", "ghash_generic", "ctr", "ecb", "hmac", "sha3_generic",
-    "sha512_generic", "jitterentropy_rng", "drbg",
-)  # fmt: skip
+FASTER = ("aesni_intel", "ghash", "sha256", "sha512", "sha3-256", "ctr", "ecb", "hmac", "jitterentropy_rng", "drbg")
 
 # LinuxBoot loads these only when it can launch nothing, and a member loads disks' drivers only for its scratch space.
 UPKEEP = ("efivarfs", "sd_mod")
@@ -40,9 +49,26 @@ def _name(path: str) -> str:
     return PurePosixPath(path).name.partition(".ko")[0].replace("-", "_")
 
 
+def firmware_files(names: Collection[str] = NICS) -> list[str]:
+    return [file for name, (_, *files) in NIC_FIRMWARE.items() if name in names for file in files]
+
+
+def _lines(read: Callable[[str], bytes], index: str) -> list[str]:
+    return read(index).decode(errors="replace").splitlines()
+
+
+def _providers(read: Callable[[str], bytes]) -> dict[str, list[str]]:
+    """Return the paths of the modules that provide each name. An accelerator card's driver does not count."""
+    paths = {_name(path): path for path in (line.partition(":")[0] for line in _lines(read, "modules.dep"))}
+    found = {name: [path] for name, path in paths.items()}
+    for words in map(str.split, _lines(read, "modules.alias")):
+        if len(words) == 3 and words[1].startswith("crypto-") and "drivers/" not in paths.get(words[2], "drivers/"):
+            found.setdefault(words[1].removeprefix("crypto-"), []).append(paths[words[2]])
+    return found
+
+
 def available(read: Callable[[str], bytes]) -> set[str]:
-    lines = (read("modules.dep") + read("modules.builtin")).decode(errors="replace").splitlines()
-    return {_name(line.partition(":")[0]) for line in lines}
+    return {*_providers(read), *map(_name, _lines(read, "modules.builtin"))}
 
 
 def select(
@@ -52,16 +78,12 @@ def select(
 
     `read` takes a path below the kernel's module directory.
     """
-
-    def lines(index: str) -> list[str]:
-        return read(index).decode(errors="replace").splitlines()
-
+    lines, providers = partial(_lines, read), _providers(read)
     needs = {path: others.split() for path, _, others in (line.partition(":") for line in lines("modules.dep"))}
-    paths = {_name(path): path for path in needs}
     builtin = {_name(path): path for path in lines("modules.builtin")}
-    if missing := [name for name in required if name not in paths and name not in builtin]:
+    if missing := [name for name in required if name not in providers and name not in builtin]:
         raise BoltedError(f"kernel {release} lacks the modules {', '.join(missing)}, which a diskless boot needs")
-    roots = [paths[name] for name in (*NICS, *required, *optional) if name in paths]
+    roots = [path for name in (*NICS, *required, *optional) for path in providers.get(name, ())]
     chosen = sorted({*roots, *(path for root in roots for path in needs[root])})
     if any(path not in needs or path.startswith("/") or ".." in path.split("/") for path in chosen):
         raise BoltedError(f"modules.dep of kernel {release} is damaged: run depmod in the image")

@@ -5,26 +5,16 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
-from typing import Protocol
 
 from ..errors import BoltedError
 from . import cpio, drivers, menus
+from .system_tree import Tree
 
 RELEASE = re.compile(r"\w[\w.+~-]{0,63}", re.ASCII)
 PLAIN_PATH = re.compile(r"[\w./+~-]+", re.ASCII)
 MAX_KERNELS = 100
 MAX_MODULE_BYTES = 512 << 20
 BUSES = {"virtio_pci", "mlx4_core"}  # among the NICs' modules, but no interface comes of them alone
-
-
-class Tree(Protocol):
-    """A system's files, by the absolute paths that it sees when booted."""
-
-    def read(self, path: str) -> bytes:
-        """Raises BoltedError for a file that is missing or over the limit."""
-
-    def list(self, path: str) -> list[str]:
-        """Empty for a directory that is missing."""
 
 
 @dataclass(frozen=True)
@@ -117,10 +107,10 @@ def extract(tree: Tree, kernel: Kernel, filesystems: Collection[str]) -> tuple[l
             f"kernel {release} has no driver for a NIC that a member can boot from, such as ixgbe, mlx5_core or "
             "virtio_net: install the distribution's full kernel"
         )
-    # ISCSI brings crc32c, which ext4 and XFS ask for only when they start.
     required, protections = (*drivers.ISCSI, *sorted(filesystems)), (*drivers.VOLUME, *drivers.IPSEC)
-    modules = drivers.select(read, release, required, drivers.LINKS)
-    every = drivers.select(read, release, required, (*drivers.LINKS, *protections, *drivers.FASTER, *drivers.DISKS))
+    usual = (*drivers.CHECKSUMS, *drivers.LINKS)
+    modules = drivers.select(read, release, required, usual)
+    every = drivers.select(read, release, required, (*usual, *protections, *drivers.FASTER, *drivers.DISKS))
     more = {path: data for path, data in every.items() if modules.get(path) != data}
     boot_files = {"kernel": image, "modules": cpio.archive(modules), "more_modules": cpio.archive(more)}
     return sorted(set(protections) - available), boot_files

@@ -13,6 +13,11 @@ SECTOR = 512
 MAX_PARTITIONS = 128
 EXTENDED = ("5", "f", "85")
 NOTHING_FOUND = 2
+GPT, LARGE_SECTOR = b"EFI PART", 4096
+LARGE_SECTORS = (
+    "the image is of a disk with 4,096-byte sectors, and a member's disk has 512-byte ones: "
+    "use the distribution's ordinary image, not its 4Kn one"
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,10 @@ def _probe(image: Path, start: int, sectors: int) -> dict[str, str]:
 
 def read(image: Path) -> list[Partition]:
     image = image.absolute()
+    with image.open("rb") as file:
+        start = file.read(LARGE_SECTOR + len(GPT))
+    if start[LARGE_SECTOR:] == GPT and not start[SECTOR:].startswith(GPT):
+        raise BoltedError(LARGE_SECTORS)
     try:
         said = files.run("sfdisk", "--json", image, env={"LC_ALL": "C"}).decode(errors="replace")
     except BoltedError as error:
@@ -66,4 +75,11 @@ def read(image: Path) -> list[Partition]:
         }
         kind = re.sub(r"^ext[23]$", "ext4", probed.get("TYPE", ""))
         found.append(Partition(number, row["start"], row["size"], kind, tags, table["label"] == "dos" and number > 4))
+    scale = LARGE_SECTOR // SECTOR  # An MBR does not say how large its sectors are.
+    if not any(one.kind for one in found) and any(
+        (one.start + one.sectors) * LARGE_SECTOR <= image.stat().st_size
+        and _probe(image, one.start * scale, one.sectors * scale)
+        for one in found
+    ):
+        raise BoltedError(LARGE_SECTORS)
     return found

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from ..errors import printable
+from . import device_path
 from .eventlog import Event
 from .reader import BadEvidence, Reader
 
@@ -51,6 +52,7 @@ TYPES = {
     EFI + 0xE4: ("EV_EFI_SPDM_DEVICE_AUTHORITY", "UEFI variable"),
 }
 APPLICATION, IMAGES = EFI + 0x3, (EFI + 0x3, EFI + 0x4, EFI + 0x5)
+TABLES, BOOT_VARIABLES = (EFI + 0x9, EFI + 0xB), (EFI + 0x2, EFI + 0xC)
 BLOBS, NAMED_BLOBS = (0x1, 0x7, EFI + 0x8), (0x13, EFI + 0xA)
 SEPARATORS = {bytes(4): "separator", b"\xff" * 4: "separator", b"\1\0\0\0": "separator that reports a firmware error"}
 VARIABLES = {
@@ -62,7 +64,6 @@ VARIABLES = {
     "BootOrder": "the boot order",
 }
 MAX_WORDS = 170
-MAX_PATH = 2048
 
 
 @dataclass(frozen=True)
@@ -132,38 +133,14 @@ def _variable(data: bytes, whole: bool) -> str:
 
 
 def _image(event: Event, kind: str) -> str:
-    reader = Reader(event.data, "an image's event", "little")
-    reader.take(24)  # where it was loaded
-    nodes = _device_path(reader.sized(8)[:MAX_PATH])
-    device = _pci_device(nodes)
-    files = "".join(_text(data) for key, data in nodes if key == (4, 4))
-    if device and not files and (event.type != APPLICATION or (4, 8) in dict(nodes)):
+    nodes = device_path.of_image(event.data)
+    device = device_path.pci_device(nodes)
+    files = "".join(_text(data) for key, data in nodes if key == device_path.FILE)
+    if device and not files and (event.type != APPLICATION or device_path.ROM_RANGE in dict(nodes)):
         return f"option ROM of the device at {device}"
     for key, data in nodes:
-        if key == (4, 6) and len(data) == 16:
+        if key == device_path.FIRMWARE_FILE and len(data) == 16:
             return f"{kind} {uuid.UUID(bytes_le=data)} in the board's flash"
-        if key == (3, 24) and (url := _text(data)):
+        if key == device_path.URL and (url := _text(data)):
             return f'{kind} "{url}"'
     return kind + (f' "{files}"' if files else "") + (f" from the device at {device}" if device else "")
-
-
-def _device_path(path: bytes) -> list[tuple[tuple[int, int], bytes]]:
-    """Each node's type and subtype, and its data."""
-    reader, nodes = Reader(path, "a device path", "little"), []
-    while reader.position < len(path):
-        key, size = (reader.number(1), reader.number(1)), reader.number(2)
-        if key[0] == 0x7F or size < 4:
-            break
-        nodes.append((key, reader.take(size - 4)))
-    return nodes
-
-
-def _pci_device(nodes: list[tuple[tuple[int, int], bytes]]) -> str:
-    """A path has no bus numbers, so only a device on the first root bus gets the address that lspci shows."""
-    roots = [int.from_bytes(data[4:8], "little") for key, data in nodes if key == (2, 1)]
-    hops = [(data[1], data[0]) for key, data in nodes if key == (1, 1) and len(data) == 2]
-    if not (roots and hops):
-        return ""
-    if roots[0] == 0 and len(hops) == 1:
-        return f"PCI 00:{hops[0][0]:02x}.{hops[0][1]:x}"
-    return f"PCI path PciRoot({roots[0]:#x})" + "".join(f"/Pci({slot:#x},{function:#x})" for slot, function in hops)

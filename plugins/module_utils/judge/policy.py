@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from .. import values
 from ..errors import BoltedError
-from .eventlog import extend
+from .eventlog import MAX_EVENTS, extend
 
 BASELINE_PCRS = {
     0: "firmware code",
@@ -19,7 +20,8 @@ BASELINE_PCRS = {
 APPLICATION_PCR, KERNEL_PCR, HANDOFF_PCR, TRANSPORT_PCR = 4, 9, 15, 16
 QUOTED_PCRS = frozenset({*BASELINE_PCRS, APPLICATION_PCR, KERNEL_PCR, HANDOFF_PCR, TRANSPORT_PCR})
 
-Baseline = Mapping[int, str]
+SETTINGS_PCR = 1
+MAX_APPLICATIONS = MAX_VARYING = 32
 
 
 def _digest(value: object, what: str) -> str:
@@ -29,9 +31,39 @@ def _digest(value: object, what: str) -> str:
     return text
 
 
-def parse_baseline(value: object, what: str, pcrs: tuple[int, ...] = tuple(BASELINE_PCRS)) -> dict[int, str]:
-    found = values.fields(value, what, [str(pcr) for pcr in pcrs])
-    return {pcr: _digest(found[str(pcr)], f"PCR {pcr} of {what}") for pcr in pcrs}
+def digests(value: object, what: str) -> tuple[str, ...]:
+    found = sorted({_digest(one, what) for one in values.items(value)})
+    if len(found) > MAX_APPLICATIONS:
+        raise BoltedError(f"{what} is one of more than {MAX_APPLICATIONS}: name fewer")
+    return tuple(found)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What an honest node shows before it starts LinuxBoot."""
+
+    pcrs: Mapping[int, str]
+    applications: tuple[str, ...] = ()  # the digests of the board's own, any of which may run before LinuxBoot
+    varies: tuple[int, ...] = ()  # the events of PCR 1, counted from 1, that have another digest at each boot
+
+    @classmethod
+    def parse(cls, value: object, what: str, pcrs: tuple[int, ...] = tuple(BASELINE_PCRS)) -> "Baseline":
+        optional = ("applications", "varies") if SETTINGS_PCR in pcrs else ("applications",)
+        found = values.fields(value, what, [str(pcr) for pcr in pcrs], optional)
+        varies = values.items(found.get("varies"))[:MAX_VARYING]
+        return cls(
+            {pcr: _digest(found[str(pcr)], f"PCR {pcr} of {what}") for pcr in pcrs},
+            digests(found.get("applications"), f"an application of {what}"),
+            tuple(values.number(one, f"an event that varies in {what}", 1, MAX_EVENTS) for one in varies),
+        )
+
+    def document(self) -> dict[str, Any]:
+        lists = {"applications": list(self.applications), "varies": list(self.varies)}
+        return {str(pcr): one for pcr, one in self.pcrs.items()} | {key: one for key, one in lists.items() if one}
+
+    def differences(self, pcrs: Mapping[int, str]) -> dict[int, str]:
+        """Return this baseline's values of the PCRs in which it differs."""
+        return {pcr: value for pcr, value in self.pcrs.items() if pcrs[pcr] != value}
 
 
 @dataclass(frozen=True)
@@ -73,12 +105,12 @@ class Policy:
     baselines: tuple[Baseline, ...]
     linuxboot: LinuxBoot
     claim: bytes
-    logs: tuple[bytes, ...] = ()  # of the baselines; they explain a refusal, and decide nothing
+    logs: tuple[bytes, ...] = ()  # of the baselines; each counts only for a PCR whose value it replays to
 
     def __post_init__(self) -> None:
         parts = {
             "endorsement key": self.ek,
-            "baseline": self.baselines and all(set(one) == set(BASELINE_PCRS) for one in self.baselines),
+            "baseline": self.baselines and all(set(one.pcrs) == set(BASELINE_PCRS) for one in self.baselines),
             "boot image": all(one.applications for one in self.linuxboot.images()),
             "command line and initrd": all(one.cmdline and one.initrd for one in self.linuxboot.images()),
             "claim": self.claim,

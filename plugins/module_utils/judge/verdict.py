@@ -2,23 +2,26 @@
 
 import hashlib
 import hmac
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import takewhile
 
-from . import eventlog, explain, memory, tpm
-from .components import describe
-from .policy import APPLICATION_PCR, HANDOFF_PCR, KERNEL_PCR, QUOTED_PCRS, TRANSPORT_PCR, LinuxBoot, Policy
+from . import applications, eventlog, explain, memory, settings, tpm
+from .policy import (
+    APPLICATION_PCR,
+    HANDOFF_PCR,
+    KERNEL_PCR,
+    QUOTED_PCRS,
+    SETTINGS_PCR,
+    TRANSPORT_PCR,
+    Baseline,
+    LinuxBoot,
+    Policy,
+)
 from .reader import BadEvidence
 
-# What UEFI puts in PCR 4 besides applications. They are known by digest, since an event's type can be forged.
-BOOT_MANAGER_EVENTS = frozenset(
-    hashlib.sha256(data).digest()
-    for data in (
-        bytes(4),
-        b"\xff" * 4,  # the separator's other form
-        b"Calling EFI Application from Boot Option",
-        b"Returning from EFI Application from Boot Option",
-    )
-)
+BASELINE = "the node's baseline"
+SETTINGS_DIFFER = explain.opening([SETTINGS_PCR], BASELINE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Verdict:
     resets: int = 0
     memory_encryption: str = memory.NONE
     from_flash: bool = False  # it ran the image that is built for a board's flash
+    applications: tuple[str, ...] = ()  # the digests of the board's own that ran first
+    settings_vary: bool = False  # PCR 1 is not the baseline's, and its events differ only as they may
 
 
 def judge(evidence: Evidence, policy: Policy) -> Verdict:
@@ -50,14 +55,16 @@ def judge(evidence: Evidence, policy: Policy) -> Verdict:
         _same_tpm(evidence, policy)
         quote = checked_quote(evidence)
         pcrs = quote.pcrs
-        _baseline(pcrs, evidence.eventlog, policy)
+        matched = _baselines(pcrs, evidence.eventlog, policy)
         events = eventlog.parse(evidence.eventlog)
-        image = _only_linuxboot_ran(pcrs, events, policy)
+        allowed = {digest for baseline in matched for digest in baseline.applications}
+        own, image = _only_linuxboot_ran(applications.started(pcrs[APPLICATION_PCR], events), allowed, policy)
         _real_cmdline_and_initrd(pcrs, eventlog.measured(events).get(KERNEL_PCR, []), image)
         encryption = _claimed_and_not_launched(pcrs, policy)
     except BadEvidence as error:
         return Verdict(False, str(error))
-    return Verdict(True, "", pcrs, quote.resets, encryption, from_flash=image == policy.linuxboot.flash)
+    is_flash, is_inexact = image == policy.linuxboot.flash, all(one.differences(pcrs) for one in matched)
+    return Verdict(True, "", pcrs, quote.resets, encryption, is_flash, own, is_inexact)
 
 
 def _same_tpm(evidence: Evidence, policy: Policy) -> None:
@@ -79,35 +86,46 @@ def checked_quote(evidence: Evidence) -> tpm.Quote:
     return quote
 
 
-def _baseline(pcrs: dict[int, str], log: bytes, policy: Policy) -> None:
-    if wanted := explain.differing(pcrs, policy.baselines):
-        pcr, what = explain.first_difference(pcrs, log, wanted, explain.Logs(policy.logs), "the node's baseline")
-        raise BadEvidence(f"{what}. {explain.ADVICE[pcr]}")
+def _baselines(pcrs: dict[int, str], log: bytes, policy: Policy) -> list[Baseline]:
+    """Return those that the node matches."""
+    if exact := [one for one in policy.baselines if not one.differences(pcrs)]:
+        return exact
+    logs, objections = explain.Logs(policy.logs), []
+    if new := explain.Logs([log]).history(SETTINGS_PCR, pcrs[SETTINGS_PCR]):
+        for one in policy.baselines:
+            old = logs.history(SETTINGS_PCR, one.pcrs[SETTINGS_PCR])
+            if old and one.differences(pcrs).keys() == {SETTINGS_PCR}:
+                objections.append((one, settings.objection(old, new, one.varies)))
+    if near := [one for one, why in objections if not why]:
+        return near
+    if objections:
+        pcr, what = SETTINGS_PCR, f"{SETTINGS_DIFFER}: in PCR {SETTINGS_PCR}, {objections[0][1]}"
+    else:
+        pcr, what = explain.first_difference(pcrs, log, explain.differing(pcrs, policy.baselines), logs, BASELINE)
+    raise BadEvidence(f"{what}. {explain.ADVICE[pcr]}")
 
 
-def _only_linuxboot_ran(pcrs: dict[int, str], events: list[eventlog.Event], policy: Policy) -> LinuxBoot:
-    """Which of the policy's images it was."""
-    if "sha256" not in eventlog.banks(events):
-        raise BadEvidence("the event log has no SHA-256 digests: choose the TCG 2 log format in the BIOS settings")
-    logged = [one for one in events if one.pcr == APPLICATION_PCR and one.extends and "sha256" in one.digests]
-    if eventlog.extend(one.digests["sha256"] for one in logged) != pcrs[APPLICATION_PCR]:
-        raise BadEvidence(f"the event log does not account for PCR {APPLICATION_PCR}")
-    ran = [(number, one) for number, one in enumerate(logged, 1) if one.digests["sha256"] not in BOOT_MANAGER_EVENTS]
-    first = [one.digests["sha256"].hex() for _, one in ran[:1]]
+def _only_linuxboot_ran(
+    started: list[applications.Application], allowed: Collection[str], policy: Policy
+) -> tuple[tuple[str, ...], LinuxBoot]:
+    """Return the board's own applications that ran first, and which of the policy's images followed them."""
+    own = tuple(takewhile(allowed.__contains__, (one.digest for one in started)))
+    ran = started[len(own) :]
+    first = [one.digest for one in ran[:1]]
     image = next((one for one in policy.linuxboot.images() if one.applications[0] in first), policy.linuxboot)
     # The kernel's event may be missing, since the image covers the kernel: under Secure Boot, systemd's stub loads it
     # unmeasured. And a NIC's option ROM may load the image once to look at it, and again to start it.
     others = (
-        f"event {number}, {describe(one)}"
-        for place, (number, one) in enumerate(ran)
-        if one.digests["sha256"].hex() not in (image.applications if place else image.applications[:1])
+        f"{one}, with the digest {one.digest}"
+        for place, one in enumerate(ran)
+        if one.digest not in (image.applications if place else image.applications[:1])
     )
     if what := next(others, "") if ran else "a part of the image is missing":
         raise BadEvidence(
             f"PCR {APPLICATION_PCR} shows a boot application other than the expected LinuxBoot image: {what}. "
             "The provider must make it boot that image before anything else (node_recover puts back boot entries)"
         )
-    return image
+    return own, image
 
 
 def _real_cmdline_and_initrd(pcrs: dict[int, str], logged: list[bytes], image: LinuxBoot) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from .. import check_mode, files
 from ..airlock import gate
@@ -12,7 +13,7 @@ from ..evidence import baseline_logs
 from ..judge import explain
 
 
-def configuration(baseline: Mapping[str, str]) -> str:
+def configuration(baseline: Mapping[str, Any]) -> str:
     """A short name for the PCRs that nodes of one build share, so that an odd one out is easy to see."""
     return files.sha256("".join(baseline[pcr] for pcr in "0237").encode())[:8]
 
@@ -32,7 +33,8 @@ def publish(site: Site, names: list[str], keep_old: bool, preview: bool = False)
         if baselines != node.baselines:
             record, waiting = site.service.enrolment(name), True
             new, *olds = baseline_logs.parsed([node.candidate, *node.baselines])
-            lines = explain.comparison(olds, new, explain.Logs(baseline_logs.decode(record["logs"])))
+            logs = explain.Logs(baseline_logs.decode(record["logs"]))
+            lines = [*explain.comparison(olds, new, logs), *explain.allowances(new, logs, olds)]
             lines += [f"withdraws configuration {configuration(old)}" for old in node.baselines if old not in baselines]
             if not (preview or check_mode.skips(f"publish configuration {configuration(node.candidate)} for {name}")):
                 site.service.enrol(name, record | {"baselines": baselines})

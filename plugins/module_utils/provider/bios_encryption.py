@@ -49,9 +49,13 @@ def changes(bios: Mapping[str, Any], wanted: Wanted) -> dict[str, Any]:
 def switch_on(site: Site, node: str, wanted: Wanted) -> None:
     """For a node that is off, in one of the provider's airlocks."""
     try:
-        if settings := changes(site.service.call("GET", f"nodes/{node}/bmc")["bios"], wanted):
+        bmc = site.service.call("GET", f"nodes/{node}/bmc")
+        if why := bmc["unread"].get("bios"):
+            raise BoltedError(f"its BIOS settings cannot be read, since {printable(why, 600)}")
+        if settings := changes(bmc["bios"], wanted):
             site.say(f"{node}: setting {', '.join(f'{name} to {value}' for name, value in settings.items())}")
-            site.service.call("PUT", f"nodes/{node}/bios", settings)
+            if read_only := site.service.call("PUT", f"nodes/{node}/bios", settings)["read_only"]:
+                raise BoltedError(f"its BMC says that {printable(', '.join(read_only))} cannot be changed")
     except BoltedError as error:
         raise Refusal(Outcome.UNENCRYPTED, str(error)) from None
 

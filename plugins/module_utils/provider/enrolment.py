@@ -1,46 +1,50 @@
-"""Learns what a node is, by booting it."""
+"""Learns what a node is, by booting it: once to check its cables, and again as a tenant would."""
 
 import base64
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .. import check_mode, files
+from .. import check_mode, files, values
 from ..airlock import erasure, gate, hardware
 from ..airlock.airlocks import Airlocks
 from ..airlock.visit import Refusal, Refusals, Stage, Visit
 from ..client import node_names
 from ..client.agent import binary
 from ..client.isolation import Node
-from ..client.site import Site
-from ..errors import BoltedError
+from ..client.site import Say, Site
+from ..errors import BoltedError, printable
 from ..evidence import baseline_logs
 from ..evidence.outcome import Outcome
-from ..judge import Policy, explain, judge
+from ..judge import explain, policy
 from ..judge.memory import NONE
-from ..judge.policy import BASELINE_PCRS
-from ..judge.verdict import checked_quote
-from . import bios_encryption, cables
+from . import bios_encryption, cables, learning
 from .baselines import configuration
 from .endorsement import Roots
-from .inspection import ENROLMENT, RELEASE, at_hand, inspection, rejected
+from .inspection import ENROLMENT, MODES, RELEASE, at_hand, boot_entries, inspection, read_bmc, rejected
+
+
+@dataclass(frozen=True)
+class Choices:
+    roots: Roots | None
+    new_tpm: bool = False
+    encrypt: bios_encryption.Wanted = False
+    applications: tuple[str, ...] = ()  # the digests of programs that the provider says are the boards' own
+    store: bool = True  # Otherwise the nodes are only checked.
 
 
 def enrol(
-    site: Site,
-    names: list[str],
-    new_tpm: bool,
-    roots: Roots | None,
-    warn: Callable[[str], None],
-    encrypt: bios_encryption.Wanted = False,
+    site: Site, names: list[str], choices: Choices, warn: Say, see_log: Callable[[bytes], object] = lambda log: None
 ) -> tuple[list[str], Refusals]:
     """Learn the EK, a candidate baseline and the hardware of the named nodes, or of all that have no EK yet."""
     site.service.require_provider("node_enrol")
     everything = site.service.nodes()
     node_names.check(names, everything, "node_enrol_nodes")
-    if new_tpm and not names:
+    if choices.new_tpm and not names:
         raise BoltedError("node_enrol_new_tpm needs node_enrol_nodes: name the nodes whose TPM was replaced")
+    if choices.applications and not names:
+        raise BoltedError("node_enrol_applications needs node_enrol_nodes: name the nodes whose boards run them")
     if busy := [name for name in names if not at_hand(everything[name], ENROLMENT)]:
         raise BoltedError(f"{', '.join(busy)} cannot be enrolled while a project has it: wait for its release")
     unknown = [
@@ -60,92 +64,142 @@ def enrol(
         name: RELEASE if node.state == "free" or not node.ek else rejected(node.reason or "enrolment was interrupted")
         for name, node in nodes.items()
     }
-    learnt: dict[str, dict[str, Any]] = {}
-
-    def learn(visit: Visit) -> None:
-        node = nodes[visit.node]
-        if node.ek and node.ek != visit.ek and not new_tpm:
-            raise Refusal(Outcome.FAILED, "its TPM is not the enrolled one: if it was replaced, set node_enrol_new_tpm")
-        learnt[visit.node] = _examine(airlocks, visit, node, roots, warn)
-
     with inspection(site, ENROLMENT, nodes, exits) as (airlocks, moves):
-        refusals = airlocks.enter({name: move for name, move in moves.items() if name not in leftovers})
-        if encrypt:
-            refusals |= airlocks.advance(
-                Stage.ISOLATED, lambda visit: bios_encryption.switch_on(site, visit.node, encrypt), Stage.ISOLATED
-            )
-            for name in refusals:
-                airlocks.visits[name].stage = Stage.WANTED
-        listener = cables.Listener(airlocks, everything)
-        time.sleep(1)  # so that what the gateway heard on these VLANs before is older than the listener
-        refusals |= airlocks.power_on()
-        for name, refusal in airlocks.await_agents(watch=listener.strangers).items():
-            refusals[name] = listener.explain(name, refusal) if refusal.outcome is Outcome.SILENT else refusal
-        refusals |= airlocks.advance(Stage.ANSWERING, learn)
-        refusals |= listener.unheard(list(learnt))
-        refusals = cables.check_bmcs(airlocks) | refusals
-        done = [name for name in nodes if name in learnt and name not in refusals]
-        for name in done:
-            record = learnt[name]
-            site.service.enrol(name, record)
-            site.say(
-                f"{name}: EK {files.sha256(base64.b64decode(record['ek']))[:16]}, "
-                f"configuration {configuration(record['candidate'])}, {hardware.describe(record['hardware'])}"
-            )
-            if encrypt and record["hardware"]["memory_encryption"] == NONE:
-                refusals[name] = bios_encryption.still_off()
+        run = Enrolment(airlocks, everything, choices, warn, see_log)
+        run.boot_with_all_links({name: move for name, move in moves.items() if name not in leftovers})
+        run.boot_as_for_a_tenant(list(run.boots))
+        run.boot_as_for_a_tenant(run.unsettled())
+        done = run.conclude()
     for name, node in site.service.nodes().items():
         if name in done and node.stray_links:
             warn(
                 f"{name} is not rented, since nothing isolates its links {', '.join(node.stray_links)}: unplug them "
                 "and enrol it again, or name them in its nics or its accept_links"
             )
-    return done, refusals
+    return done, run.refusals
 
 
-def _examine(
-    airlocks: Airlocks, visit: Visit, node: Node, roots: Roots | None, warn: Callable[[str], None]
-) -> dict[str, Any]:
-    site, agent, evidence = airlocks.site, airlocks.agent(visit), gate.collect(airlocks, visit)
-    baseline = {pcr: value for pcr, value in checked_quote(evidence).pcrs.items() if pcr in BASELINE_PCRS}
-    # The baseline is taken on trust, once. All else is judged as it will be for tenants.
-    verdict = judge(evidence, Policy(evidence.ek, (baseline,), gate.Firmware.of(site).linuxboot, airlocks.claim(visit)))
-    if not verdict.passed:
-        raise Refusal(Outcome.FAILED, verdict.reason)
+@dataclass
+class Enrolment:
+    airlocks: Airlocks
+    nodes: Mapping[str, Node]
+    choices: Choices
+    warn: Say
+    see_log: Callable[[bytes], object]  # is given each boot's event log
+    refusals: Refusals = field(default_factory=dict)
+    boots: dict[str, list[learning.Boot]] = field(default_factory=dict)
+    hardware: dict[str, dict[str, Any]] = field(default_factory=dict)
+    entries: dict[str, Mapping[str, object]] = field(default_factory=dict)
 
-    survey = agent.ask("/bolted/v1/hardware", timeout=hardware.SURVEY_SECONDS)
-    certificate = binary(survey, "ek_certificate") if survey.get("ek_certificate") else b""
-    vendor = roots.check(certificate, evidence.ek) if roots else None
-    found = hardware.parse(survey.get("hardware"))
-    found |= {
-        "ek_certified_by": vendor,
-        "memory_encryption": verdict.memory_encryption,
-        "from_flash": verdict.from_flash,
-    }
-    if missing := set(node.macs) - {nic["mac"] for nic in found["nics"]}:
-        raise Refusal(Outcome.CABLING, f"it has no NIC {min(missing)} that the firmware can drive")
-    if hidden := erasure.unseen(replace(node, hardware={}), found):
-        warn(f"{visit.node} could not return to the pool after a tenant, since {hidden}")
-    logs = [explain.excerpt(evidence.eventlog), *baseline_logs.fetch(site, visit.node)]
-    logs = baseline_logs.needed(logs, [baseline, *baseline_logs.parsed(node.baselines)])
-    if untold := sorted(baseline.keys() - explain.Logs(logs).account_for(baseline)):
-        warn(f"{visit.node} has no usable event log for PCR {untold[0]}, so a refusal there will name no component")
-    return {
-        "ek": visit.ek,
-        "baselines": node.baselines,
-        "candidate": {str(pcr): value for pcr, value in baseline.items()},
-        "logs": baseline_logs.encode(logs),
-        "hardware": found,
-        "settings": {"boot_entries": boot_entries(airlocks, visit), "bios": read_bmc(site, visit.node)["bios"]},
-    }
+    def _refuse(self, refusals: Refusals) -> None:
+        self.refusals = refusals | self.refusals
+        for name in refusals:
+            self.airlocks.visits[name].stage = Stage.WANTED
+            self.boots.pop(name, None)
+
+    def boot_with_all_links(self, moves: Mapping[str, str]) -> None:
+        airlocks, encrypt = self.airlocks, self.choices.encrypt
+        self._refuse(airlocks.enter(moves, all_links=True))
+        if encrypt:
+            self._refuse(
+                airlocks.advance(
+                    Stage.ISOLATED,
+                    lambda one: bios_encryption.switch_on(airlocks.site, one.node, encrypt),
+                    Stage.ISOLATED,
+                )
+            )
+        listener = cables.Listener(airlocks, self.nodes)
+        time.sleep(1)  # so that what the gateway heard on these VLANs before is older than the listener
+        self._refuse(airlocks.power_on())
+        self._refuse({
+            name: listener.explain(name, refusal) if refusal.outcome is Outcome.SILENT else refusal
+            for name, refusal in airlocks.await_agents(watch=listener.strangers).items()
+        })  # fmt: skip
+        self._refuse(airlocks.advance(Stage.ANSWERING, self._survey))
+        unheard = listener.unheard(list(self.boots))
+        self._refuse(cables.check_bmcs(airlocks) | unheard)
+
+    def boot_as_for_a_tenant(self, names: list[str]) -> None:
+        """A tenant's airlock has only the first link, and some boards measure which links are up."""
+        if names:
+            self.airlocks.visits.update({name: Visit(name, MODES[ENROLMENT]) for name in names})
+            self._refuse(self.airlocks.boot(dict.fromkeys(names, "isolate")))
+            self._refuse(self.airlocks.advance(Stage.ANSWERING, self._examine))
+
+    def unsettled(self) -> list[str]:
+        """Return the nodes whose two boots differ. A third tells a change that was made once from one at each boot."""
+        found = {name: lines for name, boots in self.boots.items() if (lines := learning.differences(*boots))}
+        for name, lines in found.items():
+            self.airlocks.site.say(f"{name}: its second boot differs from its first, so it boots once more")
+            for line in lines:
+                self.airlocks.site.say(f"  {line}")
+        return list(found)
+
+    def _examine(self, visit: Visit) -> None:
+        airlocks, node, boots = self.airlocks, self.nodes[visit.node], self.boots.setdefault(visit.node, [])
+        evidence, entries = gate.collect(airlocks, visit), boot_entries(airlocks, visit)
+        self.see_log(evidence.eventlog)
+        if boots and boots[0].evidence.ek != evidence.ek:
+            raise Refusal(Outcome.FAILED, "its endorsement key is another at each boot")
+        # What a published baseline names, the provider has vouched for before.
+        named = {
+            *self.choices.applications,
+            *(one for old in baseline_logs.parsed(node.baselines) for one in old.applications),
+        }
+        has_sysprep = any(name.startswith("SysPrep") and name != "SysPrepOrder" for name in entries)
+        linuxboot = gate.Firmware.of(airlocks.site).linuxboot
+        boots.append(learning.examine(evidence, linuxboot, airlocks.claim(visit), named, has_sysprep))
+        self.entries[visit.node] = entries
+
+    def _survey(self, visit: Visit) -> None:
+        node, roots = self.nodes[visit.node], self.choices.roots
+        if node.ek and node.ek != visit.ek and not self.choices.new_tpm:
+            raise Refusal(Outcome.FAILED, "its TPM is not the enrolled one: if it was replaced, set node_enrol_new_tpm")
+        self._examine(visit)
+        (boot,), agent = self.boots[visit.node], self.airlocks.agent(visit)
+        survey = agent.ask("/bolted/v1/hardware", timeout=hardware.SURVEY_SECONDS)
+        certificate, chain = (binary(survey, key) if survey.get(key) else b"" for key in ("ek_certificate", "ek_chain"))
+        vendor = roots.check(certificate, boot.evidence.ek, chain) if roots else None
+        found: dict[str, Any] = hardware.parse(survey.get("hardware")) | {"ek_certified_by": vendor}
+        if missing := set(node.macs) - {nic["mac"] for nic in found["nics"]}:
+            raise Refusal(Outcome.CABLING, f"it has no NIC {min(missing)} that the firmware can drive")
+        if hidden := erasure.unseen(replace(node, hardware={}), found):
+            self.warn(f"{visit.node} could not return to the pool after a tenant, since {hidden}")
+        self.hardware[visit.node] = found
+
+    def conclude(self) -> list[str]:
+        """Record each node that has come through, and return their names."""
+        self._refuse(self.airlocks.advance(Stage.JUDGED, self._record))
+        done = [name for name in self.nodes if name in self.boots]
+        for name in done:
+            if self.choices.encrypt and self.boots[name][-1].verdict.memory_encryption == NONE:
+                self.refusals[name] = bios_encryption.still_off()
+        return done
+
+    def _record(self, visit: Visit) -> None:
+        site, name, boots = self.airlocks.site, visit.node, self.boots[visit.node]
+        node, verdict, bmc = self.nodes[name], boots[-1].verdict, read_bmc(site, name)
+        baseline, log = learning.conclude(boots, self.choices.applications)
+        logs = baseline_logs.needed(
+            [log, *baseline_logs.fetch(site, name)], [baseline, *baseline_logs.parsed(node.baselines)]
+        )
+        if untold := sorted(baseline.pcrs.keys() - explain.Logs(logs).account_for(baseline.pcrs)):
+            self.warn(f"{name} has no usable event log for PCR {untold[0]}, so a refusal there will name no component")
+        if why := bmc["unread"].get("bios"):
+            self.warn(f"node_recover cannot put back the BIOS settings of {name}, since {printable(why, 600)}")
+        found = self.hardware[name] | {"memory_encryption": verdict.memory_encryption, "from_flash": verdict.from_flash}
+        if self.choices.store:
+            site.service.enrol(name, {
+                "ek": visit.ek, "baselines": node.baselines, "candidate": baseline.document(),
+                "logs": baseline_logs.encode(logs), "hardware": found,
+                "settings": {"boot_entries": self.entries[name], "bios": bmc["bios"]},
+            })  # fmt: skip
+        ek, short = files.sha256(base64.b64decode(visit.ek))[:16], configuration(baseline.document())
+        site.say(f"{name}: EK {ek}, configuration {short}, {hardware.describe(found)}")
+        for line in explain.allowances(baseline, explain.Logs(logs)):
+            site.say(f"{name}: {line}")
 
 
-def boot_entries(airlocks: Airlocks, visit: Visit) -> object:
-    return airlocks.agent(visit).ask("/bolted/v1/boot-entries", timeout=60).get("boot_entries")
-
-
-def read_bmc(site: Site, node: str) -> dict[str, Any]:
-    try:
-        return dict(site.service.call("GET", f"nodes/{node}/bmc"))
-    except BoltedError as error:
-        raise Refusal(Outcome.TROUBLE, str(error)) from None
+def applications(given: object) -> tuple[str, ...]:
+    """Read node_enrol_applications."""
+    return policy.digests(values.words(given), "a digest in node_enrol_applications")

@@ -6,10 +6,12 @@ from typing import Any
 
 from .. import keys
 from ..airlock.airlocks import Airlocks
-from ..airlock.visit import Refusals, Visit
+from ..airlock.visit import Refusal, Refusals, Visit
 from ..client.isolation import Node
 from ..client.site import Site
 from ..errors import BoltedError, printable
+from ..evidence.outcome import Outcome
+from ..judge.reader import BadEvidence
 
 # Labels that no enclave can have.
 ENROLMENT, RECOVERY = "_enrolment", "_recovery"
@@ -41,6 +43,20 @@ def inspection(
             errors = airlocks.leave({name: exits[name] for name in ours if name in nodes}).errors
     if errors:
         raise BoltedError("\n".join(f"{name} is still held: {error}" for name, error in errors.items()))
+
+
+def boot_entries(airlocks: Airlocks, visit: Visit) -> dict[str, object]:
+    entries = airlocks.agent(visit).ask("/bolted/v1/boot-entries", timeout=60).get("boot_entries")
+    if not isinstance(entries, dict):
+        raise BadEvidence("its agent sent no boot entries")
+    return entries
+
+
+def read_bmc(site: Site, node: str) -> dict[str, Any]:
+    try:
+        return dict(site.service.call("GET", f"nodes/{node}/bmc"))
+    except BoltedError as error:
+        raise Refusal(Outcome.TROUBLE, str(error)) from None
 
 
 def rejected(reason: object) -> dict[str, str]:

@@ -15,11 +15,11 @@ from ..client import node_names
 from ..client.agent import KEYLIME, text
 from ..client.isolation import Node
 from ..client.site import Site
-from ..errors import BoltedError, printable
+from ..errors import BoltedError
 from ..evidence.outcome import Outcome
 from ..text import Waiting
-from .enrolment import boot_entries, read_bmc
-from .inspection import ENTRY, RECOVERY, RELEASE, at_hand, inspection, rejected
+from . import bios_settings
+from .inspection import ENTRY, RECOVERY, RELEASE, at_hand, boot_entries, inspection, rejected
 
 ROUND_SECONDS = 60
 
@@ -131,20 +131,7 @@ def _mend(airlocks: Airlocks, moves: dict[str, str], settings: Mapping[str, Mapp
     site, again = airlocks.site, []
 
     def put_back_bios(visit: Visit) -> None:
-        bmc, enrolled = read_bmc(site, visit.node), settings.get(visit.node, {}).get("bios", {})
-        if accounts := bmc["unknown_accounts"]:
-            raise Refusal(
-                Outcome.UNSAFE,
-                f"its BMC has unknown accounts, {printable(', '.join(accounts))}: "
-                "remove them, or list them in bmc.known_accounts",
-            )
-        changed = {key: old for key, old in enrolled.items() if old is not None and bmc["bios"].get(key, old) != old}
-        if changed:
-            site.say(f"{visit.node}: putting back the BIOS settings {printable(', '.join(changed))}")
-            try:
-                site.service.call("PUT", f"nodes/{visit.node}/bios", changed)
-            except BoltedError as error:
-                raise Refusal(Outcome.TROUBLE, str(error)) from None
+        bios_settings.put_back(site, visit.node, settings.get(visit.node, {}).get("bios", {}))
 
     def put_back_boot_entries(visit: Visit) -> None:
         enrolled = settings.get(visit.node, {}).get("boot_entries")

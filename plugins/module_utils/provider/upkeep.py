@@ -1,10 +1,13 @@
 """Audits, backups, maintenance, and taking nodes back."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from .. import check_mode, files, pages, values
+from ..build import currency
 from ..client import node_names
+from ..client.gateway import GatewayDown
 from ..client.site import Site
 from ..errors import BoltedError, counted, printable
 
@@ -28,6 +31,11 @@ def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
         if not one["fault"]:
             site.say(printable(f"Warning: {one['subject']}: {one['message']}", 1000))
     lines = [printable(f"{one['subject']}: {one['message']}", 1000) for one in left if one["fault"]]
+    with suppress(GatewayDown):  # An audit needs no gateway.
+        for line in currency.warning(
+            site.warden.describe()["firmware"], "the provider's gateway", currency.PROVIDERS_FIX
+        ):
+            site.say(f"Warning: {line}")
     if not left:
         site.say("The switches and BMCs match the database")
     elif not repair and (count := sum(one["repairable"] for one in left)):

@@ -20,7 +20,7 @@ DEFAULT_MAX_REJECTIONS = 3
 MAX_MISTAKES = 20
 MANY = 100000
 
-NODE_KEYS = ("nics", "channel", "by_name_only", "reserved_for", "labels", "keep_disks", "accept_links")
+NODE_KEYS = ("nics", "boot", "channel", "by_name_only", "reserved_for", "labels", "keep_disks", "accept_links")
 PROJECT_KEYS = (
     "people",
     "max_rejections",
@@ -199,6 +199,7 @@ def _node(value: object, place: str, cabling: Cabling, projects: Collection[str]
         cabling.once(f"MAC {mac}", where)
         nics.append({"mac": mac, "port": cabling.port(entry, where)})
     bmc = _bmc(node["bmc"], f"{place}.bmc")
+    bmc["boot"] = values.choice(node.get("boot", "pxe"), f"{place}.boot", ("pxe", "http"))
     cabling.once(f"BMC {bmc['address']}:{bmc['port']} {bmc['system'] or ''}".strip(), place)
     reserved = values.names(node.get("reserved_for"), f"a project in {place}.reserved_for", form=values.PROJECT)
     return {

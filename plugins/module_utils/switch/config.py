@@ -78,6 +78,7 @@ def parse(config: str, dialect: Dialect, default_mtu: int | None = None) -> Obse
             port = observed.ports[name] = Port(dialect.default_mode, mtu=default_mtu or dialect.default_mtu)
             for line in lines:
                 _read_line(port, line, dialect, groups)
+            port.printed = "\n ".join([heading, *(line for line in lines if not line.startswith("description"))])
             port.lacks = [line for line in dialect.guards if line not in lines]
             if "no switchport" in lines or not names.is_switched(name):
                 port.mode = "routed"

@@ -21,6 +21,7 @@ class Report:
     busy: list[int] = field(default_factory=list)
     carried: dict[str, list[int]] = field(default_factory=dict)
     refusals: list[str] = field(default_factory=list)
+    printed: dict[str, str] = field(default_factory=dict)
     sent: int = 0
 
 
@@ -45,7 +46,9 @@ def apply(driver: Driver, wanted: Wanted) -> Report:
 
 
 def inspect(driver: Driver, wanted: Wanted) -> Report:
-    report = compare(driver, driver.read(wanted), wanted, driver.negotiated_trunks())
+    observed = driver.read(wanted)
+    report = compare(driver, observed, wanted, driver.negotiated_trunks())
+    report.printed = {name: observed.ports[name].printed for name in wanted.ports if name in observed.ports}
     if not driver.is_saved():
         report.differences.append("its running configuration is not saved")
     return report

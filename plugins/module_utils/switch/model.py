@@ -96,6 +96,7 @@ class Port:
     # The commands that it needs before a tenant may use it, and the lines that it must lose.
     lacks: list[str] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
+    printed: str = field(default="", compare=False)  # what the switch said of it
 
     @property
     def carried(self) -> Vlans:

@@ -36,6 +36,7 @@ def parse(listing: str, bridge: str) -> dict[str, Port]:
         port = Port(mode, access=tag[0] if tag else 0, native=0, allowed=frozenset(trunks or EVERY_VLAN) - {NO_VLAN})
         if mode == "native-untagged":
             port = replace(port, mode="trunk", native=port.access, allowed=port.allowed | set(tag))
+        port.printed = json.dumps(dict(zip(TABLES["port"].split(",")[1:-1], [name, *cells], strict=False)))
         links = [devices[member] for member in members]
         port.mtu = min(mtu[0] if mtu else STANDARD_MTU for _, mtu, _ in links)
         faults = {link: "".join(error) for link, _, error in links}

@@ -22,7 +22,13 @@ argument_specs:
       image_build_packages:
         type: list
         elements: str
-        description: More Debian packages to install.
+        description: More Debian packages to install, each as NAME, NAME=VERSION or NAME/backports.
+        default: []
+      image_build_components:
+        type: list
+        elements: str
+        description: >-
+          The parts of Debian's archive to use besides main. Microcode and NICs' firmware are in non-free-firmware.
         default: []
       image_build_script:
         type: path

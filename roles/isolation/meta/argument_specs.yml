@@ -16,9 +16,13 @@ argument_specs:
         required: true
   preflight:
     short_description: List each server's TPM, boot mode and firmware
-    description: Asks each server's BMC for its TPM, boot mode and firmware, and changes nothing on the servers.
+    description: Asks each server's BMC for the settings that Bolted needs, and changes only the servers that are named.
     options:
       isolation_site:
         type: dict
         description: The facts about the site that the role site has gathered.
+        required: true
+      isolation_fix:
+        type: raw
+        description: The nodes whose BMCs are to put their settings right.
         required: true

@@ -19,6 +19,24 @@
         chdir: "{{ __isolation_root }}"
       register: __isolation_survey
       changed_when: false
+
+    - name: Work out what the BMCs are to change
+      bolted.metal.site_survey:
+        survey: "{{ __isolation_survey.stdout }}"
+        signed: "{{ __isolation_is_signed }}"
+        plan: true
+        fix: "{{ isolation_fix }}"
+      check_mode: "{{ ansible_check_mode }}"
+      register: __isolation_plan
+
+    - name: Have the BMCs change it
+      ansible.builtin.command:
+        argv: ["{{ __isolation_root }}/venv/bin/python", -m, isolation.survey, site.json, --change, "{{ __isolation_database }}"]
+        chdir: "{{ __isolation_root }}"
+        stdin: "{{ __isolation_plan.changes }}"
+      register: __isolation_changed
+      changed_when: true
+      when: __isolation_plan.changes != '{}'
   always:
     - name: Remove the copy
       ansible.builtin.file:
@@ -27,4 +45,6 @@
 
 - name: List each server, and what to change
   bolted.metal.site_survey:
-    survey: "{{ __isolation_survey.stdout | from_json }}"
+    survey: "{{ __isolation_survey.stdout }}"
+    after: "{{ __isolation_changed.stdout | default('') }}"
+    signed: "{{ __isolation_is_signed }}"

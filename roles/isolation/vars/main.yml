@@ -17,6 +17,10 @@ __isolation_command: >-
   /opt/bolted/venv/bin/python -m isolation --config /etc/bolted-isolation --database {{ __isolation_database }}
 # It is on the controller, and says that this site has had a database.
 __isolation_marker: "{{ isolation_site.folder }}/isolation/deployed"
+__isolation_usual_firmware: "{{ lookup('ansible.builtin.env', 'BOLTED_HOME') | default('~/.config/bolted', true) }}/firmware"
+__isolation_is_signed: >-
+  {{ isolation_site.gateways | map('extract', hostvars) | map(attribute='gateway_firmware', default=__isolation_usual_firmware)
+     | map('expanduser') | product(['linuxboot.signed.efi']) | map('path_join') | select('file') | length > 0 }}
 
 # All of the collection that the service runs.
 __isolation_switch_files:

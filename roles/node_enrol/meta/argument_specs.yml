@@ -20,6 +20,12 @@ argument_specs:
         type: bool
         description: Accept a new endorsement key, after a board was replaced.
         default: false
+      node_enrol_applications:
+        type: raw
+        description: >-
+          The SHA-256 digests of programs that the named nodes run before LinuxBoot, and that you know to be their
+          boards' own. Enrolment prints the digest of one that it will not learn unasked.
+        default: []
       node_enrol_ek_roots:
         type: str
         description: >-

@@ -6,3 +6,4 @@
     memory_encryption: "{{ node_enrol_memory_encryption }}"
     chosen_site: "{{ node_enrol_site }}"
     ek_roots: "{{ node_enrol_ek_roots }}"
+    applications: "{{ node_enrol_applications }}"

@@ -68,7 +68,9 @@ argument_specs:
         default: 3600
       site_boot_timeout:
         type: int
-        description: The seconds that a tenant's run waits for a node's firmware, and then again for the member's SSH.
+        description: >-
+          The seconds that a run waits for a node's firmware, and then again for the member's SSH. It waits 400 more for
+          each TiB of the node's memory.
         default: 900
       site_kernel_arguments:
         type: str

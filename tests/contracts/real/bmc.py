@@ -3,7 +3,7 @@
 import threading
 from contextlib import contextmanager
 
-from emulator import bmcs, redfish
+from emulator import bmcs, redfish, redfish_documents
 from emulator.paths import IPMI_SIM
 from isolation.config import Bmc
 from isolation.survey import connect
@@ -85,7 +85,7 @@ class RedfishBmc:
         pin = redfish.make_certificate(self._certificate).partition("=")[2].replace(":", "")
         self.config = Bmc(**LOGIN, protocol="redfish", port=443, certificate=pin)
         redfish.factory_settings(folder / "memory", "bolted")
-        self._bmc = redfish.Bmc(redfish.own_documents(), power, folder / "memory")
+        self._bmc = redfish.Bmc(redfish_documents.own(), power, folder / "memory")
 
     def start(self):
         self._web = redfish.serve(self._bmc, ("127.0.0.1", 443), "bolted:secret", self._certificate)
@@ -101,11 +101,7 @@ class Rig:
         self.server = Server(folder)
         self._bmc = {"ipmi": IpmiBmc, "redfish": RedfishBmc}[protocol](folder, self.server)
         self._bmc.start()
-
-    @property
-    def controller(self):
-        """A new one for each use, as the service makes them: a Redfish controller keeps what it has read."""
-        return connect(self._bmc.config)
+        self.controller = connect(self._bmc.config)
 
     def close(self):
         self._bmc.stop()

@@ -3,7 +3,7 @@
 import base64
 import hmac
 import json
-from functools import cache
+from functools import cache, partial
 from urllib.parse import parse_qsl
 
 from cryptography.exceptions import InvalidSignature, InvalidTag
@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from support.node import event_log, handoff, sha256
+from support.node import handoff, sha256
 
 HANDOFF_PCR, TRANSPORT_PCR = 15, 16
 OAEP = padding.OAEP(padding.MGF1(hashes.SHA1()), hashes.SHA1(), None)
@@ -49,8 +49,13 @@ def answer_quote(tpm, transport_key, query):
     return answer if query.get("partial") == "1" else answer | {"pubkey": transport_key}
 
 
+def stopped(why):
+    """What firmware that has stopped serves in the agent's place."""
+    return partial(serve, {"GET /bolted/v1/status": lambda *_: {"state": "failed", "error": why}})
+
+
 class Agent:
-    """`machine` has `fetch(path)` for the gateway's files, `hears(what)`, `survey`, `erase` and `launch(member)`."""
+    """`machine` has `fetch` for the gateway's files, `hears`, `event_log`, `survey`, `erase` and `launch`."""
 
     def __init__(self, machine, tpm, claim):
         self._machine, self._tpm = machine, tpm
@@ -79,6 +84,7 @@ class Agent:
             self._routes["POST /bolted/v1/launch"] = self._launch
         else:
             self._routes["GET /bolted/v1/hardware"] = lambda *_: {"hardware": machine.survey()}
+            self._routes["GET /bolted/v1/boot-entries"] = lambda *_: {"boot_entries": {}}
             self._routes["POST /bolted/v1/erase"] = self._erase
             self._routes["GET /bolted/v1/erase"] = lambda *_: {"disks": self._erasures or {}}
 
@@ -97,7 +103,7 @@ class Agent:
         return {"secret": encode(self._tpm.activate(base64.b64decode(json.loads(body)["blob"])))}
 
     def _event_log(self, *_):
-        return {"eventlog": encode(event_log({pcr: one for pcr, one in self._tpm.measured.items() if pcr < 10}))}
+        return {"eventlog": encode(self._machine.event_log)}
 
     def _open_half(self, body):
         request = json.loads(body)

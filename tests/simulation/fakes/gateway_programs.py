@@ -11,8 +11,9 @@ ISCSI_RULE = re.compile(r" exports .* ip saddr ([\d.]+) .*tcp dport (\d+) accept
 class Programs:
     """Open vSwitch's ports, their addresses, the firewall's rules, and strongSwan's connections."""
 
-    def __init__(self, disks, has_link, edge):
-        self._disks, self._has_link, self._edge = disks, has_link, edge
+    def __init__(self, disks, has_link, talkers, edge):
+        """`talkers` gives the VLAN and MAC of each server that is sending to the gateway."""
+        self._disks, self._has_link, self._talkers, self._edge = disks, has_link, talkers, edge
         self.vlans = {}  # by port
         self.reboot()
 
@@ -26,6 +27,9 @@ class Programs:
         program, *arguments = command
         if program == "systemctl" and arguments[-1].startswith("bolted-disk@"):
             return 0, self._disks.systemctl(arguments), ""
+        if (program, *arguments[:1]) == ("ovs-appctl", "fdb/show"):
+            rows = [f"    1  {vlan:4}  {mac}    0" for vlan, mac in self._talkers()]
+            return 0, "\n".join([" port  VLAN  MAC                Age", *rows]), ""
         handlers = {"ovs-vsctl": self._vsctl, "ip": self._ip, "nft": self._nft, "systemctl": lambda *_: ""}
         return 0, handlers[program](arguments, stdin) or "", ""
 

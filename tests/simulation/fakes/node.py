@@ -1,9 +1,10 @@
 """A server: its power, its memory, and its boot through firmware into an agent and then a member's system."""
 
-from support.node import LINUXBOOT, honest_boot, sha256
+from support import logs
+from support.node import LINUXBOOT, honest_boot
 
 from ..scheduler import Process
-from .agent import Agent
+from .agent import Agent, stopped
 from .system import System
 from .tpm import Tpm
 
@@ -14,6 +15,13 @@ FIRMWARE = {
     "cmdline": LINUXBOOT.cmdline,
     "initrd": LINUXBOOT.initrd,
 }
+NO_BANK = "the TPM has no SHA-256 bank"
+ACTION, LOCALITY = 0x80000007, b"StartupLocality\0"
+
+
+def plain_board():
+    """Return the events of a boot into LinuxBoot."""
+    return [logs.Logged(pcr, ACTION, one, b"") for pcr, digests in honest_boot().items() if pcr < 10 for one in digests]
 
 
 class Server:
@@ -25,13 +33,15 @@ class Server:
         self.tpm = Tpm()
         self.tampered = False  # its flash holds other firmware, from its next boot
         self.booted_tampered = False
+        self.board = plain_board
+        self.stops_at = ""  # why its firmware stops before it has an agent, if it does
         self.memory = None  # the claim under which it was last given keys, until firmware scrubs it
-        self.disks, self.devices = [], []
+        self.disks, self.devices, self.size = [], [], 1 << 30
         self.process = Process(name, alive=False)
         self._forget_boot()
 
     def _forget_boot(self):
-        self.agent = self.system = self.lease = self.project = None
+        self.agent = self.system = self.lease = self.project = self._stopped = None
         self.heard = []  # what the agent of this boot was sent
 
     @property
@@ -65,14 +75,19 @@ class Server:
             self.scheduler.sleep(10)
 
     def _start_agent(self, port, claim):
-        for pcr, digests in honest_boot().items():
-            if pcr < 10:
-                self.tpm.measured[pcr] = digests
-        if self.booted_tampered:
-            self.tpm.extend(0, sha256(b"an implant"))
-        else:
-            self.memory = None
         self.lease, self.project = port.lease(self.mac), port.project
+        if self.stops_at:
+            self._stopped = stopped(self.stops_at)
+            return
+        events = self.board() + [logs.logged(0, ACTION, b"an implant")] * self.booted_tampered
+        self.event_log = logs.write(events)
+        for event in events:
+            if event.kind != logs.NO_ACTION:
+                self.tpm.extend(event.pcr, event.digest)
+            elif event.data.startswith(LOCALITY):
+                self.tpm.locality = event.data[-1]
+        if not self.booted_tampered:
+            self.memory = None
         self.agent = Agent(self, self.tpm, claim)
         if self.agent.attests:
             port.register(self.agent.claim["agent_id"], self.tpm)
@@ -85,13 +100,13 @@ class Server:
     def addresses(self):
         if self.system:
             return [self.system.address]
-        return [self.lease, self.agent.address] if self.agent else []
+        return [self.lease, self.agent.address] if self.agent else [self.lease] * bool(self._stopped)
 
     def listener(self, port):
         """Return what answers HTTP on a port, if anything does."""
         if self.system:
             return self.system.listener(port)
-        return self.agent.request if self.agent and port == AGENT_PORT else None
+        return (self.agent.request if self.agent else self._stopped) if port == AGENT_PORT else None
 
     # What follows is the machine under the agent.
 
@@ -107,7 +122,8 @@ class Server:
 
     def survey(self):
         disks = [disk.survey() for disk in self.disks]
-        return {"cpu": "Simulated", "cpus": 1, "memory": 1 << 30, "disks": disks, "nics": [], "pci": self.devices}
+        nics = [{"mac": self.mac, "speed": 10000, "link": True}]
+        return {"cpu": "Simulated", "cpus": 1, "memory": self.size, "disks": disks, "nics": nics, "pci": self.devices}
 
     def erase(self, name, limit, report):
         (disk,) = (one for one in self.disks if one.name == name)

@@ -27,7 +27,7 @@ class Tpm:
         template = struct.pack(">HHIHHHHHHH", 0x23, 0xB, 0x000300B2, 0, 0x6, 128, 0x43, 0x10, 0x3, 0x10)
         self.ek = sized(template + sized(self._x) + sized(point.y.to_bytes(32)))
         self.ak = node.Node(key=self._attestation).ak()
-        self.measured, self.resets = {}, 0
+        self.measured, self.resets, self.locality = {}, 0, 0
 
     def reset(self):
         self.measured = {}
@@ -39,7 +39,9 @@ class Tpm:
     def quote(self, nonce, mask):
         """In Keylime's encoding. The transport key's PCR is always quoted."""
         chosen = {pcr: self.measured.get(pcr, []) for pcr in range(24) if mask >> pcr & 1 or pcr == TRANSPORT_PCR}
-        return node.Node(measured=chosen, key=self._attestation, resets=self.resets).quote(nonce)
+        return node.Node(measured=chosen, key=self._attestation, resets=self.resets, locality=self.locality).quote(
+            nonce
+        )
 
     def activate(self, blob):
         """TPM2_ActivateCredential, on a credential in the format of tpm2-tools."""

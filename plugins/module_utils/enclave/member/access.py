@@ -3,8 +3,7 @@
 import os
 import shlex
 import subprocess
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,19 +11,11 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from ... import check_mode, files, keys
-from ...airlock.visit import Refusal
-from ...client.agent import MEMBER_PORT, Agent, NoAnswer
 from ...client.gateway import ALIAS, GatewayDown, gateway_entry, host_entry
 from ...client.site import Site
 from ...errors import printable
-from ...evidence.outcome import Outcome
-from ...judge.reader import BadEvidence
-from ...text import Waiting
 from ..state.enclave import Enclave
 from ..state.member import Member
-
-# Between looks for a boot that has failed. Each takes the time of a member that is busy booting.
-LOOK_SECONDS = 5
 
 SSH_FAILED = 255
 KEPT_BYTES = 4096
@@ -95,22 +86,3 @@ def run(site: Site, enclave: Enclave, member: Member, command: str, stdin: bytes
 def _end(file: IO[bytes]) -> bytes:
     file.seek(max(0, file.seek(0, os.SEEK_END) - KEPT_BYTES))
     return file.read()
-
-
-def await_ssh(site: Site, enclave: Enclave, member: Member, check: Callable[[], None]) -> bool:
-    """A member may have no console, so its early userspace is asked whether it has stopped, and why."""
-    deadline, helper = time.monotonic() + site.config.boot_timeout, Agent(site.gateway, member.address, MEMBER_PORT)
-    waiting, look = Waiting(site.say, "SSH"), time.monotonic() + LOOK_SECONDS
-    while time.monotonic() < deadline:
-        waiting.for_all([member.name])
-        with suppress(OSError), site.gateway.connect(f"{member.address}:22", 5) as connection:
-            if connection.recv(4) == b"SSH-" and run(site, enclave, member, "true"):
-                return True
-        if time.monotonic() > look:
-            with suppress(NoAnswer, BadEvidence):
-                if error := helper.ask("/bolted/v1/status", timeout=5).get("error"):
-                    raise Refusal(Outcome.TROUBLE, f"{member.name} stopped while {printable(error, 600)}")
-            check()
-            look = time.monotonic() + LOOK_SECONDS
-        time.sleep(0.3)
-    return False

@@ -4,10 +4,12 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
+from ...build import currency
 from ...client.isolation import Node
 from ...client.site import Site
 from ...errors import BoltedError
 from ...text import gibibytes, moment
+from ..state.enclave import Enclave
 
 WEEK = 7 * 86400
 NEARLY_FULL = 0.8
@@ -38,3 +40,18 @@ def storage(site: Site, share: float = NEARLY_FULL) -> list[str]:
                 "delete disks, or ask the provider"
             ]
     return []
+
+
+def firmware(site: Site, enclave: Enclave) -> list[str]:
+    """Members keep the early userspace that they booted with, and that has their strongSwan and iSCSI."""
+    try:
+        manifest = site.warden.describe()["firmware"]
+    except BoltedError:  # which shows as stale members
+        return []
+    fix = "run firmware_build and gateway_deploy" if site.config.own_gateway else "ask the provider to upgrade"
+    warnings, current = currency.warning(manifest, "the gateway", fix), manifest["files"]["early.cpio.gz"]["sha256"]
+    behind = [one.name for one in enclave.placed() if one.admitted and one.observed.early_userspace != current]
+    if behind and not enclave.spec.launch:
+        named = ", ".join(behind[:8]) + (f" and {len(behind) - 8} more" if len(behind) > 8 else "")
+        warnings.append(f"the gateway has replaced the early userspace that runs on {named}: enclave_reboot updates it")
+    return warnings

@@ -12,7 +12,7 @@ OURS = (
     "ima_template=ima-ng ima_hash=sha256"
 )
 NO_CLOUD_INIT = "cloud-init=disabled"
-CONSOLE = "console=tty0 console=ttyS0,115200"
+SCREEN, SERIAL = "console=tty0", "console=ttyS0,115200"
 # No console, no serial port that a program could open, and no SysRq key.
 SILENT = "console=null 8250.nr_uarts=0 sysctl.kernel.sysrq=0"
 # These would start something else than the early userspace, open a shell, or choose what IMA and cloud-init read.
@@ -45,5 +45,7 @@ def parse(value: object, what: str, sealed: bool) -> str:
 
 
 def build(sealed: bool, user_data: bool, *more: str) -> str:
-    parts = [SILENT if sealed else CONSOLE, "quiet", OURS, "" if user_data else NO_CLOUD_INIT, *more]
+    # The kernel uses only the first serial port that it is given.
+    serial = "" if any(word.startswith("console=ttyS") for one in more for word in one.split()) else SERIAL
+    parts = [*([SILENT] if sealed else [SCREEN, serial]), "quiet", OURS, "" if user_data else NO_CLOUD_INIT, *more]
     return " ".join(filter(None, parts))

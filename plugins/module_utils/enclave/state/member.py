@@ -41,6 +41,7 @@ class Observed:
     secrets_held: list[str] = field(default_factory=list)  # the name of each secret that it may have seen
     secrets_digest: str = ""  # of the SSH keys and secrets that it holds
     mounts_digest: str = ""  # of the shares that it has mounted
+    early_userspace: str = ""  # the digest of the one that it last booted with
     found_disks_clean: bool = False  # no earlier boot of the project's can have written to its node's local disks
 
 
@@ -177,6 +178,9 @@ class Member:
         """Note secrets before they are sent, so that a revocation names all that the member may have seen."""
         self.observed.secrets_held = sorted({*self.observed.secrets_held, *names})
 
+    def note_early_userspace(self, digest: str) -> None:
+        self.observed.early_userspace = digest
+
     def note_local_disks(self, clean: bool) -> None:
         self.observed.found_disks_clean = clean
 
@@ -214,6 +218,9 @@ class Member:
         boot = not_none(self.boot)
         self.kernels[boot["kernel"]["sha256"]] = {key: boot[key] for key in kernel}
         self.boot = boot | kernel
+
+    def use_firmware(self, archive: dict[str, Any] | None, fingerprint: str) -> None:
+        self.boot = not_none(self.boot) | {"firmware": archive, "firmware_files": fingerprint}
 
     def begin_restore(self, snapshot: str, new_key: bool = False) -> None:
         self.restoring = snapshot

@@ -84,6 +84,7 @@ MEMBER = {
     "handouts": "observed.secrets_digest",
     "mounts": "observed.mounts_digest",
     "clean_node": "observed.found_disks_clean",
+    "early": "observed.early_userspace",
     "exported": "exported",
     "admitted": "observed.admitted",
     "reason": "observed.reason",

@@ -16,6 +16,7 @@ from ...errors import printable
 from ...evidence.outcome import Outcome
 from ...judge.reader import BadEvidence
 from ..member import access, disks, evidence_bundles, mounts
+from ..member.first_answer import FirstAnswers
 from ..request import custom_kernel, encrypted_memory, networks, placement
 from ..state.member import Member
 from ..watch import revocations
@@ -115,6 +116,7 @@ def deliver(session: Session) -> None:
         visit.member, visit.files = member.name, [file["sha256"] for file in boot_files[visit.node]]
         identity, private_keys[visit.node] = certificates.new_admission()
         member.give_keys(visit.node, visit.mac, identity)
+        member.note_early_userspace("" if own_files else early["sha256"])
         member.note_local_disks(clean=not nodes[visit.node].data_of)
         member.note_secrets_sent(enclave.secrets)
         member.note_secrets_digest(member_secrets.digest(enclave))
@@ -205,7 +207,7 @@ def join(session: Session) -> None:
 def launch(session: Session) -> None:
     enclave, site, airlocks = session.enclave, session.site, session.airlocks
 
-    joined = airlocks.at(Stage.JOINED)
+    joined, answers = airlocks.at(Stage.JOINED), FirstAnswers(site, enclave)
     orders = {
         visit.node: messages.signed(
             enclave.signing_key, "launch", visit, payload=visit.payload, nonce=secrets.token_hex(16)
@@ -229,8 +231,7 @@ def launch(session: Session) -> None:
         if enclave.spec.launch:
             site.say(f"{visit.member}: launched your kernel")
             return
-        if not access.await_ssh(site, enclave, member, lambda: start_watch.check_not_cut_off(session, member)):
-            raise NoAnswer(f"no SSH with its host key {site.config.boot_timeout} s after the launch")
+        answers.wait(visit, member, lambda: start_watch.check_not_cut_off(session, member))
         visit.mark("ssh")
         site.say(f"{visit.member}: SSH answers with the host key from the payload")
         mounts.update(site, enclave, member)

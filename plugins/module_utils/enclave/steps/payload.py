@@ -17,7 +17,6 @@ from ...airlock.visit import Visit
 from ...client.agent import encode
 from ...client.warden.answers import Credentials
 from ...errors import not_none
-from ...image import drivers
 from ...judge.reader import BadEvidence
 from ..member import disks, mounts
 from ..request import cmdline, encrypted_memory
@@ -40,9 +39,10 @@ class Parts:
 
 
 def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[dict[str, Any]]:
-    """Return the kernel, and then the initrds."""
+    """Return the kernel, and then the initrds. Microcode counts only in the first of those."""
     boot = not_none(member.boot)
-    return [boot["kernel"], early, boot["modules"], *([boot["more_modules"]] if disks.modules(enclave.spec) else [])]
+    more = boot["more_modules"] if disks.modules(enclave.spec) else None
+    return list(filter(None, [boot["kernel"], boot.get("firmware"), early, boot["modules"], more]))
 
 
 def _tunnel(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any] | None:
@@ -69,7 +69,7 @@ def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
     """Return what the early userspace needs to boot an image."""
     spec, protections = enclave.spec, disks.modules(enclave.spec)
     return {
-        "modules": [*drivers.FASTER, *protections] if protections else [],
+        "modules": protections,
         "tunnel": _tunnel(enclave, member, parts),
         "scratch": spec.scratch,
         "watch": {"scope": spec.watch_scope, "files": list(spec.watch_files)} if spec.watch else None,

@@ -1,4 +1,4 @@
-"""Records the kernel that a running member would boot, so that an upgrade counts from its next admission."""
+"""Records the kernel and microcode that a running member would boot, so that an upgrade counts at its next boot."""
 
 import base64
 import json
@@ -8,12 +8,12 @@ import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO
+from typing import IO, Any
 
 from ... import files
 from ...client.site import Site
 from ...errors import BoltedError, not_none, printable
-from ...image import kernels
+from ...image import blobs, kernels
 from ...image.tree import MAX_FILE
 from ..member import access, disks
 from ..state.enclave import Enclave
@@ -55,6 +55,10 @@ class RemoteTree:
     def digest(self, path: str) -> str:
         return self._file("sha256sum", path)[:64].decode(errors="replace")
 
+    def digests(self, paths: list[str]) -> list[str]:
+        said = self._ask(f"sha256sum {shlex.join(paths)}") if paths else b""
+        return [line.removeprefix("\\")[:64] for line in (said or b"").decode(errors="replace").splitlines()]
+
     def read(self, path: str) -> bytes:
         data = self._file(f"head -c {MAX_FILE + 1}", path)
         if ".ko" in path.rpartition("/")[2]:
@@ -82,6 +86,21 @@ def _tree(site: Site, enclave: Enclave, member: Member) -> Iterator[RemoteTree]:
             shell.kill()
 
 
+def _check_allowed(enclave: Enclave, digests: dict[str, str]) -> None:
+    """These run before IMA starts, so an intruder could otherwise outlast a reboot unseen."""
+    if enclave.watch and enclave.watch["enforce"]:
+        allowed = set(json.loads((enclave.folder / allowlist.FILE).read_bytes())["digests"])
+        for path, digest in digests.items():
+            if digest not in allowed:
+                raise BoltedError(f"{path} is not on the allowlist: add its package to enclave_allow")
+
+
+def _store(site: Site, member: Member, found: dict[str, bytes]) -> dict[str, Any]:
+    for data in found.values():
+        site.warden.file_store(data, holder=member.disk)
+    return {key: files.describe(data) for key, data in found.items()}
+
+
 def update(site: Site, enclave: Enclave, member: Member, tree: RemoteTree) -> None:
     boot, kernel = not_none(member.boot), kernels.choose(tree)
     if not kernel or tree.digest(kernel.path) == boot["kernel"]["sha256"]:
@@ -89,28 +108,34 @@ def update(site: Site, enclave: Enclave, member: Member, tree: RemoteTree) -> No
     lacks, found = kernels.extract(tree, kernel, {one["filesystem"] for one in (boot, *boot["mounts"])})
     if lacking := sorted(set(lacks) & set(disks.modules(enclave.spec))):
         raise BoltedError(f"{kernel.release} lacks the modules {', '.join(lacking)}")
-    # These run before IMA starts, so an intruder could otherwise outlast a reboot unseen.
-    if enclave.watch and enclave.watch["enforce"]:
-        allowed = set(json.loads((enclave.folder / allowlist.FILE).read_bytes())["digests"])
-        for path, digest in ({kernel.path: files.sha256(found["kernel"])} | tree.code).items():
-            if digest not in allowed:
-                raise BoltedError(f"{path} is not on the allowlist: add its package to enclave_allow")
-    for data in found.values():
-        site.warden.file_store(data, holder=member.disk)
-    described = {key: files.describe(data) for key, data in found.items()}
-    member.use_kernel(described | {"release": kernel.release, "lacks": lacks})
+    _check_allowed(enclave, {kernel.path: files.sha256(found["kernel"])} | tree.code)
+    member.use_kernel(_store(site, member, found) | {"release": kernel.release, "lacks": lacks})
     site.say(f"{member.name}: boots kernel {kernel.release} from now on")
+
+
+def update_firmware(site: Site, enclave: Enclave, member: Member, tree: RemoteTree) -> None:
+    found = blobs.Blobs.find(tree)
+    if blobs.fingerprint(tree.digests(found.paths())) == not_none(member.boot).get("firmware_files", ""):
+        return
+    contained = found.read(tree.read)
+    digests = {path: files.sha256(data) for path, data in contained.items()}
+    _check_allowed(enclave, digests)
+    stored = _store(site, member, {"firmware": found.archive(contained)} if contained else {})
+    member.use_firmware(stored.get("firmware"), blobs.fingerprint(digests.values()))
+    site.say(f"{member.name}: boots with the microcode and NIC firmware that it has now")
 
 
 def record(site: Site, enclave: Enclave, member: Member) -> bool:
     """Say whether the member answered. One whose new kernel cannot be used keeps the last that could."""
     if not member.boot or enclave.spec.ephemeral:
         return True
-    try:
-        with _tree(site, enclave, member) as tree:
-            update(site, enclave, member, tree)
-    except Silent:
-        return False
-    except BoltedError as error:
-        site.say(f"Warning: {member.name} keeps kernel {member.boot['release']}, since {printable(error, 500)}")
+    kept = ((update, f"kernel {member.boot['release']}"), (update_firmware, "its microcode and NIC firmware"))
+    with _tree(site, enclave, member) as tree:
+        for step, what in kept:
+            try:
+                step(site, enclave, member, tree)
+            except Silent:
+                return False
+            except BoltedError as error:
+                site.say(f"Warning: {member.name} keeps {what}, since {printable(error, 500)}")
     return True

@@ -39,7 +39,7 @@ class Session:
         self.airlocks.loans, lenders = enclave.loans, [one.config for one in site.lenders.values()]
         self.consent = Consent(site.config, lenders) if enclave.spec.profile == "sealed" else None
         self.unserved: dict[str, str] = {}  # the disks that the gateway was last told to open, and has not
-        site.service.running = enclave.running_nodes
+        site.service.running, site.service.label = enclave.running_nodes, enclave.name
 
     def store_and_declare(self) -> Declared:
         """Store the enclave, and then have the gateway match it. This moves no node."""

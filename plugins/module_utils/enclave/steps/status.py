@@ -57,7 +57,7 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
         f"{node} has yet to be scrubbed and handed back: run enclave_create or enclave_release"
         for node in enclave.stranded
     ]
-    warnings += [*seen.warnings, *shares.warnings(site, enclave)]
+    warnings += [*seen.warnings, *shares.warnings(site, enclave), *notices.firmware(site, enclave)]
     for name, service in site.service.up().items():
         warnings += notices.of_nodes(
             {key: one for key, one in ours.items() if lender(key) == name}, service.caller().lease
