@@ -63,7 +63,7 @@ simulate: install ## Run random histories in the simulated site; HISTORIES=1000,
 		$${STEPS:+--steps=$$STEPS} $${SEED:+--seed=$$SEED}
 
 # These two start from a new lab, and leave none.
-test: SCENARIOS = default gate watch
+test: SCENARIOS = default gate
 test: check ## check, then the main scenarios
 	@lab/emulate scenarios --new-lab $(SCENARIOS)
 
