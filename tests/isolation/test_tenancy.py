@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from isolation import store
 from isolation.config import Site
+from isolation.console import Console
 
 
 def configure(rack, project="red", **settings):
@@ -109,7 +110,8 @@ def test_node_hours(rack, clock):
     }
 
 
-def test_a_console_is_its_projects_outlasts_a_restart_and_starts_empty(rack):
+def test_a_console_is_its_projects_outlasts_a_restart_and_starts_empty(rack, monkeypatch):
+    monkeypatch.setattr(Console, "_follow", lambda self, tried: tried.set())
     rack.description["nodes"]["n1"]["bmc"]["console_port"] = 623
     rack.start()
     rack.move("red", "take", "n1")

@@ -43,16 +43,18 @@ def test_the_loss_of_one_ceph_host_interrupts_no_member(enclave):
 
 def test_a_deleted_files_space_goes_back_to_ceph_with_no_error(enclave):
     def stored():
-        return in_pool("physics", "result = pool.get_stats()['num_objects']")
+        return in_pool("physics", "result = pool.get_stats()['num_bytes']")
 
     user = enclave("physics", "user", "node1", profile="open", disk_size="2G")
     user.run("create").succeeded()
     member = user.member()
-    member.check_output("dd if=/dev/zero of=/root/large bs=1M count=96 conv=fsync && echo kept > /root/small && sync")
+    member.check_output(
+        "dd if=/dev/urandom of=/root/large bs=1M count=96 conv=fsync && echo kept > /root/small && sync"
+    )
     time.sleep(10)  # Ceph's counts lag.
     before = stored()
     member.check_output("rm /root/large && sync")
-    eventually(lambda: stored() <= before - 16, 90)
+    eventually(lambda: stored() <= before - (64 << 20), 90)
     member.check_output("fstrim / && echo 3 > /proc/sys/vm/drop_caches && grep kept /root/small")
     assert member.run("dmesg | grep -E 'error, dev|EXT4-fs error'").stdout == ""
 
