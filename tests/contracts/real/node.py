@@ -1,5 +1,6 @@
 """A light node, which is the real agent on swtpm and then sshd, with the real Keylime and the real `ssh`."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -75,12 +76,20 @@ class Rig:
         """lab/lightnode/ima.go lists what its kernel can be told."""
         self._file("/run/ima").write_bytes(os.fsencode(f"{line}\n"))
 
+    def _measurements(self):
+        lines = []
+        while True:
+            answer = self.ask(MEMBER_ADDRESS, WATCH_PORT, "GET", f"/bolted/v1/measurements?first={len(lines)}", None)
+            page = json.loads(answer[1])["results"]
+            lines += page["list"].splitlines()
+            if not page["more"]:
+                return lines
+
     def run_intruder(self):
         self._file("/tmp").mkdir(exist_ok=True)
         self._file("/tmp/intruder").write_text("an intruder")
         self._order("ran /tmp/intruder")
-        measurements = MEMBER_ADDRESS, WATCH_PORT, "GET", "/bolted/v1/measurements", None
-        wait_until(lambda: b"/tmp/intruder" in self.ask(*measurements)[1])
+        wait_until(lambda: any("/tmp/intruder" in line for line in self._measurements()))
         time.sleep(0.2)  # The PCR is extended after the list.
 
     def run_allowed(self, path, times=1):
