@@ -51,10 +51,11 @@ class Redfish:
                 if not later or place == later:
                     raise
                 self._override(place := later, wanted)
-            if self._boot(place).get(MODE) not in ("UEFI", None):
+            boot = self._boot(place)
+            if boot.get(MODE) not in ("UEFI", None):
                 with suppress(Rejection):
                     self._http.patch(place, {"Boot": {MODE: "UEFI"}})
-            boot = self._boot(place)
+                boot = self._boot(place)
             if (
                 boot.get(TARGET) != wanted[TARGET]
                 or boot.get(ENABLED) == "Disabled"

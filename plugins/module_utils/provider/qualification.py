@@ -120,7 +120,7 @@ class Qualification:
             work[step]()
 
     def _ports(self) -> list[str]:
-        return [self._redactor().text(one) for one in self.site.service.call("GET", f"nodes/{self.name}/switch")]
+        return list(map(self._redactor().text, self.site.service.call("GET", f"nodes/{self.name}/switch")))
 
     def _preflight(self) -> None:
         found = self.site.service.call("GET", f"nodes/{self.name}/bmc?whole=true")
