@@ -188,14 +188,15 @@ def factory_settings(memory: Path, account: str, bios: Json = BIOS) -> None:
 
 def main(name: str) -> None:
     folder = inside(node_folder(name))
-    login = json.loads((folder / "node.json").read_text())["bmc"]
+    node = json.loads((folder / "node.json").read_text())
+    login, macs = node["bmc"], [nic["mac"] for nic in node["nics"]]
 
     def power(on: bool | None) -> bool:
         if on is not None:
             run(folder / "chassis", "set", "power", int(on))
         return "power:1" in run(folder / "chassis", "get", "power")
 
-    bmc = Bmc(redfish_documents.own(), power, folder / "redfish.json")
+    bmc = Bmc(redfish_documents.own(macs), power, folder / "redfish.json")
     serve(bmc, (login["address"], 443), "{username}:{password}".format(**login), inside(CERTIFICATE)).serve_forever()
 
 

@@ -1,5 +1,6 @@
 """The documents of the lab's own Redfish BMC, by the standard's schemas. Tests serve real BMCs' in their place."""
 
+from collections.abc import Sequence
 from typing import Any
 
 ROOT, SYSTEM = "/redfish/v1", "/redfish/v1/Systems/1"
@@ -15,7 +16,8 @@ def link(path: str) -> Json:
     return {"@odata.id": path}
 
 
-def own() -> list[Json]:
+def own(macs: Sequence[str] = ()) -> list[Json]:
+    nics = {f"{SYSTEM}/EthernetInterfaces/{number}": mac.upper() for number, mac in enumerate(macs, 1)}
     reset = {"target": f"{SYSTEM}/Actions/ComputerSystem.Reset", "@Redfish.ActionInfo": f"{SYSTEM}/ResetActionInfo"}
     return [
         {
@@ -26,7 +28,7 @@ def own() -> list[Json]:
         {
             **link(SYSTEM), "Id": "1", "Name": "System", "Manufacturer": "Lab", "Model": "Emulated",
             "BiosVersion": "1.0", "Bios": link(f"{SYSTEM}/Bios"), "SecureBoot": link(f"{SYSTEM}/SecureBoot"),
-            "Actions": {"#ComputerSystem.Reset": reset},
+            "EthernetInterfaces": link(f"{SYSTEM}/EthernetInterfaces"), "Actions": {"#ComputerSystem.Reset": reset},
             "TrustedModules": [{"InterfaceType": "TPM2_0", "Status": {"State": "Enabled"}}],
             "Boot": {
                 "BootSourceOverrideEnabled": "Disabled", "BootSourceOverrideTarget": "None",
@@ -40,4 +42,9 @@ def own() -> list[Json]:
         },
         {**link(f"{SYSTEM}/Bios/Settings"), "Id": "Settings", "Name": "Pending", "Attributes": {}},
         {**link(f"{SYSTEM}/SecureBoot"), "Id": "SecureBoot", "Name": "Secure Boot", "SecureBootEnable": False},
+        {**link(f"{SYSTEM}/EthernetInterfaces"), "Name": "NICs", "Members": [link(path) for path in nics]},
+        *(
+            {**link(path), "Id": path.rpartition("/")[2], "Name": "NIC", "MACAddress": mac, "PermanentMACAddress": mac}
+            for path, mac in nics.items()
+        ),
     ]  # fmt: skip

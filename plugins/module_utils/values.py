@@ -28,6 +28,11 @@ def suggest(word: str, known: Collection[str]) -> str:
     return f"did you mean {close[0]}?" if close else f"choose from: {', '.join(sorted(known)[:20]) or '(none)'}"
 
 
+def natural(name: str) -> list[str]:
+    """Return a key by which node2 sorts before node10."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
 class Form(NamedTuple):
     """What a kind of name may look like. Each is safe as a file's name, and cannot be taken for an option."""
 

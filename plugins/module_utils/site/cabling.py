@@ -63,8 +63,8 @@ class Cabling:
             links, makes = values.words(entry["peer_link"]), {self.drivers[leaf] for leaf in leaves}
             if len(leaves) != 2 or len(set(leaves)) != 2 or len(links) not in (1, 2):
                 raise BoltedError(f"{place} needs two switches, and one peer_link or one for each")
-            if len(makes) != 1 or not MAKES[makes.pop()].pairing:
-                able = " or ".join(name for name, make in MAKES.items() if make.pairing)
+            if len(makes) != 1 or not MAKES[makes.pop()].pair_line:
+                able = " or ".join(name for name, make in MAKES.items() if make.pair_line)
                 raise BoltedError(f"{place} needs two switches with the same switch_driver, which must be {able}")
             for leaf, peer, link in zip(leaves, reversed(leaves), (links[0], links[-1]), strict=True):
                 self.once(f"leaf {leaf}", place)

@@ -29,8 +29,8 @@ def _has_tag(record: Record, tag: str) -> bool:
     return any(one["slug"] == tag for one in record.get("tags") or ())
 
 
-def _natural(record: Record) -> list[str]:
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", record["name"])]
+def _by_name(record: Record) -> list[str]:
+    return values.natural(record["name"])
 
 
 def _address(device: Record, key: str) -> str:
@@ -50,7 +50,7 @@ class Cabling:
     def __post_init__(self) -> None:
         self._switches = {one["id"]: one["name"] for one in self.switches}
         self._by_id, self._of = {one["id"]: one for one in self.interfaces}, defaultdict(list)
-        for interface in sorted(self.interfaces, key=_natural):
+        for interface in sorted(self.interfaces, key=_by_name):
             self._of[interface["device"]["id"]].append(interface)
         names = [str(one["name"] or "").lower() for one in (*self.servers, *self.switches)]
         if twice := sorted(name for name in set(names) if not name or names.count(name) > 1):
@@ -96,7 +96,7 @@ class Cabling:
 
     def variables(self) -> dict[str, Any]:
         nodes, leaving = {}, []
-        for device in sorted(self.servers, key=_natural):
+        for device in sorted(self.servers, key=_by_name):
             if (status := device["status"]["value"]) == LEAVING:
                 leaving.append(device["name"].lower())
             elif status not in NOT_RACKED:
@@ -110,7 +110,7 @@ class Cabling:
 
     def _links(self) -> tuple[list[dict[str, str]], list[dict[str, list[str]]]]:
         uplinks, pairs = dict[tuple[str, str], dict[str, str]](), {}
-        for switch in sorted(self.switches, key=_natural):
+        for switch in sorted(self.switches, key=_by_name):
             for interface in (one for one in self._of[switch["id"]] if not one["mgmt_only"]):
                 port, far = self._lag(interface), self._far(interface)
                 near = {"switch": switch["name"], "port": port["name"]}

@@ -1,12 +1,11 @@
 """How one make's command line differs from the others that are like that of IOS."""
 
-from collections.abc import Callable, Mapping
+from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from .make import Make
-from .model import Observed, Port, Wanted
-
-Show = Callable[[str], str]
+from .model import Observed, Port, Transport, Wanted
 
 
 def network_cli(network_os: str, enable: bool) -> dict[str, Any]:
@@ -34,17 +33,16 @@ class Dialect(Make):
     mtu_line: ClassVar[str] = "mtu"
     raise_mtu: ClassVar[str] = "mtu {}"
     join: ClassVar[str] = "channel-group {} mode active"
-    pair_line: ClassVar[str] = ""  # which, with a number, joins a port channel to its twin on the other leaf
     passes_down: ClassVar[bool] = True  # whether a port channel's settings become those of its links
     links_keep_guards: ClassVar[bool] = True
     profile_heading: ClassVar[str]  # these two are patterns with a profile's name as their group
     profile_line: ClassVar[str]
 
-    def blank(self, show: Show, wanted: Wanted) -> Port:
+    @abstractmethod
+    def blank(self, show: Transport, wanted: Wanted) -> Port:
         """Return a port whose configuration says nothing."""
-        raise NotImplementedError
 
-    def ask_more(self, show: Show, observed: Observed, wanted: Wanted, stanzas: Mapping[str, list[str]]) -> None:
+    def ask_more(self, show: Transport, observed: Observed, wanted: Wanted, stanzas: Mapping[str, list[str]]) -> None:
         """Add what only this make has, or what its configuration does not show."""
 
     def span(self, runs: list[tuple[str, int, int]]) -> str:

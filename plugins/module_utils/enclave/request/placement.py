@@ -1,10 +1,10 @@
 """Which free nodes an enclave may take."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from ... import values
 from ...airlock import hardware
 from ...airlock.tenant_trust import Consent
 from ...client.federation import HOME, Federation, lender
@@ -13,10 +13,6 @@ from ...errors import counted
 from . import encrypted_memory
 from .groups import Group
 from .spec import Spec
-
-
-def _natural(name: str) -> list[str]:
-    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ class Pool:
 
         allowed = group.placement or sorted(
             (name for name, node in nodes.items() if not node.by_name_only and lender(name) in (HOME, *spec.borrow)),
-            key=lambda name: (lender(name), _natural(name)),
+            key=lambda name: (lender(name), values.natural(name)),
         )
         return {
             name: obstacle(name, nodes[name]) for name in sorted(allowed, key=self.last.__contains__) if name in nodes

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 
 from ..cli import CliMake
-from ..dialect import Show, network_cli
-from ..model import Observed, Port, Wanted
+from ..dialect import network_cli
+from ..model import Observed, Port, Transport, Wanted
 
 
 class Eos(CliMake):
     name = "eos"
     channel_prefix = "Port-Channel"
     kinds = ("Ethernet", channel_prefix)
-    pairing, pair_line = "MLAG", "mlag"
+    pair_line = "mlag"
     collections = ("arista.eos", "ansible.netcommon", "ansible.utils")
     variables = network_cli("arista.eos.eos", enable=True)
     sections = "^(interface|vlan|mlag|monitor)"
@@ -22,10 +22,10 @@ class Eos(CliMake):
     passes_down = False
     profile_heading, profile_line = r"interface profile (\S+)", r"profile (\S+)"
 
-    def blank(self, show: Show, wanted: Wanted) -> Port:
+    def blank(self, show: Transport, wanted: Wanted) -> Port:
         return Port("access", mtu=9214)
 
-    def ask_more(self, show: Show, observed: Observed, wanted: Wanted, stanzas: Mapping[str, list[str]]) -> None:
+    def ask_more(self, show: Transport, observed: Observed, wanted: Wanted, stanzas: Mapping[str, list[str]]) -> None:
         settings = dict(line.partition(" ")[::2] for line in stanzas.get("mlag configuration", []))
         if "shutdown" not in settings:
             observed.domain, observed.peer_link = settings.get("domain-id", ""), settings.get("peer-link", "")

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ..cli import CliMake
-from ..dialect import Show, network_cli
-from ..model import STANDARD_MTU, Observed, Port, Rejected, Vlans, Wanted, expand
+from ..dialect import network_cli
+from ..model import STANDARD_MTU, Observed, Port, Rejected, Transport, Vlans, Wanted, expand
 
 
 class Ios(CliMake):
@@ -28,14 +28,14 @@ class Ios(CliMake):
     fallback = ("no port-channel standalone-disable",)
     profile_heading, profile_line = r"template (\S+)", r"source template (\S+)"
 
-    def blank(self, show: Show, wanted: Wanted) -> Port:
+    def blank(self, show: Transport, wanted: Wanted) -> Port:
         sizes = []
         if wanted.mtu > STANDARD_MTU:
             with suppress(Rejected):  # not every model has one
                 sizes = re.findall(r"(?:Jumbo|Global Ethernet) MTU (?:size )?is (\d+)", show("show system mtu"))
         return Port("dynamic", mtu=max(map(int, sizes), default=STANDARD_MTU))
 
-    def ask_more(self, show: Show, observed: Observed, wanted: Wanted, stanzas: Mapping[str, list[str]]) -> None:
+    def ask_more(self, show: Transport, observed: Observed, wanted: Wanted, stanzas: Mapping[str, list[str]]) -> None:
         others = [port for name, port in observed.ports.items() if name not in wanted.ports and not port.shut]
         if any(port.mode == "dynamic" for port in others):
             observed.negotiated = self.operational_trunks(show("show interfaces switchport"))
