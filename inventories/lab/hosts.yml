@@ -47,3 +47,21 @@ lab_workstations:
 lab_filers:
   hosts:
     filer1: {ansible_host: 172.30.15.2}
+
+# New Debian hosts with BMCs, which a scenario adds to the site to run gateways as machines.
+lab_gateway_hosts:
+  hosts:
+    gwhost1:
+      ansible_host: 172.30.17.2
+      gateway_host_trunk: trunk0
+      gateway_host_ports: {switch: switch1, port: swp46}
+      gateway_host_fence: {agent: fence_ipmilan, ip: 172.30.5.41, username: lab, password: lab-bmc-password, lanplus: true, cipher: 3}
+    gwhost2:
+      ansible_host: 172.30.17.3
+      gateway_host_trunk: trunk0
+      gateway_host_ports: {switch: switch2, port: swp46}
+      gateway_host_fence: {agent: fence_ipmilan, ip: 172.30.5.42, username: lab, password: lab-bmc-password, lanplus: true, cipher: 3}
+  vars:
+    switch_datapath: netdev
+    gateway_host_accelerator: emulated
+    gateway_host_apparmor: false  # The lab's containers cannot load a profile.

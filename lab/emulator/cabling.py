@@ -20,12 +20,11 @@ def _uplink(name: str, address: str) -> None:
     router = address.rpartition(".")[0] + ".1"
     leg = "to" + address.split(".")[2]
     _namespace(name)
-    _ip(
-        None,
-        f"link add {leg} type veth peer name eth0 netns {name}",
-        f"address add {router}/24 dev {leg}",
-        f"link set {leg} up",
-    )
+    if name in plan.gateway_hosts():
+        leg, joined = name, f"link set {name} master gwhosts"
+    else:
+        joined = f"address add {router}/24 dev {leg}"
+    _ip(None, f"link add {leg} type veth peer name eth0 netns {name}", joined, f"link set {leg} up")
     _ip(name, f"address add {address}/24 dev eth0", "link set eth0 up", f"route add default via {router}")
 
 
@@ -55,6 +54,8 @@ def _router_filter() -> str:
                 ip saddr {group("isolation")} ip daddr {group("switches")} tcp dport {{ 22, {SSH_PORT} }} accept
                 ip saddr {group("isolation")} ip daddr {bmcs} udp dport 623 accept
                 ip saddr {group("isolation")} ip daddr {bmcs} tcp dport 443 accept
+                ip saddr {group("isolation")} ip daddr {group("gateway_hosts")} tcp dport 22 accept
+                iifname "gwhosts" accept  # Only its host confines a machine.
                 ip saddr {group("ceph")} ip daddr {group("ceph")} accept
                 ip saddr {group("gateways")} ip daddr {group("ceph")} tcp dport {{ 3300, 6800-7568 }} accept
                 ip saddr {group("filers")} ip daddr {group("ceph")} tcp dport {{ 3300, 6800-7568 }} accept
@@ -86,6 +87,8 @@ def lay() -> None:
     run("nft", "--file", "-", stdin=_router_filter())
     with open("/proc/sys/net/ipv4/ip_forward", "w") as setting:
         setting.write("1")
+    for bridge, network in (("machines", plan.MACHINES), ("gwhosts", plan.GATEWAY_HOSTS)):
+        _ip(None, f"link add {bridge} up type bridge", f"address add {network}.1/24 dev {bridge}")
     uplinks = {"controller": plan.CONTROLLER, "mirror": plan.MIRROR, "bmcs": plan.BMCS}
     for name, address in (uplinks | {host.name: host.address for host in plan.all_hosts()}).items():
         _uplink(name, address)
@@ -93,7 +96,9 @@ def lay() -> None:
         for name, project in plan.projects(site).items():
             gateway = f"gateway-{name}" if project["gateway"] == "own" else project["gateway"]
             _patch(project["switch"], project["port"], gateway, "trunk0")
-    _ip(None, "link add machines up type bridge", f"address add {plan.MACHINES}.1/24 dev machines")
+    for name, host in plan.gateway_hosts().items():
+        _patch(host["gateway_host_ports"]["switch"], host["gateway_host_ports"]["port"], name, "trunk0")
+        _ip("bmcs", f"address add {host['gateway_host_fence']['ip']}/24 dev eth0")
     for name in plan.all_nodes():
         cable(name)
     near, far = plan.variables()["site_uplinks"]

@@ -1,8 +1,8 @@
-"""Things that go wrong with a node or a switch."""
+"""Things that go wrong with a node, a switch or a gateway host."""
 
 import json
 
-from . import boards, controller, plan, switches
+from . import boards, controller, gateway_hosts, plan, switches
 from .paths import VENV, LabError, inside, node_folder
 from .processes import run
 
@@ -49,6 +49,7 @@ SWITCH = {
     "reload": "it reloads now, and loses what was not saved",
     "off": "it loses its power, until 'none'",
 }
+GATEWAY_HOST = {"none": "it has power again", "crash": "it stops dead, and its BMC still works"}
 STRAY_VLAN = 999
 
 
@@ -69,10 +70,20 @@ def _break_switch(name: str, kind: str) -> None:
         switches.type_in(name, "reload")
 
 
+def _break_gateway_host(name: str, kind: str) -> None:
+    _check(name, kind, GATEWAY_HOST)
+    if kind == "crash":
+        run(*controller.in_lab(), inside(gateway_hosts.folder(name)) / "chassis", kind)
+    else:
+        (gateway_hosts.folder(name) / "state").write_text("on")
+
+
 def inject(name: str, kind: str) -> None:
     controller.pid()
     if name in [host.name for host in plan.hosts("switches")]:
         return _break_switch(name, kind)
+    if name in plan.gateway_hosts():
+        return _break_gateway_host(name, kind)
     node, folder = plan.node(name), node_folder(name)
     memory = folder / "redfish.json"
     own = (LIGHT_NODE if plan.is_light(name) else QEMU_NODE) | (REDFISH_NODE if memory.exists() else {})

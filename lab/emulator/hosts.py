@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 from pathlib import Path
 
 from . import plan
@@ -77,32 +78,37 @@ def install(host: plan.Host) -> Path:
     return root
 
 
+def boot(host: plan.Host, root: Path, cgroup: Path, *options: str) -> subprocess.Popen[bytes]:
+    own = cgroup / f"{host.name}-{os.urandom(2).hex()}"
+    own.mkdir()
+    return start(
+        host.name, "sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', own,
+        "env", "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network",
+        "systemd-nspawn", "--boot", f"--directory={root}", f"--machine={host.name}", "--register=no", "--keep-unit",
+        "--resolv-conf=off", "--timezone=off", "--link-journal=no", "--console=read-only",
+        f"--network-namespace-path=/run/netns/{host.name}", "--capability=CAP_NET_ADMIN", *options,
+        "--system-call-filter=open_by_handle_at", *(f"--bind=/run/devices/{name}:/dev/{name}" for name in DEVICES),
+    )  # fmt: skip
+
+
+def clear_network(host: plan.Host, cables: set[str]) -> None:
+    """A real reboot would have cleared these."""
+    run("ip", "netns", "exec", host.name, "nft", "flush", "ruleset")
+    for link in links(host) - cables:
+        if not link.startswith("swp"):  # LAB_LIGHT cables ports of a switch that is up.
+            run("ip", "-netns", host.name, "link", "delete", link)
+
+
 def keep_running(host: plan.Host, cgroup: Path) -> None:
     """Boot a host, and boot it again whenever it reboots. If it leaves /wipe behind, it comes back newly installed."""
-    root, cables = install(host), _links(host)
-    while True:
-        own = cgroup / f"{host.name}-{os.urandom(2).hex()}"
-        own.mkdir()
-        status = start(
-            host.name, "sh", "-c", 'echo $$ > "$0/cgroup.procs" && exec "$@"', own,
-            "env", "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network",
-            "systemd-nspawn", "--boot", f"--directory={root}", f"--machine={host.name}", "--register=no", "--keep-unit",
-            "--resolv-conf=off", "--timezone=off", "--link-journal=no", "--console=read-only",
-            f"--network-namespace-path=/run/netns/{host.name}", "--capability=CAP_NET_ADMIN",
-            "--system-call-filter=open_by_handle_at", *(f"--bind=/run/devices/{name}:/dev/{name}" for name in DEVICES),
-        ).wait()  # fmt: skip
-        if status != REBOOTED:
-            return
-        # A real reboot would have cleared these.
-        run("ip", "netns", "exec", host.name, "nft", "flush", "ruleset")
-        for link in _links(host) - cables:
-            if not link.startswith("swp"):  # LAB_LIGHT cables ports of a switch that is up.
-                run("ip", "-netns", host.name, "link", "delete", link)
+    root, cables = install(host), links(host)
+    while boot(host, root, cgroup).wait() == REBOOTED:
+        clear_network(host, cables)
         if (root / "wipe").exists():
             run("umount", "--lazy", root)
             shutil.rmtree(root.parent)
             install(host)
 
 
-def _links(host: plan.Host) -> set[str]:
+def links(host: plan.Host) -> set[str]:
     return {link["ifname"] for link in json.loads(run("ip", "-netns", host.name, "-json", "link"))}

@@ -20,6 +20,7 @@ def write(change: Change = lambda variables, groups: None) -> None:
     change(variables, groups)
     places = [*variables["site_projects"].values(), *variables["site_uplinks"]]
     places += [nic for project in variables["site_projects"].values() for nic in project.get("nics", [])]
+    places += [host["gateway_host_ports"] for host in groups.get("bolted_gateway_hosts", {}).get("hosts", {}).values()]
     for node in variables["site_nodes"].values():
         places += [node, *(nic for nic in node.get("nics", []) if nic.setdefault("switch", node["switch"]))]
     for place in places:

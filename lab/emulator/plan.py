@@ -16,6 +16,7 @@ THREE_CEPHS = RUN / "three-cephs"
 MORE_CEPHS = {"ceph2": "172.30.8.2", "ceph3": "172.30.9.2"}
 CONTROLLER, MIRROR, BMCS = "172.30.1.2", "172.30.6.2", "172.30.5.2"
 MACHINES = "172.30.16"  # the network of hosts that are QEMU machines
+GATEWAY_HOSTS = "172.30.17"  # their network, which their machines' addresses are on too
 # It says how many light nodes the lab has besides those in its inventory.
 SHELF, MAX_SHELF = RUN / "shelf", 128
 
@@ -102,3 +103,7 @@ def projects(site: str = "lab") -> dict[str, dict[str, Any]]:
 
 def is_light(name: str) -> bool:
     return name.startswith("light")
+
+
+def gateway_hosts() -> dict[str, dict[str, Any]]:
+    return dict(groups()["lab_gateway_hosts"]["hosts"])

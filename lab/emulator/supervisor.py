@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from . import bmcs, cabling, hosts, plan, redfish, vendor
+from . import bmcs, cabling, gateway_hosts, hosts, plan, redfish, vendor
 from .paths import INSIDE, LAB, MIRROR, RUN, inside
 from .processes import run, start
 
@@ -32,7 +32,8 @@ def build(cgroup2: str, cgroup: str) -> None:
     hosts.make_keys()
     hosts.make_devices()
     for host in plan.all_hosts():
-        threading.Thread(target=hosts.keep_running, args=(host, CGROUPS / cgroup)).start()
+        kind = gateway_hosts if host.name in plan.gateway_hosts() else hosts
+        threading.Thread(target=kind.keep_running, args=(host, CGROUPS / cgroup)).start()
     vendor.found()
     (RUN / "bmc.sha256").write_text(redfish.make_certificate(redfish.CERTIFICATE))
     start("serial", "nsenter", "--net=/run/netns/bmcs", sys.executable, "-m", "emulator.serial", *plan.all_nodes())
