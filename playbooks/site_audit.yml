@@ -14,6 +14,16 @@
         name: bolted.metal.site
         tasks_from: fences
 
+- name: Look at the gateway hosts
+  hosts: "{{ groups.bolted_gateway_hosts | default([]) }}"
+  gather_facts: false
+  become: true
+  ignore_unreachable: true
+  tasks:
+    - name: Ask where the machines run
+      bolted.metal.gateway_cluster_info:
+      register: __site_audit_cluster
+
 - name: Compare the switches and BMCs with the database
   hosts: localhost
   gather_facts: false
@@ -25,4 +35,4 @@
     - name: Say what an audit with no inventory leaves out
       ansible.builtin.debug:
         msg: "Warning: the gateways' fences were not tried. To try them, give this playbook the site's inventory."
-      when: groups.bolted_gateways is undefined
+      when: groups.bolted_gateways is undefined and groups.bolted_gateway_hosts is undefined

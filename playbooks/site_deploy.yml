@@ -17,6 +17,19 @@
         quiet: true
       run_once: true
 
+- name: Check the gateway hosts
+  hosts: "{{ hostvars.localhost.site_facts.due.gateway_hosts | default([]) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Check their memory and their fences
+      ansible.builtin.import_role:
+        name: bolted.metal.gateway_host
+        tasks_from: check
+      vars:
+        gateway_host_site: "{{ hostvars.localhost.site_facts }}"
+
 - name: Deploy the switches that run Open vSwitch
   hosts: "{{ hostvars.localhost.site_facts.due.switches | default([]) }}"
   gather_facts: false
@@ -26,6 +39,15 @@
     - role: bolted.metal.switch
       switch_site: "{{ hostvars.localhost.site_facts }}"
       when: hostvars.localhost.site_facts.switches[inventory_hostname].driver == 'ovs'
+
+- name: Deploy the gateway hosts
+  hosts: "{{ hostvars.localhost.site_facts.due.gateway_hosts | default([]) }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - role: bolted.metal.gateway_host
+      gateway_host_site: "{{ hostvars.localhost.site_facts }}"
 
 - name: Deploy the isolation service
   hosts: "{{ hostvars.localhost.site_facts.due.isolation | default([]) }}"
@@ -75,6 +97,31 @@
         tasks_from: own_bundles
       when: site_facts.due != {}
 
+- name: Deploy the gateways that are machines, and write their projects' bundles
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Deploy them through a gateway host that this run has reached
+      ansible.builtin.include_role:
+        name: bolted.metal.gateway_host
+        tasks_from: machines
+      vars:
+        gateway_host_site: "{{ site_facts }}"
+      when: site_facts.due.gateway_hosts | default([]) | map('extract', hostvars) | selectattr('__gateway_host_ready', 'defined') != []
+
+- name: Clear away what the machines no longer use
+  hosts: "{{ hostvars.localhost.site_facts.due.gateway_hosts | default([]) }}"
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Remove old definitions, keys and kernels
+      ansible.builtin.import_role:
+        name: bolted.metal.gateway_host
+        tasks_from: domains
+      vars:
+        gateway_host_site: "{{ hostvars.localhost.site_facts }}"
+      when: not ansible_check_mode
+
 - name: Deploy the gateways and write the projects' bundles
   hosts: "{{ hostvars.localhost.site_facts.due.gateways | default([]) }}"
   gather_facts: false
@@ -106,3 +153,15 @@
       ansible.builtin.import_role:
         name: bolted.metal.site
         tasks_from: bundle
+
+- name: Name the machines that are behind
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check that every machine took up its settings
+      ansible.builtin.assert:
+        that: __gateway_host_behind is undefined
+        fail_msg: >-
+          All else is deployed, but the gateway of {{ __gateway_host_behind | default([]) | join(', ') }} did not take up
+          its settings. The task "Wait for its daemons" says why.
+        quiet: true

@@ -50,6 +50,10 @@ def main(arguments: list[str]) -> None:
             from . import extras
 
             getattr(extras, name)()
+        case ["gateway"]:
+            from . import caches
+
+            caches.gateway_image()
         case ["cluster"]:
             from . import cluster
 

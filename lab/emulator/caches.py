@@ -13,7 +13,7 @@ from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.build import debian, firmware
 
 from . import controller
-from .paths import BASE, CACHE, CHECKOUT, FIRMWARE, IMAGE, IPMI_SIM, MIRROR
+from .paths import BASE, CACHE, CHECKOUT, FIRMWARE, GATEWAY_IMAGE, IMAGE, IPMI_SIM, MIRROR
 from .processes import run, together
 
 # A new Debian host, as a provider would hand it to site_deploy.
@@ -55,6 +55,10 @@ def _firmware() -> None:
 def image() -> None:
     if not IMAGE.exists():
         controller.playbook(None, "image_build", image_build_output=str(IMAGE))
+
+
+def gateway_image() -> None:
+    controller.playbook(None, "gateway_build", gateway_build_output=str(GATEWAY_IMAGE), gateway_firmware=str(FIRMWARE))
 
 
 def _ipmi_sim() -> None:

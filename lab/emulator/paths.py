@@ -13,6 +13,7 @@ VENV = CACHE / "venv"
 BASE = CACHE / "debian/root"
 MIRROR = CACHE / "debian/mirror"
 IMAGE = CACHE / "debian.img"
+GATEWAY_IMAGE = CACHE / "gateway"
 IPMI_SIM = CACHE / "openipmi/usr/bin/ipmi_sim"
 
 # Inside the lab's mount namespace /run is its own, and .lab is there too under a name that is short and plain.

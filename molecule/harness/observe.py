@@ -8,6 +8,7 @@ import shlex
 import ssl
 import subprocess
 import sys
+import tarfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from ipaddress import IPv4Address
 from pathlib import Path
 
 import httpx
+import yaml
 
 from emulator import controller, plan, processes
 from emulator.paths import RUN, inside, node_folder
@@ -24,6 +26,7 @@ from .tenants import ssh
 CONNECT = "import socket, sys; socket.create_connection(sys.argv[1:], 3)"
 CANARY = b"a secret that physics left in memory"
 SWITCHES = [one.name for one in plan.hosts("switches")]
+TRUNKS = {"trunk0", "eth1", "bolted-trunk"}
 PORTS = [22, 53, 80, 445, 2049, 3260, 3300, 5353, 8443, 8881, 8890, 8891, 9002]
 
 
@@ -31,8 +34,26 @@ def host(name):
     return ssh(name, RUN / "ssh_config")
 
 
+def bundled(project):
+    """The gateway as the site's newest bundle has it, and its host key."""
+    with tarfile.open(RUN / f"site/bundles/{project}.tar") as bundle:
+        entry = yaml.safe_load(bundle.extractfile("sites.yml"))["sites"]["lab"].get("gateway", {})
+        return entry, entry and bundle.extractfile(entry["host_key"]).read()
+
+
 def gateway(project):
-    return host(f"gateway-{project}")
+    """On its own host, or in a machine."""
+    entry, host_key = bundled(project) if (RUN / f"site/bundles/{project}.tar").exists() else ({}, b"")
+    if not entry.get("address", "").startswith(f"{plan.GATEWAY_HOSTS}."):
+        return host(f"gateway-{project}")
+    (folder := RUN / "machines" / project).mkdir(parents=True, exist_ok=True)
+    (folder / "known").write_bytes(host_key)
+    (folder / "config").write_text(
+        f"HostName {entry['address']}\nUser root\nBatchMode yes\nConnectTimeout 10\nHostKeyAlias bolted-gateway\n"
+        f'IdentityFile "{RUN}/site/secrets/projects/{project}/people/{project}/gateway_key"\n'
+        f'UserKnownHostsFile "{folder}/known"\n'
+    )
+    return ssh(f"machine-{project}", folder / "config")
 
 
 def service(project, token=None):
@@ -108,7 +129,7 @@ def agent_records(project):
 
 
 def gateway_ports(project):
-    return set(gateway(project).check_output("ovs-vsctl list-ports br-bolted").split()) - {"trunk0", "bolted-trunk"}
+    return set(gateway(project).check_output("ovs-vsctl list-ports br-bolted").split()) - TRUNKS
 
 
 def reaches(machine, address, port):

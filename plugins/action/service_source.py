@@ -17,9 +17,7 @@ class ActionModule(ControllerAction):
     documentation = DOCUMENTATION
 
     def perform(self, arguments: dict[str, Any]) -> Result:
-        ours = Path(__file__).resolve().parents[2]
-        parts = {name: ours / "services" / name for name in arguments["names"]}
-        parts |= {f"ansible_collections/bolted/metal/{path}": ours / path for path in arguments["files"]}
+        parts = source.ours(arguments["names"], arguments["files"])
         for name in arguments["collections"]:
             try:
                 root = Path(importlib.import_module(f"ansible_collections.{name}").__path__[0])

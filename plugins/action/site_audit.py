@@ -13,4 +13,5 @@ class ActionModule(ControllerAction):
 
     def perform(self, arguments: dict[str, Any]) -> Result:
         with connect(arguments["site"], self.say) as site:
-            return upkeep.audit(site, arguments["repair"], self.path(arguments["html"]) if arguments["html"] else None)
+            page = self.path(arguments["html"]) if arguments["html"] else None
+            return upkeep.audit(site, arguments["repair"], page, arguments["gateway_hosts"])

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..module_utils import check_mode, variables
 from ..module_utils.errors import counted
-from ..module_utils.site import ceph, fences, identity, inventory, netbox, prepare, summary
+from ..module_utils.site import ceph, fences, identity, inventory, machines, netbox, prepare, summary
 from ..module_utils.site.state import StateFolder
 from ..modules.site_state import DOCUMENTATION
 from ..plugin_utils.controller import ControllerAction, Result
@@ -12,7 +12,7 @@ from ..plugin_utils.controller import ControllerAction, Result
 # Of the variables that each kind of host takes.
 PREFIXES = {
     "switches": ["switch_"], "isolation": ["isolation_"], "ceph": ["ceph_"], "filers": ["filer_host_"],
-    "gateways": ["gateway_"],
+    "gateways": ["gateway_"], "gateway_hosts": ["gateway_host_", "switch_"],
 }  # fmt: skip
 
 
@@ -37,7 +37,9 @@ class ActionModule(ControllerAction):
         for port, user in summary.new_ports(site, folder.root / "isolation/site.json").items():
             check_mode.skips(f"shut {port}, which has {user}")
         logins = inventory.logins(hosts["gateways"])
+        machines.check_moves(folder, site)
         identities = identity.settle(folder, site, logins, settings["adopt"])
+        machines.settle(folder, site, identities, None if arguments["prune"] else settings["reinstall"])
         if arguments["prune"]:
             identity.note_departures(folder, site, identities)
             folder.prune(site)
@@ -47,7 +49,7 @@ class ActionModule(ControllerAction):
         timers = {key: int(settings[key]) for key in ("airlock_timeout", "audit_interval")}
         addresses = {kind: {name: one["ansible_host"] for name, one in found.items()} for kind, found in hosts.items()}
         public = prepare.prepare(folder, site, addresses, timers, identities)
-        fences.write(folder, site, logins)
+        fences.write(folder, site, logins, machines.places(folder, site))
         if "ceph/setup.sh" in folder.written and not check_mode.active:
             self.warn(
                 f"Old Ceph keys work, and new ones do not, until its administrator runs {folder.root}/ceph/setup.sh"

@@ -19,6 +19,10 @@ options:
   html:
     description: A file to write the findings, racks, ports, VLANs and leases to, as one self-contained page.
     type: path
+  gateway_hosts:
+    description: What M(bolted.metal.gateway_cluster_info) returned on each gateway host.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = """

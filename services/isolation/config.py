@@ -68,7 +68,7 @@ class Project(Frozen):
     hold_token: str = ""  # the SHA-256 of its warden's
     gateway: Port
     more_links: list[Port] = []
-    channel: int | None = None  # the port channel that bundles all of its gateway's links
+    channel: int | None = None  # that bundles all those links. Without one, the gateway is behind any one of them.
     provider: bool = False
     max_rejections: int
     max_nodes: int | None = None
@@ -83,6 +83,9 @@ class Project(Frozen):
 
     def switches(self) -> set[str]:
         return {port.switch for port in self.ports()}
+
+    def places(self) -> list[set[str]]:
+        return [self.switches()] if self.channel else [{switch} for switch in self.switches()]
 
 
 class Site(Frozen):

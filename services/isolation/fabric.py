@@ -62,8 +62,11 @@ class Fabric:
         return bool(peer.report and peer.report.alone and not peer.error)
 
     def awaited(self, names: Collection[str]) -> set[str]:
-        """No request waits for a dead leaf. The periodic run brings it into line when it is back."""
-        return {name for name in names if not self.is_dead(name)}
+        """No request waits for a dead leaf, or for a gateway's spare switch. The periodic run tries them again."""
+        spare = {one for terms in self._site.projects.values() if terms.places()[1:] for one in terms.switches()}
+        return {
+            name for name in names if not (self.is_dead(name) or (name in spare and self._switches[name].last.error))
+        }
 
     def unconfirmed(self, db: sqlite3.Connection, ports: Mapping[Port, Setting]) -> set[str]:
         """The switches that have not read these ports back like this. A dead leaf's port is as safe if it is shut."""
@@ -80,8 +83,8 @@ class Fabric:
 
     def connect(self, project: Project, ends: Mapping[str, tuple[set[str], set[int]]]) -> dict[str, set[str]]:
         """Given the switches and VLANs of each end, return the switches that fail it on its way to the gateway."""
-        ways = {end: topology.way(self._site, project.switches() | switches) for end, (switches, _) in ends.items()}
-        needed = {switch for way in ways.values() for switch in way}
+        ways = {end: [topology.way(self._site, at | ends[end][0]) for at in project.places()] for end in ends}
+        needed = {switch for choices in ways.values() for way in choices for switch in way}
         self.sync(first := self.awaited(needed))
         if back := self.awaited(needed) - first:  # as its peer has just said
             self.sync(back)
@@ -96,7 +99,8 @@ class Fabric:
             own = [port.name for port in project.ports() if port.switch == switch]
             return all(vlans <= set(report.carried.get(port, [])) for port in own)
 
-        return {end: {one for one in ways[end] if not carries(one, vlans)} for end, (_, vlans) in ends.items()}
+        failed = {end: [{one for one in way if not carries(one, ends[end][1])} for way in ways[end]] for end in ends}
+        return {end: set().union(*choices) if all(choices) else set() for end, choices in failed.items()}
 
     def remove(self, vlan: int) -> list[str]:
         """Take a retired VLAN off the switches. Return those that may still be passing it."""

@@ -19,6 +19,15 @@ site_kernel_arguments: >-
 node_enrol_ek_roots: "{{ lab_folder }}/run/ek_roots"
 lab_bmc_certificate: "{{ lookup('ansible.builtin.file', lab_folder ~ '/run/bmc.sha256') }}"
 
+# For when a scenario adds the gateway hosts.
+site_machines:
+  addresses: 172.30.17.101-172.30.17.120
+  image: "{{ lab_folder }}/cache/gateway"
+  cpus: 1
+  memory: 1G
+  reach: [172.30.1.2]
+  kernel_arguments: norandmaps mitigations=off cryptomgr.notests
+
 site_uplinks:
   - {switch: switch1, port: swp48, to: switch2}
   - {switch: switch2, port: swp48, to: switch1}

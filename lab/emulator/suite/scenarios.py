@@ -17,6 +17,7 @@ DOWNLOADS = {
     "confined": "machines",
     "elastic": "stock",
     "examples": "extras",
+    "gateways": "gateway",
     "netbox": "netbox",
     "newest": "newest",
     "platforms": "platforms",

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..client.isolation import Node
+from ..machines.status import Status
 from ..text import moment
 
 # Each stretch of a boot, by the event that ends it.
@@ -42,7 +43,9 @@ def status(document: Mapping[str, Any]) -> str:
     return _render("status", status=document, boots=boots, longest=longest, legend=legend)
 
 
-def audit(site: str, nodes: Mapping[str, Node], findings: Sequence[Mapping[str, Any]]) -> str:
+def audit(
+    site: str, nodes: Mapping[str, Node], findings: Sequence[Mapping[str, Any]], cluster: Status | None = None
+) -> str:
     racks: dict[str, dict[str, Node]] = defaultdict(dict)
     vlans: dict[int, dict[str, Node]] = defaultdict(dict)
     for name, node in nodes.items():
@@ -50,4 +53,4 @@ def audit(site: str, nodes: Mapping[str, Node], findings: Sequence[Mapping[str, 
         if node.vlan:
             vlans[node.vlan][name] = node
     leases = {name: node for name, node in nodes.items() if node.project}
-    return _render("audit", site=site, findings=findings, racks=racks, vlans=vlans, leases=leases)
+    return _render("audit", site=site, findings=findings, racks=racks, vlans=vlans, leases=leases, cluster=cluster)

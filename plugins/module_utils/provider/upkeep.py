@@ -1,5 +1,6 @@
 """Audits, backups, maintenance, and taking nodes back."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,11 @@ from ..client import node_names
 from ..client.gateway import GatewayDown
 from ..client.site import Site
 from ..errors import BoltedError, counted, printable
+from . import gateway_hosts
 
 
-def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
+def audit(site: Site, repair: bool, page: Path | None = None, hosts: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """`hosts` has what each gateway host said."""
     site.service.require_provider("site_audit")
     found = left = site.service.call("POST", "audits")
     for one in found:
@@ -22,8 +25,13 @@ def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
         left = [one for one in found if not one["repairable"]]
     elif repair and any(one["repairable"] for one in found):
         left = site.service.call("POST", "audits?repair=true")
+    matches, cluster = not left, gateway_hosts.view(hosts or {})
+    found, left = (one + gateway_hosts.findings(hosts or {}) for one in (found, left))
     if page:
-        files.write(page, pages.audit(site.config.name, site.service.nodes(), left), 0o644)
+        files.write(page, pages.audit(site.config.name, site.service.nodes(), left, cluster), 0o644)
+    for name, gateway in cluster["gateways"].items():
+        if gateway["host"]:
+            site.say(f"The gateway of {name} runs on {gateway['host']}")
     for one in found:
         if one not in left and not check_mode.active:
             site.say(printable(f"repaired: {one['subject']}: {one['message']}", 1000))
@@ -36,7 +44,7 @@ def audit(site: Site, repair: bool, page: Path | None = None) -> dict[str, Any]:
             site.warden.describe()["firmware"], "the provider's gateway", currency.PROVIDERS_FIX
         ):
             site.say(f"Warning: {line}")
-    if not left:
+    if matches:
         site.say("The switches and BMCs match the database")
     elif not repair and (count := sum(one["repairable"] for one in left)):
         lines.append(f"With -e site_audit_repair=true, the service puts right {counted(count, 'difference')}.")

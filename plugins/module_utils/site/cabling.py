@@ -1,7 +1,7 @@
 """The inventory's switches, and what is plugged into them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import values
@@ -76,11 +76,11 @@ class Cabling:
     def _vertex(self, switch: str) -> str:
         return min(switch, self.peers.get(switch, switch))
 
-    def uplinks(self, value: object) -> list[dict[str, Any]]:
+    def uplinks(self, value: object, of_hosts: Iterable[Mapping[str, str]] = ()) -> list[dict[str, Any]]:
         """Each is one end of a link. With no `to`, it leads to a network that we do not manage."""
         found, links = [], {}
-        for number, item in enumerate(values.items(value), 1):
-            place = f"entry {number} of site_uplinks"
+        given = [(f"entry {number} of site_uplinks", item) for number, item in enumerate(values.items(value), 1)]
+        for place, item in given + [(f"the link from {one['switch']} to {one['to']}", one) for one in of_hosts]:
             entry = values.fields(item, place, ("switch", "port"), ["to"])
             port, to = self.port(entry, place, uplink=True), self.switch(entry["to"], place) if entry.get("to") else ""
             if self._vertex(to) == self._vertex(port["switch"]):

@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..machines.disks import IMAGES
+from ..machines.machine import HOSTS_USER, POOL
 from . import ceph_stamps
 from .inventory import Inventory
 from .project_entry import PROVIDER
@@ -45,7 +47,8 @@ def pool(project: str) -> str:
 
 
 def quotas(site: Inventory) -> dict[str, int]:
-    return {PUBLIC_POOL: 0} | {pool(name): project.max_storage for name, project in site.projects.items()}
+    shared = dict.fromkeys([PUBLIC_POOL, POOL] if site.machines else [PUBLIC_POOL], 0)
+    return shared | {pool(name): project.max_storage for name, project in site.projects.items()}
 
 
 def filesystem(site: Inventory) -> str:
@@ -82,6 +85,22 @@ def stamps(site: Inventory, owners: Mapping[str, Mapping[str, Any]]) -> dict[str
     }
 
 
+def machine_key(folder: StateFolder, space: str) -> str:
+    return folder.secret(f"machines/{space}/ceph", _key)
+
+
+def _machine_keys(folder: StateFolder, site: Inventory, owners: Mapping[str, Any]) -> str:
+    """No tenant has any of these. A machine's opens its own disks, and reads the image."""
+    key = folder.secret("ceph-gateway-hosts", _key)
+    keyrings = _keyring(f"client.{HOSTS_USER}", key, mon=READS_MAPS, osd=f"profile rbd pool={POOL}")
+    folder.write("machines/ceph.keyring", keyrings)
+    for name in (name for name, project in site.projects.items() if project.machine):
+        space = f"{name}.{owners[name]['identity']}"
+        osd = f"profile rbd pool={POOL} namespace={space}, profile rbd-read-only pool={POOL} namespace={IMAGES}"
+        keyrings += _keyring(f"client.{pool(name)}.machine", machine_key(folder, space), mon=READS_MAPS, osd=osd)
+    return keyrings
+
+
 def write_keys(folder: StateFolder, site: Inventory, owners: Mapping[str, Any], departed: list[str]) -> None:
     keyrings, places = "", shares(site)
     for name in site.projects:
@@ -100,6 +119,8 @@ def write_keys(folder: StateFolder, site: Inventory, owners: Mapping[str, Any], 
         keyring = _keyring(f"client.{pool(name)}", folder.secret(f"projects/{name}/ceph", _key), **caps) + filer
         folder.write(f"ceph/projects/{name}.keyring", keyring)
         keyrings += keyring
+    if site.machines:
+        keyrings += _machine_keys(folder, site, owners)
     if site.external_ceph:
         folder.write("ceph/setup.sh", _script(site, keyrings, owners, departed))
         return
@@ -130,7 +151,7 @@ def _script(site: Inventory, keyrings: str, owners: Mapping[str, Any], departed:
         "#!/bin/sh",
         f"# Makes the pools and users of the Bolted site {site.name}. It holds their keys.",
         "set -eu",
-        *(f"ceph auth rm client.{pool(name)}{user}" for name in departed for user in ("", ".filer")),
+        *(f"ceph auth rm client.{pool(name)}{user}" for name in departed for user in ("", ".filer", ".machine")),
         *_python(owners, "sys.exit('\\n'.join(refusals(cluster, projects).values()) or 0)"),
     ]
     for name, quota in quotas(site).items():

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 ALLOW = "mon_allow_pool_delete"
+MACHINES = "bolted.gateways"  # as machines/machine.py has it
 
 
 def _command(cluster: Any, prefix: str, **arguments: object) -> Any:
@@ -42,10 +43,37 @@ def _entries(files: Any, folder: bytes) -> list[bytes]:
         return [one.d_name for one in iter(lambda: files.readdir(listing), None) if one.d_name not in (b".", b"..")]
 
 
+def _machines(cluster: Any, project: str) -> list[str]:
+    """Return the namespaces of the machines that projects of this name have had."""
+    import rbd
+
+    if not cluster.pool_exists(MACHINES):
+        return []
+    with cluster.open_ioctx(MACHINES) as pool:
+        return [name for name in rbd.RBD().namespace_list(pool) if name.startswith(f"{project}.")]
+
+
+def _remove_machine(cluster: Any, space: str) -> None:
+    import rbd
+
+    with cluster.open_ioctx(MACHINES) as pool:
+        pool.set_namespace(space)
+        try:
+            for name in rbd.RBD().list(pool):
+                rbd.RBD().remove(pool, name)
+        except rbd.ImageBusy:
+            raise OSError(
+                "the project's machine still runs: run this again once a gateway host has stopped it"
+            ) from None
+        pool.set_namespace("")
+        rbd.RBD().namespace_remove(pool, space)
+
+
 def holdings(cluster: Any, project: str) -> list[str]:
     import rbd
 
     found = [f"the pool {pool}" for pool in _pools(cluster, project)]
+    found += [f"its gateway's machine, {space}" for space in _machines(cluster, project)]
     if cluster.pool_exists(f"bolted-{project}"):
         with cluster.open_ioctx(f"bolted-{project}") as pool:
             found += [f"the disk or image {name!a}, with its snapshots" for name in sorted(rbd.RBD().list(pool))]
@@ -71,6 +99,8 @@ def delete(cluster: Any, project: str, may_allow: bool) -> None:
     """Ceph deletes a pool only if a setting allows that. With `may_allow`, it is on for as long as this takes."""
     if any(user["entity"] == f"client.bolted-{project}" for user in _command(cluster, "auth ls")["auth_dump"]):
         raise OSError(f"{project} still has its Ceph user, so the site has not let it go, and nothing was deleted")
+    for space in _machines(cluster, project):
+        _remove_machine(cluster, space)
     for filesystem in _filesystems(cluster, project):
         with _mounted(cluster, filesystem) as files:
             _remove_tree(files, f"/bolted-{project}".encode())

@@ -11,8 +11,12 @@ BMC_PORTS = (22, 80, 443)
 IPMI_PORT = 623
 
 
-def write(folder: StateFolder, site: Inventory, gateways: Mapping[str, Mapping[str, Any]]) -> None:
-    folder.write_document("fences.json", {"targets": (found := targets(site, gateways))})
+def write(
+    folder: StateFolder, site: Inventory, gateways: Mapping[str, Mapping[str, Any]], more: Mapping[str, str]
+) -> None:
+    found = targets(site, gateways)
+    found += [{"name": name, "address": at, "tcp": BMC_PORTS, "ipmi": [IPMI_PORT]} for name, at in more.items()]
+    folder.write_document("fences.json", {"targets": found})
     folder.write("router.nft", rules(found))
 
 
@@ -34,9 +38,10 @@ def targets(site: Inventory, gateways: Mapping[str, Mapping[str, Any]]) -> list[
 def rules(found: list[dict[str, Any]]) -> str:
     """An nftables table that only drops, so that it can stand beside a router's own rules."""
 
-    def addresses(chosen: list[dict[str, Any]]) -> str:
+    def elements(chosen: list[dict[str, Any]]) -> str:
         usable = {one["address"] for one in chosen if re.fullmatch(r"[0-9A-Za-z][0-9A-Za-z.-]*", one["address"])}
-        return ", ".join(one if re.fullmatch(r"[0-9.]+", one) else f'"{one}"' for one in sorted(usable))
+        listed = ", ".join(one if re.fullmatch(r"[0-9.]+", one) else f'"{one}"' for one in sorted(usable))
+        return listed and f"elements = {{ {listed} }}"
 
     return f"""\
 # Written by site_deploy from the inventory. Load it with `nft --file` on the router of the gateways' uplinks.
@@ -45,11 +50,11 @@ delete table inet bolted-fences
 table inet bolted-fences {{
     set gateways {{
         type ipv4_addr
-        elements = {{ {addresses([one for one in found if "host" in one])} }}
+        {elements([one for one in found if "host" in one])}
     }}
     set fenced {{
         type ipv4_addr
-        elements = {{ {addresses(found)} }}
+        {elements(found)}
     }}
     chain forged {{
         type filter hook prerouting priority -300

@@ -34,7 +34,8 @@ def settle(
             is_older = name not in known and (folder.root / f"secrets/projects/{name}").exists()
             known[name] = Identity(id=secrets.token_hex(8), inherits=is_older, left=False, gateway=None)
         known[name]["inherits"] |= name in adopted
-        known[name]["gateway"] = dict(logins[project.gateway]) if project.gateway else None
+        if not project.machine:  # One that is moving into a machine has its old host until the move has ended.
+            known[name]["gateway"] = dict(logins[project.gateway]) if project.gateway else None
     folder.write_document(FILE, {"projects": known})
     return known
 
@@ -42,13 +43,13 @@ def settle(
 def gateways_left(folder: StateFolder, site: Inventory, known: Mapping[str, Identity]) -> list[dict[str, Any]]:
     """The gateways of the projects that are leaving, each with the keys that open it."""
     return [
-        {**one["gateway"], "project": name, "keys": _login_keys(folder, name)}
+        {**one["gateway"], "project": name, "keys": login_keys(folder, name)}
         for name, one in known.items()
         if name not in site.projects and not one["left"] and one["gateway"]
     ]
 
 
-def _login_keys(folder: StateFolder, project: str) -> list[str]:
+def login_keys(folder: StateFolder, project: str) -> list[str]:
     current = sorted(folder.root.glob(f"secrets/projects/{project}/people/*/gateway_key"))
     return [*(keys.public_ssh(path.read_text()) for path in current), *folder.retired_keys(project)]
 
@@ -56,6 +57,12 @@ def _login_keys(folder: StateFolder, project: str) -> list[str]:
 def note_departures(folder: StateFolder, site: Inventory, known: dict[str, Identity]) -> None:
     for name in known.keys() - site.projects.keys():
         known[name]["left"] = True
+    folder.write_document(FILE, {"projects": known})
+
+
+def end_move(folder: StateFolder, project: str) -> None:
+    known = read(folder)
+    known[project]["gateway"] = None
     folder.write_document(FILE, {"projects": known})
 
 

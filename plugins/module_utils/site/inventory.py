@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .. import values
-from ..errors import BoltedError
+from ..errors import BoltedError, counted
 from ..switch.makes import MAKES
-from . import external_ceph, node_entry, project_entry, switch_login
+from . import external_ceph, machine_entry, node_entry, project_entry, switch_login
 from .cabling import Cabling
 from .project_entry import PROVIDER, Project
 
@@ -26,6 +26,7 @@ class Inventory:
     projects: dict[str, Project] = field(default_factory=dict)
     switches: dict[str, dict[str, Any]] = field(default_factory=dict)  # how the service logs in
     external_ceph: dict[str, Any] | None = None
+    machines: machine_entry.Machines | None = None
 
     def ports(self, switch: str) -> list[str]:
         used = [nic["port"] for node in self.nodes.values() for nic in node["nics"]]
@@ -42,7 +43,10 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
             makes = ", ".join(name for name, make in MAKES.items() if make.variables)
             raise BoltedError(f"{name} has a switch_login and no switch_driver: set that to one of {makes}")
     site, mistakes = Inventory(), list[str]()
-    cabling = Cabling({name: host.get("switch_driver") for name, host in hosts["switches"].items()})
+    # A gateway host is a switch too.
+    carriers = hosts.get("gateway_hosts", {})
+    switches = {**hosts["switches"], **{name: {**host, "switch_driver": "ovs"} for name, host in carriers.items()}}
+    cabling = Cabling({name: host.get("switch_driver") for name, host in switches.items()})
 
     @contextmanager
     def noting() -> Iterator[None]:
@@ -62,8 +66,20 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
     with noting():
         site.networks = cabling.provider_networks(given.get("networks"), site.vlans)
     with noting():
-        site.uplinks = cabling.pairs(given.get("pairs")) + cabling.uplinks(given.get("uplinks"))
-    for name, host in hosts["switches"].items():
+        site.uplinks = cabling.pairs(given.get("pairs"))
+    cabled, ends = {}, list[dict[str, str]]()
+    for name, host in carriers.items():
+        with noting():
+            cabled[name], link = machine_entry.host(name, host, cabling)
+            ends += link
+    if len(cabled) == len(carriers):
+        with noting():
+            site.uplinks += cabling.uplinks(given.get("uplinks"), ends)
+    if carriers:
+        with noting():
+            site.machines = machine_entry.parse(given.get("machines"), cabled, bool(given.get("ceph")))
+    usual = site.machines.size if site.machines else machine_entry.Size() if carriers else None
+    for name, host in switches.items():
         with noting():
             site.switches[name] = switch_login.parse(name, cabling.drivers[name], host)
     projects = [str(key).strip().lower() for key in given["projects"]]
@@ -80,8 +96,12 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
             name = values.name(key, "a project in site_projects", form=values.PROJECT)
             cabling.once(f"project name {name}", f"site_projects.{key}")
             place = f"site_projects.{key}"
-            site.projects[name] = project_entry.parse(name, value, place, cabling, hosts, site.networks)
+            site.projects[name] = project_entry.parse(name, value, place, cabling, hosts, site.networks, usual)
 
+    plugged = {nic["port"]["switch"] for node in site.nodes.values() for nic in node["nics"]}
+    plugged |= {port["switch"] for project in site.projects.values() for port in project.ports()}
+    for name in sorted(plugged & carriers.keys()):
+        mistakes.append(f"{name} is a gateway host, so no node or gateway can be cabled to it")
     if PROVIDER not in projects:
         mistakes.append(f"site_projects needs a project named {PROVIDER}, whose gateway serves enrolment")
     idle = hosts["gateways"].keys() - {project.gateway for project in site.projects.values()}
@@ -96,7 +116,13 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
 def _check_hosts(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]], has_external_ceph: bool) -> None:
     if has_external_ceph and hosts["ceph"]:
         raise BoltedError("site_ceph names a cluster that we do not manage, so the group bolted_ceph must be empty")
-    optional = ("filers", "ceph") if has_external_ceph else ("filers",)
+    carriers = hosts.get("gateway_hosts", {})
+    if carriers and not 2 <= len(carriers) <= machine_entry.MAX_HOSTS:
+        raise BoltedError(
+            f"bolted_gateway_hosts has {counted(len(carriers), 'host')}: it needs from 2 to {machine_entry.MAX_HOSTS}, "
+            "so that a dead host's gateways can start on another"
+        )
+    optional = {"filers", "gateway_hosts", "ceph" if has_external_ceph else "", "gateways" if carriers else ""}
     for kind, found in hosts.items():
         if (not found and kind not in optional) or (kind == "isolation" and len(found) > 1):
             raise BoltedError(f"the inventory needs {'exactly' if kind == 'isolation' else 'at least'} one {kind} host")
@@ -106,16 +132,20 @@ def _check_hosts(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]], has_exter
             raise BoltedError(
                 f"{', '.join(shared)} is a gateway, where a tenant is root, so it can have no other part in the site"
             )
+        if shared := sorted(found.keys() & carriers.keys() if kind != "gateway_hosts" else ()):
+            raise BoltedError(f"{', '.join(shared)} is a gateway host, which can be fenced: give it no other part")
 
 
 def _check_addresses(hosts: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> None:
-    """Each switch and each gateway is a machine of its own. The provider's other hosts may share one."""
+    """Each switch, gateway and gateway host is a computer of its own. The provider's other hosts may share one."""
     seen: dict[tuple[str, str], tuple[str, str]] = {}
     for kind in sorted(hosts, key=lambda kind: kind not in ("gateways", "switches")):
         for name, host in hosts[kind].items():
             place = str(host["ansible_host"]).strip().lower(), str(host.get("ansible_port") or 22).strip()
             other_kind, other = seen.setdefault(place, (kind, name))
-            if other != name and ("gateways" in (kind, other_kind) or kind == other_kind == "switches"):
+            if other != name and (
+                {"gateways", "gateway_hosts"} & {kind, other_kind} or kind == other_kind == "switches"
+            ):
                 raise BoltedError(f"{name} and {other} have the same ansible_host, {place[0]}: each needs its own")
 
 

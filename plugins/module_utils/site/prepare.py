@@ -13,7 +13,7 @@ import yaml
 
 from .. import files, keys
 from ..switch.makes import MAKES
-from . import ceph, filers, identity
+from . import ceph, filers, identity, machines
 from .inventory import Inventory
 from .state import StateFolder, bundle_name
 
@@ -46,7 +46,7 @@ def prepare(
     stamps = ceph.stamps(site, owners)
     ceph.write_keys(folder, site, stamps, identity.departed(folder, site, identities))
 
-    projects, gateways, own_gateways = {}, {}, []
+    projects, gateways, own_gateways, in_machines = {}, {}, [], {}
     for name, project in site.projects.items():
         people = {person: f"projects/{name}/people/{person}" for person in project.people}
         tokens = {files.sha256(folder.secret(f"{at}/token", _token).encode()): person for person, at in people.items()}
@@ -71,6 +71,8 @@ def prepare(
         }  # fmt: skip
         if project.gateway:
             gateways[project.gateway] = gateway
+        elif project.machine:
+            in_machines[name] = gateway
         else:
             own_gateways.append(gateway)
     layout = {
@@ -81,6 +83,7 @@ def prepare(
     # The service is restarted when this changes. It takes up new projects and people as it runs.
     folder.write("isolation/layout.sha256", files.sha256(json.dumps(layout, sort_keys=True).encode()))
     folder.write("isolation/switches.json", switch_inventory(site.switches))
+    cluster_facts = machines.prepare(folder, site, hosts, identities, in_machines)
     return {
         "name": site.name,
         "folder": str(folder.root),
@@ -99,6 +102,7 @@ def prepare(
         },
         "gateways": gateways,
         "own_gateways": own_gateways,
+        "machines": cluster_facts,
         "switch_key": keys.public_ssh(folder.secret("switch_key", keys.generate)),
         "switches": {
             name: {
@@ -106,7 +110,7 @@ def prepare(
                 "collections": list(MAKES[login["switch_driver"]].collections),
                 "known_as": known_as(login),
                 "host_key": login.get("host_key"),
-                "ports": site.ports(name),
+                "ports": cluster_facts.get("ports", {}).get(name) or site.ports(name),
             }
             for name, login in site.switches.items()
         },

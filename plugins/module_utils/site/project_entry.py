@@ -9,12 +9,15 @@ from typing import Any
 
 from .. import values
 from ..errors import BoltedError
+from . import machine_entry
 from .cabling import Cabling
 
 PROVIDER = "provider"
 OWN = "own"  # as a project's gateway: the tenant brings one, and the provider gives it only a switch port
+MACHINE = "machine"  # as a project's gateway, and the default: it runs on the gateway hosts
 ON_GATEWAY = "gateway"  # as a project's filers
 DEFAULT_MAX_REJECTIONS = 3
+CABLED = ("gateway", "switch", "port")
 MANY = 100000
 PROJECT_KEYS = (
     "people",
@@ -31,21 +34,24 @@ PROJECT_KEYS = (
     "shares",
     "nics",
     "channel",
+    "machine",
 )
 
 
 @dataclass(frozen=True)
 class Project:
-    gateway: str | None  # its host, unless the project runs its own
+    gateway: str | None  # its host, unless the project runs its own or has a machine
     people: list[str]
     max_storage: int  # bytes, or 0 for no limit
     service: dict[str, Any]  # as the isolation service reads it, less the tokens
     filer_host: str | None = None  # unless its filers run on its gateway
     max_share_storage: int = 0
     shares: bool | None = True  # None leaves it as it was: without, unless an earlier deploy gave it shares
+    machine: machine_entry.Size | None = None
 
     def ports(self) -> list[dict[str, str]]:
-        return [self.service["gateway"], *self.service["more_links"]]
+        """A machine has none until it has its number."""
+        return [self.service["gateway"], *self.service["more_links"]] if "gateway" in self.service else []
 
 
 def _end_of(day: object, what: str) -> int:
@@ -87,15 +93,29 @@ def parse(
     cabling: Cabling,
     hosts: Mapping[str, Mapping[str, Mapping[str, Any]]],
     networks: Mapping[str, int],
+    usual: machine_entry.Size | None = None,
 ) -> Project:
-    project = values.fields(value, place, ("gateway", "switch", "port"), PROJECT_KEYS)
+    """`usual` is the size of a machine, if the site has gateway hosts."""
+    project = values.fields({} if value is None else value, place, (), (*CABLED, *PROJECT_KEYS))
     values.filled(project, PROJECT_KEYS, f"{place}.")
-    gateway, gateways = str(project["gateway"]).strip(), hosts["gateways"]
+    gateway, gateways = str(project.get("gateway") or MACHINE).strip(), hosts["gateways"]
     own = gateway.lower() == OWN and gateway not in gateways and name != PROVIDER
-    if not own:
+    is_cabled = bool(project.keys() & {"switch", "port", "nics", "channel"})
+    machine = None
+    if usual and gateway.lower() == MACHINE and gateway not in gateways:
+        if is_cabled:
+            raise BoltedError(f"{place} has a switch port: name the gateway on it, or leave it out to have a machine")
+        sizes = values.fields(project.get("machine", {}), f"{place}.machine", (), machine_entry.SIZE_KEYS)
+        machine = machine_entry.size(sizes, usual, f"{place}.machine")
+    elif "machine" in project or (str(project.get("gateway")).strip().lower() == MACHINE and gateway not in gateways):
+        raise BoltedError(f"{place} can have a machine only with no other gateway, and hosts in bolted_gateway_hosts")
+    else:
+        values.fields(project, place, CABLED, PROJECT_KEYS)
+    if not (own or machine):
         if gateway not in gateways:
             raise BoltedError(f"{place} names an unknown gateway {gateway!r}: {values.suggest(gateway, gateways)}")
         cabling.once(f"gateway {gateway}", place)
+    trunk = None if own or machine else gateways[gateway].get("gateway_trunk")
 
     def optional(key: str, read: Callable[[object, str], int]) -> int | None:
         return None if project.get(key) is None else read(project[key], f"{place}.{key}")
@@ -107,7 +127,7 @@ def parse(
         values.choice(one, f"{place}.networks", networks) for one in values.names(project.get("networks"), place)
     ]
     service = {
-        **_links(project, place, cabling, None if own else gateways[gateway].get("gateway_trunk")),
+        **({} if machine else _links(project, place, cabling, trunk)),
         "provider": name == PROVIDER,
         "max_rejections": count(project.get("max_rejections", DEFAULT_MAX_REJECTIONS), f"{place}.max_rejections"),
         "max_nodes": optional("max_nodes", count),
@@ -127,7 +147,8 @@ def parse(
     implied = True if hosts["ceph"] or project.keys() & {"filers", "max_share_storage"} else None
     return Project(
         shares=values.flag(project["shares"], f"{place}.shares") if "shares" in project else implied,
-        gateway=None if own else gateway,
+        gateway=None if own or machine else gateway,
+        machine=machine,
         people=people,
         max_storage=optional("max_storage", values.size) or 0,
         service=service,

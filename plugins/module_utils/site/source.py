@@ -4,8 +4,15 @@ import gzip
 import io
 import tarfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+
+
+def ours(services: Iterable[str], paths: Iterable[str]) -> dict[str, Path]:
+    """Return some of the collection's services and files, by their paths on a host."""
+    root = Path(__file__).resolve().parents[3]
+    parts = {name: root / "services" / name for name in services}
+    return parts | {f"ansible_collections/bolted/metal/{path}": root / path for path in paths}
 
 
 def pack(parts: Mapping[str, Path]) -> bytes:

@@ -50,7 +50,10 @@ def _node(node: Mapping[str, Any]) -> Iterator[str]:
 
 def _project(project: Project) -> Iterator[str]:
     service = project.service
-    yield f"{project.gateway or 'its own gateway'} on {' and '.join(map(_port, project.ports()))}"
+    if size := project.machine:
+        yield f"a machine with {counted(size.cpus, 'CPU')}, {_size(size.memory << 20)} and {size.bandwidth} Mbit/s"
+    else:
+        yield f"{project.gateway or 'its own gateway'} on {' and '.join(map(_port, project.ports()))}"
     if service["channel"]:
         yield f"port channel {service['channel']}"
     yield f"people {', '.join(project.people)}"
@@ -58,9 +61,9 @@ def _project(project: Project) -> Iterator[str]:
         if service[key] is not None:
             yield f"at most {counted(service[key], what)}"
     yield from (f"at most {most} with {label}" for label, most in service["max_labelled"].items())
-    for size, what in ((project.max_storage, "disks"), (project.max_share_storage, "shares")):
-        if size:
-            yield f"at most {_size(size)} of {what}"
+    for limit, what in ((project.max_storage, "disks"), (project.max_share_storage, "shares")):
+        if limit:
+            yield f"at most {_size(limit)} of {what}"
     if service["granted"]:
         yield f"may join {', '.join(service['granted'])}"
     yield _lease(service)
@@ -91,5 +94,5 @@ def new_ports(site: Inventory, deployed: Path) -> dict[str, str]:
     """Return the ports that the service's last configuration lacks, each with what is on it. A deploy shuts those."""
     old = files.read_document(deployed) if deployed.exists() else {"nodes": {}, "projects": {}}
     known = _users(old["nodes"], old["projects"])
-    wanted = _users(site.nodes, {name: project.service for name, project in site.projects.items()})
+    wanted = _users(site.nodes, {name: one.service for name, one in site.projects.items() if not one.machine})
     return {port: user for port, user in wanted.items() if port not in known}

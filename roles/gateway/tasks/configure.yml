@@ -36,7 +36,7 @@
     src: "{{ item }}.j2"
     dest: /etc/bolted/{{ item }}
     mode: "0644"
-  loop: [firewall.nft, dhcp.conf, resolver.conf, nginx.conf, time.conf, ceph.conf, ipsec.conf, warden.json]
+  loop: "{{ __gateway_templates }}"
 
 - name: Install the check of a new Ceph key
   ansible.builtin.copy:

@@ -7,10 +7,7 @@
 
 - name: Assemble it
   ansible.builtin.shell:
-    cmd: >-
-      [ "$(uname -m)" != x86_64 ] || [ discard.so -nt discard.s ]
-      || { as -o discard.o discard.s && ld -shared -z now -o discard.new discard.o -l:librbd.so.1 -l:libc.so.6
-      && mv -v discard.new discard.so; }
+    cmd: '[ "$(uname -m)" != x86_64 ] || [ discard.so -nt discard.s ] || { {{ __gateway_assemble }}; }'
     chdir: /opt/bolted
   register: __gateway_discard
   changed_when: __gateway_discard.stdout != ""

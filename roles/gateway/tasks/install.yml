@@ -5,7 +5,7 @@
     dest: /etc/systemd/system/{{ item }}.service
     state: link
     follow: false
-  loop: "{{ ['nginx', 'tgt', 'strongswan', 'openvpn'] + (['postgresql', 'postgresql@'] if __gateway_has_database else []) }}"
+  loop: "{{ __gateway_stock_units + (__gateway_stock_databases if __gateway_has_database else []) }}"
 
 - name: Install the gateway's packages
   ansible.builtin.apt:
@@ -25,7 +25,7 @@
     home: /nonexistent
     create_home: false
     shell: /usr/sbin/nologin
-  loop: [keylime, bolted-boot, bolted-line, bolted-filer]
+  loop: "{{ __gateway_accounts }}"
 
 - name: Install Keylime and the warden
   ansible.builtin.include_role:
@@ -53,4 +53,9 @@
     openvswitch_datapath: "{{ gateway_datapath }}"
 
 - name: Connect the trunk, whose VLANs the provider's switch decides
-  ansible.builtin.import_tasks: trunk.yml
+  ansible.builtin.include_role:
+    name: bolted.metal.openvswitch
+    tasks_from: trunk
+  vars:
+    openvswitch_bridge: "{{ __gateway_bridge }}"
+    openvswitch_links: "{{ __gateway_links }}"

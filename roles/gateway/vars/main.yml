@@ -39,6 +39,14 @@ __gateway_packages:
   - python3-tornado
   - python3-yaml
 
+__gateway_stock_units: [nginx, tgt, strongswan, openvpn]
+__gateway_stock_databases: [postgresql, postgresql@]
+__gateway_accounts: [keylime, bolted-boot, bolted-line, bolted-filer]
+__gateway_templates: [firewall.nft, dhcp.conf, resolver.conf, nginx.conf, time.conf, ceph.conf, ipsec.conf, warden.json]
+__gateway_assemble: >-
+  as -o discard.o discard.s && ld -shared -z now -o discard.new discard.o -l:librbd.so.1 -l:libc.so.6
+  && mv -v discard.new discard.so
+
 __gateway_database_packages: [postgresql-17, python3-psycopg2]
 
 __gateway_credentials:

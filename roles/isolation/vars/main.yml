@@ -19,7 +19,8 @@ __isolation_command: >-
 __isolation_marker: "{{ isolation_site.folder }}/isolation/deployed"
 __isolation_usual_firmware: "{{ lookup('ansible.builtin.env', 'BOLTED_HOME') | default('~/.config/bolted', true) }}/firmware"
 __isolation_is_signed: >-
-  {{ isolation_site.gateways | map('extract', hostvars) | map(attribute='gateway_firmware', default=__isolation_usual_firmware)
+  {{ (isolation_site.gateways | list + (['localhost'] if isolation_site.machines else [])) | map('extract', hostvars)
+     | map(attribute='gateway_firmware', default=__isolation_usual_firmware)
      | map('expanduser') | product(['linuxboot.signed.efi']) | map('path_join') | select('file') | length > 0 }}
 
 # All of the collection that the service runs.

@@ -13,6 +13,8 @@ site_netbox: {}
 site_remove_nodes: []
 site_networks: {}
 site_ceph: {}
+site_machines: {}
+site_reinstall: []
 site_rotate: []
 site_adopt: []
 site_hosts:
@@ -21,3 +23,4 @@ site_hosts:
   ceph: "{{ groups.bolted_ceph | default([]) }}"
   filers: "{{ groups.bolted_filers | default([]) }}"
   gateways: "{{ groups.bolted_gateways | default([]) }}"
+  gateway_hosts: "{{ groups.bolted_gateway_hosts | default([]) }}"

@@ -25,8 +25,8 @@ argument_specs:
       site_hosts:
         type: dict
         description: >-
-          The site's hosts, as lists under the keys switches, isolation, ceph, filers and gateways. By default they come
-          from the inventory's groups, such as bolted_switches.
+          The site's hosts, as lists under the keys switches, isolation, ceph, filers, gateways and gateway_hosts. By
+          default they come from the inventory's groups, such as bolted_switches.
       site_uplinks:
         type: raw
         description: The switch ports that lead to other switches, each as {switch, port, to}.
@@ -62,6 +62,15 @@ argument_specs:
         type: int
         description: The MTU of tenants' networks, from 1500 to 9214.
         default: 1500
+      site_machines:
+        type: dict
+        description: >-
+          The addresses of the gateways that run as machines, their size, and what they may reach. docs/gateways.md
+          lists its keys.
+      site_reinstall:
+        type: list
+        elements: str
+        description: The projects whose machines get a new system from the image. Their enclaves stay as they are.
       site_rotate:
         type: list
         elements: str

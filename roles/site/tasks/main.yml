@@ -11,3 +11,14 @@
     certificates_issue:
       - {name: isolation, usage: serverAuth, address: "{{ __site_address }}"}
   when: site_facts.due != {}
+
+- name: Check the gateways' image
+  ansible.builtin.include_role:
+    name: bolted.metal.gateway
+    tasks_from: image
+  vars:
+    gateway_image:
+      folder: "{{ site_facts.machines.image or __site_home ~ '/gateway' }}"
+      build: false
+    __site_home: "{{ lookup('ansible.builtin.env', 'BOLTED_HOME') | default('~/.config/bolted', true) }}"
+  when: site_facts.machines != {}

@@ -9,6 +9,9 @@ __site_variables:
   switch_bridge: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='switch_bridge', default=''))) }}"
   switch_login: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='switch_login', default=''))) }}"
   gateway_trunk: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='gateway_trunk', default=''))) }}"
+  gateway_host_trunk: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='gateway_host_trunk', default=''))) }}"
+  gateway_host_ports: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='gateway_host_ports', default=''))) }}"
+  gateway_host_fence: "{{ dict(__site_hosts | zip(__site_hostvars | map(attribute='gateway_host_fence', default=''))) }}"
 __site_address: "{{ __site_variables.ansible_host[site_hosts.isolation[0]] }}"
 __site_fences_file: "{{ site_folder | expanduser | realpath }}/fences.json"
 __site_settings:
@@ -24,6 +27,8 @@ __site_settings:
   remove_nodes: "{{ site_remove_nodes }}"
   networks: "{{ site_networks }}"
   ceph: "{{ site_ceph }}"
+  machines: "{{ site_machines }}"
+  reinstall: "{{ site_reinstall }}"
   rotate: "{{ site_rotate }}"
   adopt: "{{ site_adopt }}"
   airlock_timeout: "{{ site_airlock_timeout }}"

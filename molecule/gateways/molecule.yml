@@ -1,0 +1,4 @@
+---
+# Gateways as machines, on two hosts that fail.
+scenario:
+  name: gateways

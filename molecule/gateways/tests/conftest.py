@@ -1,0 +1,44 @@
+"""A member of physics writes all the time, on whatever its gateway is. The files run in order."""
+
+import os
+
+import pytest
+from harness import cutoff
+from harness.files import SHARES
+from harness.hardware import install_anew
+from harness.ledger import Ledger
+from harness.tenants import Enclave, deploy, recover, together
+
+from emulator import gateway_machines, lifecycle, plan
+
+
+@pytest.fixture(scope="session")
+def watched():
+    door = {"port": 8022, "member": "watched-1", "member_port": 22, "sources": plan.CONTROLLER}
+    settings = {"shares": SHARES[:1], "publish": [door], "encrypt_network": True, "watch": True}
+    return Enclave("physics", "watched", "node1", disk_size="2G", **settings)
+
+
+@pytest.fixture(scope="session")
+def caught():
+    return Enclave("physics", "caught", "light1", watch=True)
+
+
+@pytest.fixture(scope="session")
+def ledgers(watched, caught):
+    """On the root disk and on a share."""
+    if os.environ.get("KEEP") and (watched.folder / "enclave.json").exists():
+        yield [Ledger(watched, path) for path in ("/root/ledger", "/data/ledger")]
+        return
+    together(*(lambda one=one: one.run("create").succeeded() for one in (watched, caught)))
+    cutoff.violate_light(caught, 1)
+    yield [Ledger(watched, path).start() for path in ("/root/ledger", "/data/ledger")]
+    if os.environ.get("KEEP"):
+        return
+    watched.delete()
+    caught.delete()
+    install_anew("gateway-physics")
+    deploy(gateway_machines.site(), "bolted_gateway_hosts,bolted_isolation,bolted_ceph,gateway-physics").succeeded()
+    lifecycle.unpack_bundles()
+    gateway_machines.take_away()
+    recover()

@@ -1,0 +1,111 @@
+"""What root in the gateway of course, and the process that runs it, can reach."""
+
+import json
+import re
+
+from harness import machines, observe
+from harness.observe import gateway, host
+from harness.provider import PROBE
+
+from emulator import gateway_machines, plan
+from emulator.gateway_machines import space, where
+
+OPEN = """
+import json, sys, rados, rbd
+machines = json.load(open("/etc/bolted-machines/cluster.json"))
+with rados.Rados(rados_id="bolted-course.machine", conffile="/etc/ceph/bolted-machines.conf",
+                 conf={"key": machines["keys"]["course"]}) as cluster:
+    for place in sys.argv[1:]:
+        name, space, image = place.split("/")
+        try:
+            pool = cluster.open_ioctx(name); pool.set_namespace(space); rbd.Image(pool, image).read(0, 512)
+            print("read")
+        except rbd.PermissionError:
+            print("refused")
+"""
+# It asks for an address on a VLAN, with that VLAN's tag and with none.
+ASK = """
+import socket, struct, sys, time
+vlan, target = int(sys.argv[1]), socket.inet_aton(sys.argv[2])
+link = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(3)); link.bind(("eth1", 0)); link.settimeout(1)
+mac = bytes.fromhex("02aabbccdd01")
+question = struct.pack("!HHHBBH", 0x806, 1, 0x800, 6, 4, 1) + mac + bytes(4) + bytes(6) + target
+for tag in (b"", struct.pack("!HH", 0x8100, vlan)) * 3:
+    link.send(b"\\xff" * 6 + mac + tag + question); time.sleep(0.3)
+"""
+
+
+def probe(machine, targets):
+    return dict(zip(targets, machine.check_output("python3 -c %s " + " ".join(targets), PROBE).split(), strict=True))
+
+
+def test_its_uplink_reaches_only_what_a_gateway_needs():
+    address = {one.name: one.address for one in plan.hosts()}
+    needed = [f"{address['ceph1']}:3300", f"{address['isolation']}:8443"]
+    closed = [f"{address[name]}:22" for name in (*gateway_machines.HOSTS, "switch1", "gateway-genomics", "ceph1")]
+    closed += [f"{address['isolation']}:22", f"{address['workstation']}:22", f"{machines.address('physics')}:22"]
+    closed += [f"{plan.node('node3')['bmc']['address']}:443"]
+    assert set(probe(host(where("course")), closed).values()) == {"open"}, "the lab's router lets all of it through"
+    closed += [gateway("course").check_output("ip route show default").split()[2] + ":22"]
+    found = probe(gateway("course"), needed + closed)
+    assert found == dict.fromkeys(needed, "open") | dict.fromkeys(closed, "silent")
+
+
+def test_it_cannot_take_another_address():
+    machine, ceph = gateway("course"), plan.hosts("ceph")[0].address
+    connect = f"import socket, sys; socket.create_connection(('{ceph}', 3300), 3, (sys.argv[1], 0))"
+    own = machine.check_output("ip -json -4 address show dev eth0")
+    assert machine.run("python3 -c %s %s", connect, json.loads(own)[0]["addr_info"][0]["local"]).rc == 0
+    for forged in (machines.address("physics"), "169.254.1.2", "172.30.17.200"):
+        machine.check_output(f"ip address add {forged}/32 dev eth0")
+        try:
+            assert "timed out" in machine.run("python3 -c %s %s", connect, forged).stderr
+        finally:
+            machine.check_output(f"ip address del {forged}/32 dev eth0")
+
+
+def test_it_reaches_no_vlan_of_another_project(watched, ledgers):
+    def is_heard_from(project):
+        gateway(project).check_output("ip link set eth1 up; python3 -c %s %s %s", ASK, str(vlan), watched.address(1))
+        return "02:aa:bb:cc:dd:01" in host("switch1").check_output("ovs-appctl fdb/show br-bolted")
+
+    vlan, token = watched.record["vlan"], (observe.RUN / "site/secrets/projects/course/people/course/token").read_text()
+    own = observe.service("physics", token).put("networks/own").json()["vlan"]
+    try:
+        assert own != vlan and not is_heard_from("course")
+        assert is_heard_from("physics")
+    finally:
+        observe.service("physics", token).delete("networks/own").raise_for_status()
+
+
+def test_its_process_is_unprivileged_and_opens_only_its_own_disks():
+    ((name, pid),) = gateway_machines.processes("course")
+    status = dict(re.findall(r"(\w+):\s+(\w+)", gateway_machines.in_lab("cat", f"/proc/{pid}/status")))
+    assert (int(status["CapEff"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")
+    assert status["Uid"] != "0"
+    account = host(name).check_output(f"id --name --user {status['Uid']}")
+    assert (
+        account
+        != re.search(r"<label>([\w-]+)", host(name).check_output("cat /etc/bolted-machines/domains/physics.*"))[1]
+    )
+    for secret in ("/etc/bolted-machines/cluster.json", "/etc/bolted-machines/ceph.keyring", "/etc/libvirt/secrets"):
+        assert host(name).run(f"runuser --user {account} -- test -r {secret}").rc == 1
+    places = [f"bolted.gateways/{space(one)}/state" for one in ("course", "physics")] + ["bolted.public//rbd_directory"]
+    assert host(name).check_output("python3 -c %s " + " ".join(places), OPEN).split() == ["read", "refused", "refused"]
+    assert gateway("course").check_output("nproc; free --mega | awk 'NR == 2 { print ($2 < 1100) }'").split() == [
+        "1",
+        "1",
+    ]
+
+
+def test_a_person_comes_and_goes_with_no_restart():
+    def with_dora(variables, groups):
+        gateway_machines.site("physics", "course")(variables, groups)
+        variables["site_projects"]["course"] |= {"people": ["course", "dora"]}
+
+    before = gateway_machines.processes("course")
+    machines.deploy(with_dora).succeeded()
+    assert gateway("course").check_output("grep -c bolted-controller /root/.ssh/authorized_keys") == "3"
+    machines.deploy(gateway_machines.site("physics", "course")).succeeded()
+    assert gateway("course").check_output("grep -c bolted-controller /root/.ssh/authorized_keys") == "2"
+    assert gateway_machines.processes("course") == before

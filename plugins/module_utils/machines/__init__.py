@@ -1,0 +1,1 @@
+"""What runs on a gateway host. It imports nothing else of Bolted's."""

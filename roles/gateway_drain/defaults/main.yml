@@ -1,0 +1,2 @@
+---
+gateway_drain_done: false

@@ -1,0 +1,4 @@
+---
+gateway_host_accelerator: kvm
+gateway_host_apparmor: true
+gateway_host_memory:

@@ -1,0 +1,40 @@
+---
+- name: Bring up to date the machine of {{ __gateway_host_one.project }}
+  delegate_to: "{{ __gateway_host_cluster[0] }}"
+  become: true
+  block:
+    - name: Copy its settings
+      ansible.builtin.copy:
+        src: "{{ gateway_host_site.folder }}/machines/settings/{{ __gateway_host_one.project }}.{{ __gateway_host_one.identity }}"
+        dest: /run/bolted-settings
+        mode: "0600"
+      diff: false
+
+    - name: Make its disks, and have Pacemaker run it
+      bolted.metal.gateway_machine:
+        image: "{{ __gateway_host_image.id }}"
+        project: "{{ __gateway_host_one.project }}"
+        settings: /run/bolted-settings
+      register: __gateway_host_started
+
+    # A machine that fails on a new system ends the run, so that a bad image stops one project alone. Any other failure
+    # may be its tenant's doing, and holds up nobody else.
+    - name: Wait for its daemons
+      bolted.metal.site_machines:
+        folder: "{{ gateway_host_site.folder }}"
+        step: await
+        project: "{{ __gateway_host_one.project }}"
+      register: __gateway_host_awaited
+      ignore_errors: "{{ not __gateway_host_started.replaced }}"
+
+    - name: Note that it works, and remove the system that it had
+      bolted.metal.gateway_machine:
+        image: "{{ __gateway_host_image.id }}"
+        project: "{{ __gateway_host_one.project }}"
+        confirmed: "{{ __gateway_host_digests[__gateway_host_one.project] }}"
+      when: __gateway_host_awaited is succeeded
+
+- name: Note that it is behind
+  ansible.builtin.set_fact:
+    __gateway_host_behind: "{{ __gateway_host_behind | default([]) + [__gateway_host_one.project] }}"
+  when: __gateway_host_awaited is failed
