@@ -61,9 +61,8 @@ def space(project: str) -> str:
 def await_whole() -> None:
     def is_whole(name: str) -> bool:
         asked = [*controller.on_host(name), "-o", "ConnectTimeout=3", "crm_mon -1 && crm_resource --wait"]
-        return (
-            f"Online: [ {' '.join(HOSTS)} ]" in subprocess.run(asked, input="", capture_output=True, text=True).stdout
-        )
+        said = subprocess.run(asked, input="", capture_output=True, text=True, check=False).stdout
+        return f"Online: [ {' '.join(HOSTS)} ]" in said
 
     for name in HOSTS:
         faults.inject(name, "none")

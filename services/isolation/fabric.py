@@ -96,8 +96,7 @@ class Fabric:
             peer = self._switches[self._site.peers.get(switch, switch)].last.report
             if report is None or vlans & report.lacking or (peer and peer.domain != report.domain):
                 return False
-            own = [port.name for port in project.ports() if port.switch == switch]
-            return all(vlans <= set(report.carried.get(port, [])) for port in own)
+            return all(vlans <= {*report.carried.get(one.name, ())} for one in project.ports() if one.switch == switch)
 
         failed = {end: [{one for one in way if not carries(one, ends[end][1])} for way in ways[end]] for end in ends}
         return {end: set().union(*choices) if all(choices) else set() for end, choices in failed.items()}

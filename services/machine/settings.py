@@ -53,7 +53,7 @@ def _certify(folder: Path, run: Run) -> None:
         extensions += ["basicConstraints=CA:FALSE", "keyUsage=digitalSignature"] * bool(signer)
         added = [word for one in extensions for word in ("-addext", one)]
         written = ["-keyout", folder / f"{name}.key", "-out", folder / f"{name}.pem", "-subj", f"/CN={subject}"]
-        run("openssl", "req", "-x509", "-quiet", *NEW_KEY, *written, *signer, *added)
+        run("openssl", "req", "-x509", *NEW_KEY, *written, *signer, *added)
     run("chown", "keylime", folder / "server.key")
 
 
@@ -87,8 +87,9 @@ def apply(data: bytes, root: Path, run: Run = run) -> None:
         _write(root / path.lstrip("/"), files[path]["text"], files[path]["mode"])
     if not before:
         _certify(root / "etc/bolted/keylime", run)
+    if any(path.startswith("/etc/systemd/system/") for path in changed):
+        run("systemctl", "--quiet", "enable", *(unit for unit in new["units"] if unit.startswith("bolted-")))
     if due := [unit for unit, reads in new["units"].items() if any(path.startswith(tuple(reads)) for path in changed)]:
-        run("systemctl", "--quiet", "enable", *due)  # which also reads the units again
         run("systemctl", "--no-block", "restart", *due)
     os.sync()
     _write(root / APPLIED, json.dumps({"digest": digest, "files": files}), 0o600)

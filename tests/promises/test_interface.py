@@ -110,7 +110,8 @@ def test_the_reference_describes_what_the_hooks_see():
 
 
 def test_the_providers_guide_describes_each_key_of_a_node_and_a_project():
-    first_cells = re.findall(r"^\| ([^|]*)", (CHECKOUT / "docs/provider.md").read_text(), re.MULTILINE)
+    guide = "".join((CHECKOUT / f"docs/{page}.md").read_text() for page in ("provider", "gateways"))
+    first_cells = re.findall(r"^\| ([^|]*)", guide, re.MULTILINE)
     described = set(re.findall(r"`([\w.]+)`", " ".join(first_cells)))
     assert [key for keys in interface.INVENTORY_KEYS.values() for key in keys if key not in described] == []
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.bolted.metal.plugins.module_utils.site import node_entry, project_entry
+from ansible_collections.bolted.metal.plugins.module_utils.site import machine_entry, node_entry, project_entry
 
 from . import CHECKOUT
 
@@ -19,18 +19,19 @@ MODULES = {
     "eventlog_info": "[reads a TPM event log](evidence.md#read-an-event-log)",
 }
 # What the provider sets in its inventory, among what site_deploy passes to these roles.
-INVENTORY = ("site", "switch", "ceph", "gateway", "filer_host")
+INVENTORY = ("site", "switch", "ceph", "gateway", "gateway_host", "filer_host")
 PASSED = {
     "switch_site", "ceph_site", "ceph_monitors", "filer_host_site", "gateway_service", "gateway_ceph", "gateway_mtu",
-    "gateway_login_keys", "gateway_retired_keys",
+    "gateway_login_keys", "gateway_retired_keys", "gateway_host_site",
 }  # fmt: skip
-# The keys within the inventory's two large variables. The provider's guide describes them.
+# The keys within the inventory's large variables. The provider's guide describes them.
 INVENTORY_KEYS = {
     "site_nodes": [
         *("mac", "switch", "port", *node_entry.NODE_KEYS),
         *(f"bmc.{key}" for key in ("address", "username", "password", *node_entry.BMC_KEYS)),
     ],
     "site_projects": ["gateway", "switch", "port", *project_entry.PROJECT_KEYS],
+    "site_machines": ["addresses", *machine_entry.SITE_KEYS],
 }
 # Public names that are in no argument spec. To add one there would change which variables the roles accept.
 OTHERS = yaml.safe_load(Path(__file__).with_name("interface.yml").read_bytes())

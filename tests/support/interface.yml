@@ -11,7 +11,8 @@ inventory group:
   bolted_switches: The switches. Each has a switch_driver.
   bolted_isolation: The one host of the isolation service.
   bolted_ceph: The hosts of Ceph. Leave this group empty if site_ceph names an existing cluster.
-  bolted_gateways: The gateways that the provider runs, one for each project that does not bring its own.
+  bolted_gateway_hosts: The hosts that run gateways as machines. A site has none, or at least two.
+  bolted_gateways: The gateways that the provider runs on hosts of their own, each for one project.
   bolted_filers: The filer hosts, if the site has any.
 gateway_deploy:
   gateway_site: Which site in sites.yml to use, if that file lists several.

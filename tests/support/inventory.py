@@ -4,7 +4,7 @@ import copy
 
 import yaml
 
-from ansible_collections.bolted.metal.plugins.module_utils.site import identity, inventory, prepare
+from ansible_collections.bolted.metal.plugins.module_utils.site import identity, inventory, machines, prepare
 from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
 from isolation.config import Site
 
@@ -41,15 +41,18 @@ def whole(**settings):
     return lambda site, _: site.update(settings)
 
 
-def settle(folder, site, rotate=None, adopt=None):
+def settle(folder, site, rotate=None, adopt=None, anew=None):
     """Do what site_deploy does to the site's folder, and return its facts."""
     logins = {one.gateway: {"address": one.gateway, "port": 22, "user": ""} for one in site.projects.values()}
+    machines.check_moves(folder, site)
     identities = identity.settle(folder, site, logins, adopt)
+    machines.settle(folder, site, identities, anew)
     folder.rotate(site, rotate)
     left = identity.gateways_left(folder, site, identities)
     identity.note_departures(folder, site, identities)
     folder.prune(site)
-    facts = prepare.prepare(folder, site, {"ceph": {"ceph1": "10.0.0.1"}}, {"airlock_timeout": 3600}, identities)
+    hosts = {"ceph": {"ceph1": "10.0.0.1"}, "isolation": {"isolation": "10.0.0.2"}}
+    facts = prepare.prepare(folder, site, hosts, {"airlock_timeout": 3600}, identities)
     return facts | {"gateways_left": left}
 
 

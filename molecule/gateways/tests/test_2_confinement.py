@@ -90,7 +90,7 @@ def test_its_process_is_unprivileged_and_opens_only_its_own_disks():
     )
     for secret in ("/etc/bolted-machines/cluster.json", "/etc/bolted-machines/ceph.keyring", "/etc/libvirt/secrets"):
         assert host(name).run(f"runuser --user {account} -- test -r {secret}").rc == 1
-    places = [f"bolted.gateways/{space(one)}/state" for one in ("course", "physics")] + ["bolted.public//rbd_directory"]
+    places = [f"bolted.gateways/{space(one)}/settings" for one in ("course", "physics")] + ["bolted-course//any"]
     assert host(name).check_output("python3 -c %s " + " ".join(places), OPEN).split() == ["read", "refused", "refused"]
     assert gateway("course").check_output("nproc; free --mega | awk 'NR == 2 { print ($2 < 1100) }'").split() == [
         "1",

@@ -102,7 +102,7 @@ def test_an_upgrade_replaces_the_machines_one_at_a_time(watched, caught, ledgers
     machines.deploy(site("physics", "course", image=str(newer))).succeeded()
     assert_all_is_back(watched, caught, ledgers)
     assert not gateway("physics").file("/usr/local/bin/left-behind").exists
-    assert sorted(in_ceph(f"--namespace {space('physics')} ls")) == ["root.0123456789ab.0", "settings", "state"]
+    assert [one for one in in_ceph(f"--namespace {space('physics')} ls") if "root" in one] == ["root.0123456789ab.0"]
     serving = 'date +%s -d "$(systemctl show --value --property=ActiveEnterTimestamp bolted-warden)"'
     booted = "awk '/^btime/ { print $2 }' /proc/stat"
     assert int(gateway("physics").check_output(serving)) < int(gateway("course").check_output(booted))

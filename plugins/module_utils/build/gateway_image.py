@@ -1,5 +1,6 @@
 """Builds the image that gateways are cloned from: all that the role gateway installs, and nothing of any site's."""
 
+import gzip
 import json
 import os
 import shlex
@@ -36,7 +37,7 @@ class Parts:
 
     def recipe(self) -> str:
         digests = {place: files.sha256(data) for place, data in self.files().items()}
-        return files.sha256(json.dumps([self.packages, digests, self.commands]).encode() + self.source)
+        return files.sha256(json.dumps([self.packages, digests, self.commands]).encode() + gzip.decompress(self.source))
 
 
 def _wanted(parts: Parts, firmware: Mapping[str, Path]) -> dict[str, str]:

@@ -48,7 +48,7 @@ class Disks:
 
     def prepare(self, machine: Machine, settings: bytes) -> None:
         with self._space(machine.space, make=True) as pool, self._space(IMAGES) as images:
-            for name, size in (("state", STATE_SIZE), ("settings", SETTINGS_SIZE)):
+            for name, size in ((machine.state, STATE_SIZE), ("settings", SETTINGS_SIZE)):
                 with suppress(self._rbd.ImageExists):
                     self._rbd.RBD().create(pool, name, size, **self._plain)
             with suppress(self._rbd.ImageExists):

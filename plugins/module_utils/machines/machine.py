@@ -44,6 +44,7 @@ class Machine:
     bandwidth: int  # Mbit/s
     kernel_arguments: str
     monitors: list[str]
+    born: str  # A project that comes back to a machine must not find the state that it left there.
     generation: int  # how often its system has been installed anew by request
     image: str
 
@@ -63,6 +64,10 @@ class Machine:
     @property
     def root(self) -> str:
         return f"root.{self.image}.{self.generation}"
+
+    @property
+    def state(self) -> str:
+        return f"state.{self.born}"
 
     @property
     def file(self) -> Path:
@@ -94,7 +99,8 @@ class Machine:
     def domain(self, host: Host) -> str:
         """It has no device but these, and its process runs as an account that no other machine has."""
         arguments = f"root=/dev/vda rw console=ttyS0 quiet panic=1 net.ifnames=0 {self.kernel_arguments}"
-        disks = self._disk(self.root, "vda") + self._disk("state", "vdb") + self._disk("settings", "vdc", "<readonly/>")
+        disks = self._disk(self.root, "vda") + self._disk(self.state, "vdb")
+        disks += self._disk("settings", "vdc", "<readonly/>")
         nics = self._nic("gwuplink", 0) + self._nic("gwtrunk", 1, NO_OFFLOADS * (host.datapath == "netdev"))
         return f"""\
 <domain type='{"kvm" if host.accelerator == "kvm" else "qemu"}'>

@@ -25,6 +25,7 @@ class Entry(TypedDict):
     project: str
     number: int
     address: str
+    born: str
     generation: int
     waits: bool  # for its project's old host to stop, which keeps its switch ports until then
     wanted: bool  # One that is not keeps its number until the hosts have stopped it.
@@ -68,7 +69,8 @@ def settle(folder: StateFolder, site: Inventory, identities: dict[str, identity.
         one["wanted"] = space in wanted.values()
     for name, space in wanted.items():
         number = min({*range(MAX_MACHINES + 1)} - {one["number"] for one in known.values()})
-        new = Entry(project=name, number=number, address="", generation=0, waits=True, wanted=True)
+        born = secrets.token_hex(4)
+        new = Entry(project=name, number=number, address="", born=born, generation=0, waits=True, wanted=True)
         entry = known.setdefault(space, new)
         if entry["address"] not in pool:
             if not (free := [one for one in pool if one not in {other["address"] for other in known.values()}]):
@@ -119,7 +121,7 @@ def prepare(
     projects, described, secret = {}, {}, {}
     for name, entry in entries(folder).items():
         size, space = asdict(site.projects[name].machine or machines.size), f"{name}.{identities[name]['id']}"
-        own = {key: value for key, value in entry.items() if key in ("project", "number", "address", "generation")}
+        own = {key: value for key, value in entry.items() if key not in ("waits", "wanted")}
         own |= {"identity": identities[name]["id"], "kernel_arguments": machines.kernel_arguments}
         described[name] = own | {key: size[key] for key in ("cpus", "memory", "bandwidth")} | {"monitors": monitors}
         secret[name] = ceph.machine_key(folder, space)

@@ -30,7 +30,8 @@
         - cd /opt/bolted && {{ __gateway_assemble }}
         - pg_dropcluster 17 main
         - systemctl mask {{ (__gateway_stock_units + __gateway_stock_databases + __filer_stock_units + __gateway_idle) | join(' ') }}
-        - systemctl enable bolted-machine bolted-bridge
+        - systemctl enable bolted-machine bolted-bridge systemd-networkd
+        - mkdir /etc/systemd/system-generators && ln -s /dev/null /etc/systemd/system-generators/systemd-ssh-generator
   vars:
     __gateway_system: [linux-image-cloud-amd64, tiny-initramfs, systemd-sysv, udev, dbus, kmod, openssh-server, openssl,
                        ca-certificates, python3-apt, netbase]
