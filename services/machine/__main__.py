@@ -16,7 +16,12 @@ SECONDS = 300
 
 def _listens(family: int, address: str | tuple[str, int]) -> bool:
     with socket.socket(family) as connection:
-        return connection.connect_ex(address) == 0
+        if connection.connect_ex(address):
+            return False
+        if family == socket.AF_UNIX:  # The warden answers even an empty call.
+            connection.shutdown(socket.SHUT_WR)
+            connection.recv(4096)
+        return True
 
 
 def ready() -> None:

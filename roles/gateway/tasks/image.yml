@@ -36,5 +36,6 @@
     __gateway_system: [linux-image-cloud-amd64, tiny-initramfs, systemd-sysv, udev, dbus, kmod, openssh-server, openssl,
                        ca-certificates, python3-apt, netbase]
     __gateway_useradd: useradd --system --user-group --no-create-home --home-dir=/nonexistent
-    __gateway_idle: [systemd-networkd-wait-online, getty.target, apt-daily.timer, apt-daily-upgrade.timer, sshd-keygen]
+    __gateway_idle: [systemd-networkd-wait-online, getty.target, apt-daily.timer, apt-daily-upgrade.timer, sshd-keygen,
+                     nfs-blkmap]
   register: gateway_image_found
