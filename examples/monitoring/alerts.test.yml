@@ -69,3 +69,23 @@ tests:
           - exp_labels: {severity: warning, state: rejected}
             exp_annotations:
               summary: Nodes have been rejected for half a day. Run node_recover, which says why.
+  - interval: 1m
+    input_series:
+      - {series: 'bolted_gateway_running{project="physics", host=""}', values: _x9 0x49}
+      - {series: 'bolted_gateway_running{project="course", host="gw2"}', values: 1x59}
+      - {series: 'bolted_gateway_host_ready{host="gw1"}', values: 1x9 0x49}
+      - {series: 'bolted_gateway_host_stranded{host="gw2"}', values: 0x59}
+    alert_rule_test:
+      - {alertname: BoltedGatewayDown, eval_time: 12m}
+      - alertname: BoltedGatewayDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, project: physics}
+            exp_annotations:
+              summary: The gateway of physics does not run, so its members wait. Run site_audit.
+      - alertname: BoltedGatewaysHaveNoSpareHost
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, host: gw1}
+            exp_annotations:
+              summary: gw1 is out of service, or its gateways would have nowhere to go. Run site_audit.

@@ -38,3 +38,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Nodes have been rejected for half a day. Run node_recover, which says why.
+      # The rest come from the node exporter on each gateway host.
+      - alert: BoltedGatewayDown
+        expr: max by (project) (bolted_gateway_running) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The gateway of {{ $labels.project }} does not run, so its members wait. Run site_audit."
+      - alert: BoltedGatewaysHaveNoSpareHost
+        expr: max by (host) (bolted_gateway_host_stranded) > 0 or min by (host) (bolted_gateway_host_ready) == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.host }} is out of service, or its gateways would have nowhere to go. Run site_audit."

@@ -44,13 +44,19 @@ bolted_ceph:
     ceph2: {ansible_host: 10.10.1.12, ceph_devices: [/dev/disk/by-id/nvme-example-2]}
     ceph3: {ansible_host: 10.10.1.13, ceph_devices: [/dev/disk/by-id/nvme-example-3]}
 
-# One for each project. The tenant is root on it.
-bolted_gateways:
+# They run each project's gateway as a machine. You set up their port channels as trunks.
+bolted_gateway_hosts:
   hosts:
-    gateway-provider: {ansible_host: 10.10.2.10}
-    gateway-physics: {ansible_host: 10.10.3.10}
+    gw1:
+      ansible_host: 10.10.2.11
+      gateway_host_ports: [{switch: leaf-a1, port: Po48}, {switch: leaf-a2, port: Po48}]
+      gateway_host_fence: {agent: fence_ipmilan, ip: 10.10.8.11, username: fence, password: "{{ vault_bmc_password }}", lanplus: true}
+    gw2:
+      ansible_host: 10.10.2.12
+      gateway_host_ports: [{switch: leaf-b1, port: Po48}, {switch: leaf-b2, port: Po48}]
+      gateway_host_fence: {agent: fence_ipmilan, ip: 10.10.8.12, username: fence, password: "{{ vault_bmc_password }}", lanplus: true}
   vars:
-    gateway_trunk: [eno2, eno3]
+    gateway_host_trunk: [eno2, eno3]
 
 # The controller. Unless it is named here, Ansible refuses --limit localhost.
 ungrouped:

@@ -23,14 +23,15 @@ site_uplinks:
   - {switch: leaf-b1, port: Po101, to: leaf-a1}
   - {switch: leaf-b2, port: Po101, to: leaf-a2}
 
+site_machines:
+  addresses: 10.10.2.100-10.10.2.149
+  dns: 10.10.0.53
+  time: 10.10.0.53
+  reach: internet
+
 site_projects:
-  provider: {gateway: gateway-provider, switch: leaf-a1, port: Et48, nics: [{switch: leaf-a2, port: Et48}], channel: 48}
+  provider: {}
   physics:
-    gateway: gateway-physics
-    switch: leaf-b1
-    port: Eth1/48
-    nics: [{switch: leaf-b2, port: Eth1/48}]
-    channel: 48
     people: [alice, bob]
     max_nodes: 3
     max_labelled: {gpu: 1}

@@ -11,6 +11,7 @@ from harness.hardware import install_anew
 from harness.observe import host
 from harness.tenants import Enclave, deploy, deployed, play, recover
 
+from ansible_collections.bolted.metal.plugins.module_utils.machines import status
 from emulator import inventory, lifecycle, plan
 from emulator.extras import PROMTOOL
 from emulator.paths import CHECKOUT, RUN
@@ -102,4 +103,5 @@ def test_the_alerts_pass_their_tests_and_ask_only_for_metrics_that_the_service_h
     (tmp_path / "panels.yml").write_text(json.dumps({"groups": [{"name": "panels", "rules": rules}]}))
     subprocess.run([PROMTOOL, "check", "rules", "--lint=none", tmp_path / "panels.yml"], check=True)
     asked = set(re.findall(r"\bbolted_\w+", json.dumps(rules) + (MONITORING / "alerts.yml").read_text()))
-    assert asked <= set(re.findall(r"# TYPE (\w+)", observe.service("provider").get("metrics").text))
+    of_gateway_hosts = "\n".join(status.metrics({"hosts": {}, "gateways": {}}))
+    assert asked <= set(re.findall(r"# TYPE (\w+)", observe.service("provider").get("metrics").text + of_gateway_hosts))
