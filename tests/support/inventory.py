@@ -15,7 +15,11 @@ def read(folder):
     """Return an inventory's variables, those again as the site's settings, and its hosts."""
     variables = yaml.safe_load((CHECKOUT / folder / "group_vars/all.yml").read_bytes())
     groups = yaml.safe_load((CHECKOUT / folder / "hosts.yml").read_bytes())
-    hosts = {name.removeprefix("bolted_"): group["hosts"] for name, group in groups.items() if name != "ungrouped"}
+    hosts = {"gateways": {}} | {
+        name.removeprefix("bolted_"): {host: group.get("vars", {}) | own for host, own in group["hosts"].items()}
+        for name, group in groups.items()
+        if name != "ungrouped"
+    }
     return variables, {key.removeprefix("site_"): value for key, value in variables.items()}, hosts
 
 

@@ -21,4 +21,4 @@
       folder: "{{ site_facts.machines.image or __site_home ~ '/gateway' }}"
       build: false
     __site_home: "{{ lookup('ansible.builtin.env', 'BOLTED_HOME') | default('~/.config/bolted', true) }}"
-  when: site_facts.machines != {}
+  when: site_facts.machines != {} and site_facts.due != {}
