@@ -18,7 +18,7 @@ def write(change: Change = lambda variables, groups: None) -> None:
     if switches.is_paired():
         pairing.describe(variables, groups)
     change(variables, groups)
-    places = [*variables["site_projects"].values(), *variables["site_uplinks"]]
+    places = [one for one in (*variables["site_projects"].values(), *variables["site_uplinks"]) if "port" in one]
     places += [nic for project in variables["site_projects"].values() for nic in project.get("nics", [])]
     places += [host["gateway_host_ports"] for host in groups.get("bolted_gateway_hosts", {}).get("hosts", {}).values()]
     for node in variables["site_nodes"].values():

@@ -28,20 +28,30 @@ def login(**settings):
     return lambda _, hosts: hosts["switches"]["leaf-b1"]["switch_login"].update(settings)
 
 
+def on_its_own_host(trunk=("eno2", "eno3"), **more):
+    def change(site, hosts):
+        hosts["gateways"]["gateway-physics"] = {"ansible_host": "10.10.3.10", "gateway_trunk": trunk}
+        cabling = {"switch": "leaf-b1", "port": "Eth1/47", "nics": [{"switch": "leaf-b2", "port": "Eth1/47"}]}
+        site["projects"]["physics"] |= {"gateway": "gateway-physics", **cabling, **more}
+
+    return change
+
+
 def external(**more):
     def change(site, hosts):
+        site["machines"]["ceph"] = "10.9.0.0/24"
         site["ceph"], hosts["ceph"] = {"fsid": FSID, "monitors": "10.9.0.1", "filesystem": "files", **more}, {}
 
     return change
 
 
 def test_the_example_is_two_racks_of_pairs(tmp_path):
-    _, facts, site = deploy(tmp_path, parse())
+    _, facts, site = deploy(tmp_path, parse(on_its_own_host(channel=47)))
     assert site.peers == {"leaf-a1": "leaf-a2", "leaf-a2": "leaf-a1", "leaf-b1": "leaf-b2", "leaf-b2": "leaf-b1"}
     assert [one.port.name for one in site.uplinks if one.peer] == ["Port-Channel100"] * 2 + ["port-channel100"] * 2
     assert site.nodes["b1"].switches() == site.projects["physics"].switches() == {"leaf-b1", "leaf-b2"}
     assert (site.nodes["b1"].labels, site.nodes["b1"].bmc.username) == ({"rack": "b", "gpu": "h100"}, "bolted")
-    assert "Ethernet1/48" in facts["switches"]["leaf-b2"]["ports"]
+    assert "Ethernet1/47" in facts["switches"]["leaf-b2"]["ports"]
     assert "at most 1 with gpu; " in (line := summary.lines(parse())[-1])
     assert line.endswith("leases of 30 days until the end of 2030-06-30, UTC")
 
@@ -61,8 +71,8 @@ def test_the_example_is_two_racks_of_pairs(tmp_path):
         (node("a2", channel=48), "have the same port Port-Channel48 on leaf-a1"),
         (node("b1", port="po9"), "give a node's port channel as 'channel'"),
         (whole(vlans="3900-4000"), "3968-4000, which NXOS keeps for itself"),
-        (lambda s, _: s["projects"]["physics"].pop("channel"), "has nics, so it needs a channel"),
-        (lambda _, h: h["gateways"]["gateway-physics"].update(gateway_trunk="eno2"), "one NIC for each port"),
+        (on_its_own_host(), "has nics, so it needs a channel"),
+        (on_its_own_host("eno2", channel=47), "one NIC for each port"),
         (project(lease="2030-01-01"), "has a last_day, so its lease must be a length of time"),
         (project(last_day="June"), "site_projects.physics.last_day 'June' is not a date"),
         (project(max_labelled={"gpu": "two"}), "site_projects.physics.max_labelled.gpu must be a whole number"),
