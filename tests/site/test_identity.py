@@ -73,8 +73,8 @@ def test_the_script_for_an_existing_ceph_removes_the_users_of_a_project_that_lef
     assert "auth rm" not in script.read_text()
     deploy(tmp_path, parse(lambda *both: (external(*both), without_physics(*both))))
     assert [line for line in script.read_text().splitlines() if "auth rm" in line] == [
-        "ceph auth rm client.bolted-physics", "ceph auth rm client.bolted-physics.filer",
-    ]  # fmt: skip
+        f"ceph auth rm client.bolted-physics{user}" for user in ("", ".filer", ".machine")
+    ]
     subprocess.run(["sh", "-n", script], check=True)
 
 

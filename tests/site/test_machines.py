@@ -57,12 +57,15 @@ def test_a_project_is_one_entry_and_changes_nothing_of_the_others(folder):
 
 
 def test_a_number_and_an_address_are_reused_only_once_the_hosts_have_stopped_their_machine(folder):
-    settle(folder, with_machines("first", "second"))
+    settle(folder, with_machines("never-started"))
+    settle(folder, parse())
+    for one in settle(folder, with_machines("first", "second"))["machines"]["projects"].values():
+        folder.write(f"machines/settings/{one['project']}.{one['identity']}", "packed")
     third = settle(folder, with_machines("second", "third"))["machines"]["projects"]["third"]
     assert (third["number"], third["address"]) == (2, "10.10.5.102")
     with pytest.raises(BoltedError, match="has no address left for fourth"):
         settle(folder, with_machines("second", "third", "fourth"))
-    with pytest.raises(BoltedError, match="the gateway hosts still run first, second, third"):
+    with pytest.raises(BoltedError, match="the gateway hosts still run first, second:"):
         settle(folder, parse())
     machines.forget_stopped(folder)
     fourth = settle(folder, with_machines("second", "third", "fourth"))["machines"]["projects"]["fourth"]

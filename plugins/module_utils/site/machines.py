@@ -32,7 +32,7 @@ class Entry(TypedDict):
 
 
 def _read(folder: StateFolder) -> dict[str, Any]:
-    return files.read_document(folder.root / FILE) if (folder.root / FILE).exists() else {"hosts": {}, "machines": {}}
+    return folder.document(FILE) or {"hosts": {}, "machines": {}}
 
 
 def entries(folder: StateFolder) -> dict[str, Entry]:
@@ -45,7 +45,12 @@ def _tap(number: int) -> str:
 
 
 def _deployed(folder: StateFolder) -> dict[str, Any]:
-    return dict(files.read_document(folder.root / DEPLOYED)["projects"]) if (folder.root / DEPLOYED).exists() else {}
+    return dict(folder.document(DEPLOYED).get("projects", {}))
+
+
+def _may_run(folder: StateFolder, space: str) -> bool:
+    """No machine is started before its settings have been packed."""
+    return (folder.root / f"machines/settings/{space}").exists()
 
 
 def check_moves(folder: StateFolder, site: Inventory) -> None:
@@ -53,7 +58,8 @@ def check_moves(folder: StateFolder, site: Inventory) -> None:
     unknown = _deployed(folder).keys() - identity.read(folder).keys()
     for name in sorted(name for name in unknown if name in site.projects and site.projects[name].machine):
         raise BoltedError(f"run site_deploy once with {name} on the gateway that it has, and then move it to a machine")
-    if not site.machines and (left := sorted(one["project"] for one in _read(folder)["machines"].values())):
+    left = sorted(one["project"] for space, one in _read(folder)["machines"].items() if _may_run(folder, space))
+    if left and not site.machines:
         raise BoltedError(f"the gateway hosts still run {', '.join(left)}: keep them until a deploy has stopped those")
 
 
@@ -62,11 +68,14 @@ def settle(folder: StateFolder, site: Inventory, identities: dict[str, identity.
     wanted = {name: f"{name}.{identities[name]['id']}" for name, one in site.projects.items() if one.machine}
     renewed = {values.choice(one, "site_reinstall", wanted) for one in values.words(anew)}
     if not site.machines:
+        folder.remove(FILE)
         return
     record, pool = _read(folder), site.machines.addresses
     known: dict[str, Entry] = record["machines"]
-    for space, one in known.items():
-        one["wanted"] = space in wanted.values()
+    for space in list(known):
+        known[space]["wanted"] = space in wanted.values()
+        if not (known[space]["wanted"] or _may_run(folder, space)):
+            del known[space]
     for name, space in wanted.items():
         number = min({*range(MAX_MACHINES + 1)} - {one["number"] for one in known.values()})
         born = secrets.token_hex(4)
@@ -158,7 +167,7 @@ def prepare(
 
 def check_room(folder: StateFolder, memory: Mapping[str, int]) -> list[str]:
     """Refuse machines that the hosts cannot hold. Return warnings."""
-    described = files.read_document(folder.root / CLUSTER)["machines"]
+    described = folder.document(CLUSTER)["machines"]
     needs = {name: one["memory"] + OVERHEAD for name, one in described.items()}
     if left := status.homeless(needs, memory):
         have = ", ".join(f"{name} has {mib} MiB" for name, mib in memory.items())

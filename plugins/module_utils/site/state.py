@@ -26,6 +26,7 @@ class StateFolder:
 
     def __init__(self, root: Path) -> None:
         self.root, self.changed, self.written = root, False, list[str]()
+        self._documents: dict[str, str] = {}
         if (root / "site.json").exists():
             files.read_document(root / "site.json")  # refuses a later release's folder
 
@@ -37,10 +38,17 @@ class StateFolder:
     def write_document(self, name: str, document: Mapping[str, Any]) -> None:
         """The same entries in another order are no change."""
         path, encoded = self.root / name, files.encoded(document)
+        self._documents[name] = encoded
         with suppress(OSError, ValueError):
             if json.loads(path.read_bytes()) == json.loads(encoded):
                 return
         self.write(name, encoded)
+
+    def document(self, name: str) -> dict[str, Any]:
+        """Return it as it was last written, or would have been but for check mode. One that is not there is empty."""
+        if check_mode.active and name in self._documents:
+            return dict(json.loads(self._documents[name]))
+        return files.read_document(self.root / name) if (self.root / name).exists() else {}
 
     def secret(self, name: str, make: Callable[[], str]) -> str:
         path = self.root / "secrets" / name

@@ -22,7 +22,7 @@
       {{ __gateway_host_fence_packages
          | union(__gateway_host_machines.agents | map('replace', '_', '-') | map('regex_replace', '^fence', 'fence-agents')) }}
     install_recommends: false
-    cache_valid_time: 3600
+    update_cache: true
   register: __gateway_host_agents
 
 - name: Check that the host can fence each of the others

@@ -51,7 +51,6 @@
   ansible.builtin.apt:
     name: "{{ __gateway_host_packages }}"
     install_recommends: false
-    cache_valid_time: 3600
   register: __gateway_host_installed
 
 - name: End a rehearsal here, since the rest needs those packages
