@@ -15,7 +15,7 @@ from emulator import gateway_machines, lifecycle, plan
 @pytest.fixture(scope="session")
 def watched():
     door = {"port": 8022, "member": "watched-1", "member_port": 22, "sources": plan.CONTROLLER}
-    settings = {"shares": SHARES[:1], "publish": [door], "encrypt_network": True, "watch": True}
+    settings = {"shares": SHARES[:1], "publish": [door], "ipsec": True, "watch": True}
     return Enclave("physics", "watched", "node1", disk_size="2G", **settings)
 
 

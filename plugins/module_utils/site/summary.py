@@ -54,7 +54,7 @@ def _project(project: Project) -> Iterator[str]:
         yield f"a machine with {counted(size.cpus, 'CPU')}, {_size(size.memory << 20)} and {size.bandwidth} Mbit/s"
     else:
         yield f"{project.gateway or 'its own gateway'} on {' and '.join(map(_port, project.ports()))}"
-    if service["channel"]:
+    if service.get("channel"):
         yield f"port channel {service['channel']}"
     yield f"people {', '.join(project.people)}"
     for key, what in (("max_nodes", "node"), ("max_networks", "network"), ("max_rejections", "rejection")):
