@@ -11,10 +11,9 @@ from emulator import gateway_machines, plan
 from emulator.gateway_machines import space, where
 
 OPEN = """
-import json, sys, rados, rbd
-machines = json.load(open("/etc/bolted-machines/cluster.json"))
-with rados.Rados(rados_id="bolted-course.machine", conffile="/etc/ceph/bolted-machines.conf",
-                 conf={"key": machines["keys"]["course"]}) as cluster:
+import glob, sys, rados, rbd
+(conf,) = glob.glob("/etc/ceph/bolted-machine.course.*.conf")
+with rados.Rados(rados_id="bolted-course.machine", conffile=conf) as cluster:
     for place in sys.argv[1:]:
         name, space, image = place.split("/")
         try:
@@ -84,18 +83,15 @@ def test_its_process_is_unprivileged_and_opens_only_its_own_disks():
     assert (int(status["CapEff"], 16), status["NoNewPrivs"], status["Seccomp"]) == (0, "1", "2")
     assert status["Uid"] != "0"
     account = host(name).check_output(f"id --name --user {status['Uid']}")
-    assert (
-        account
-        != re.search(r"<label>([\w-]+)", host(name).check_output("cat /etc/bolted-machines/domains/physics.*"))[1]
-    )
-    for secret in ("/etc/bolted-machines/cluster.json", "/etc/bolted-machines/ceph.keyring", "/etc/libvirt/secrets"):
-        assert host(name).run(f"runuser --user {account} -- test -r {secret}").rc == 1
-    places = [f"bolted.gateways/{space(one)}/settings" for one in ("course", "physics")] + ["bolted-course//any"]
-    assert host(name).check_output("python3 -c %s " + " ".join(places), OPEN).split() == ["read", "refused", "refused"]
-    assert gateway("course").check_output("nproc; free --mega | awk 'NR == 2 { print ($2 < 1100) }'").split() == [
-        "1",
-        "1",
-    ]
+    as_it = f"runuser --user {account} --"
+    secrets = ["/etc/bolted-machines/cluster.json", "/etc/bolted-machines/ceph.keyring", "/etc/corosync/authkey"]
+    for secret in (*secrets, f"/etc/ceph/bolted-machine.{space('physics')}.conf"):
+        assert host(name).file(secret).exists and host(name).run(f"{as_it} test -r {secret}").rc == 1
+    places = [*(f"bolted.gateways/{space(one)}/settings" for one in ("course", "physics")), "bolted-course//any"]
+    opened = host(name).check_output(f"{as_it} python3 -c %s {' '.join(places)}", OPEN)
+    assert opened.split() == ["read", "refused", "refused"]
+    assert gateway("course").check_output("nproc") == "1"
+    assert 900 < int(gateway("course").check_output("free --mebi").split()[7]) <= 1024
 
 
 def test_a_person_comes_and_goes_with_no_restart():

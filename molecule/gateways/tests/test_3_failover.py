@@ -120,4 +120,4 @@ def test_retiring_a_project_destroys_its_machine(ledgers):
     assert {one["name"] for one in in_ceph("namespace ls")} == {"images", space("physics")}
     assert in_ceph("--namespace images ls") == ["0123456789ab"]
     for name in gateway_machines.HOSTS:
-        assert "course" not in host(name).check_output("ls /etc/bolted-machines/domains; virsh secret-list")
+        assert "course" not in host(name).check_output("ls /etc/bolted-machines/domains /etc/ceph")

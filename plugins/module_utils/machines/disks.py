@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from .machine import FOLDER, HOSTS_USER, POOL, Machine
+from .machine import CEPH_CONF, FOLDER, HOSTS_USER, POOL, Machine
 
 IMAGES, SNAPSHOT = "images", "whole"
 ROOT_SIZE, STATE_SIZE, SETTINGS_SIZE = 8 << 30, 8 << 30, 1 << 20
@@ -99,5 +99,5 @@ def connected() -> Iterator[Disks]:
     import rados
 
     settings = {"keyring": str(FOLDER / "ceph.keyring"), "client_mount_timeout": "60"}
-    with rados.Rados(rados_id=HOSTS_USER, conffile="/etc/ceph/bolted-machines.conf", conf=settings) as cluster:
+    with rados.Rados(rados_id=HOSTS_USER, conffile=str(CEPH_CONF), conf=settings) as cluster:
         yield Disks(cluster)

@@ -1,56 +1,48 @@
 """What libvirt needs on each host, so that any machine can start there."""
 
-import base64
+import os
 import pwd
 import shutil
 from collections.abc import Collection
-from contextlib import closing
 from pathlib import Path
 from xml.etree.ElementTree import parse
 
-from .machine import DOMAINS, KERNELS, Described, Host
+from .machine import CEPH, CEPH_CONF, DOMAINS, KERNELS, Described, Host
 from .status import run
 
-USAGE = "bolted-machine "
+NO_LOGIN = ("--no-create-home", "--home-dir=/nonexistent", "--shell=/usr/sbin/nologin")
 
 
-def _secrets(site: Described, needed: Collection[str], only_looking: bool) -> bool:
-    import libvirt
-
-    with closing(libvirt.open("qemu:///system")) as hypervisor:
-        known = {one.UUIDString(): one for one in hypervisor.listAllSecrets() if one.usageID().startswith(USAGE)}
-        missing = [one for one in site.machines.values() if one.uuid not in known]
-        stale = known.keys() - {*needed, *(one.uuid for one in site.machines.values())}
-        if not only_looking:
-            for one in site.machines.values():
-                # Private, so that not even libvirt gives it out again.
-                usage = f"<uuid>{one.uuid}</uuid><usage type='ceph'><name>{USAGE}{one.space}</name></usage>"
-                secret = hypervisor.secretDefineXML(f"<secret private='yes'>{usage}</secret>")
-                secret.setValue(base64.b64decode(site.keys[one.project]))
-            for uuid in stale:
-                known[uuid].undefine()
-    return bool(missing or stale)
+def _write(path: Path, text: str, group: str) -> None:
+    new = path.with_suffix(".new")
+    new.unlink(missing_ok=True)
+    with open(os.open(new, os.O_WRONLY | os.O_CREAT, 0o640), "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    shutil.chown(new, group=group)
+    new.replace(path)
 
 
 def install(site: Described, host: Host, image: str, in_use: Collection[str], only_looking: bool) -> bool:
-    """`in_use` are the files that Pacemaker still names. Return whether anything differed."""
-    wanted = {one.file: one.domain(host) for one in site.machines.values()}
-    kept = [parse(path) for path in map(Path, in_use) if path.exists()]
+    """`in_use` are the domains' files that Pacemaker still names. Return whether anything differed."""
+    wanted = {}
+    for name, one in site.machines.items():
+        wanted[one.ceph_conf] = f"{CEPH_CONF.read_text()}key = {site.keys[name]}\n", one.account
+        wanted[one.file] = one.domain(host), "root"
+    due = {path: one for path, one in wanted.items() if not path.exists() or path.read_text() != one[0]}
     accounts = {one.account for one in site.machines.values()} - {one.pw_name for one in pwd.getpwall()}
-    due = {path: text for path, text in wanted.items() if not path.exists() or path.read_text() != text}
-    stale = {*DOMAINS.glob("*.xml")} - {*wanted, *map(Path, in_use)}
-    kernels = {*KERNELS.glob("*")} - {KERNELS / image, *(Path(one.findtext("os/kernel", "")).parent for one in kept)}
-    differed = _secrets(site, [one.findtext("uuid", "") for one in kept], only_looking)
+    stale = {*DOMAINS.glob("*.xml"), *CEPH.glob("bolted-machine.*.conf")} - {*wanted, *map(Path, in_use)}
+    booted = {Path(parse(path).findtext("os/kernel", "")).parent for path in in_use if Path(path).exists()}
+    kernels = {*KERNELS.glob("*")} - {KERNELS / image, *booted}
     if not only_looking:
         for account in accounts:
-            unable = ["--no-create-home", "--home-dir=/nonexistent", "--shell=/usr/sbin/nologin"]
-            run("useradd", "--system", "--user-group", "--groups=kvm,libvirt-qemu", *unable, account)
+            run("useradd", "--system", "--user-group", "--groups=kvm,libvirt-qemu", *NO_LOGIN, account)
         DOMAINS.mkdir(exist_ok=True)
-        for path, text in due.items():
-            path.with_suffix(".new").write_text(text)
-            path.with_suffix(".new").replace(path)
+        for path, (text, group) in due.items():
+            _write(path, text, group)
         for path in stale:
             path.unlink()
         for folder in kernels:
             shutil.rmtree(folder)
-    return bool(differed or accounts or due or stale or kernels)
+    return bool(accounts or due or stale or kernels)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import uuid
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -11,9 +11,12 @@ POOL = "bolted.gateways"
 HOSTS_USER = "bolted-gateway.hosts"
 FOLDER = Path("/etc/bolted-machines")
 DOMAINS = FOLDER / "domains"
+CEPH = Path("/etc/ceph")
+CEPH_CONF = CEPH / "bolted-machines.conf"
 KERNELS = Path("/var/lib/libvirt/images/bolted")  # where libvirt's AppArmor helper lets a machine read
 OVERHEAD = 256  # MiB that QEMU and its Ceph client use besides the machine's own
 IOPS = 2000
+WRITES, READS = "discard=unmap", "readonly=on"
 PROCESSORS = {
     "kvm": "<cpu mode='host-model'><feature policy='disable' name='vmx'/><feature policy='disable' name='svm'/></cpu>",
     "emulated": "<cpu mode='custom'><model>qemu64</model>"
@@ -43,7 +46,6 @@ class Machine:
     memory: int  # MiB
     bandwidth: int  # Mbit/s
     kernel_arguments: str
-    monitors: list[str]
     born: str  # A project that comes back to a machine must not find the state that it left there.
     generation: int  # how often its system has been installed anew by request
     image: str
@@ -52,10 +54,6 @@ class Machine:
     def space(self) -> str:
         """Its disks' namespace in Ceph, which a later project of the same name does not share."""
         return f"{self.project}.{self.identity}"
-
-    @property
-    def uuid(self) -> str:
-        return str(uuid.uuid5(uuid.NAMESPACE_OID, self.space))
 
     @property
     def account(self) -> str:
@@ -74,20 +72,19 @@ class Machine:
         """Pacemaker restarts a machine when this changes."""
         return DOMAINS / f"{self.project}.{hashlib.sha256(json.dumps(asdict(self)).encode()).hexdigest()[:12]}.xml"
 
-    def _disk(self, image: str, device: str, more: str = "") -> str:
-        monitors = "".join(f"<host name='{one}' port='3300'/>" for one in self.monitors)
-        return f"""
-    <disk type='network' device='disk'>
-      <driver name='qemu' type='raw' cache='none' discard='unmap'/>
-      <source protocol='rbd' name='{POOL}/{self.space}/{image}'>
-        {monitors}<config file='/etc/ceph/bolted-machines.conf'/>
-        <auth username='bolted-{self.project}.machine'><secret type='ceph' uuid='{self.uuid}'/></auth>
-      </source>
-      <target dev='{device}' bus='virtio'/>{more}
-      <iotune>
-        <total_bytes_sec>{self.bandwidth * 125000}</total_bytes_sec><total_iops_sec>{IOPS}</total_iops_sec>
-      </iotune>
-    </disk>"""
+    @property
+    def ceph_conf(self) -> Path:
+        """It holds the machine's key. libvirt's AppArmor profile allows this place, and only its account may read it."""
+        return CEPH / f"bolted-machine.{self.space}.conf"
+
+    def _disks(self) -> Iterator[str]:
+        """These are QEMU's own arguments, since Debian 13's libvirt cannot name a namespace in Ceph."""
+        ceph = f"file.driver=rbd,file.pool={POOL},file.namespace={self.space},file.conf={self.ceph_conf}"
+        limits = f"throttling.bps-total={self.bandwidth * 125000},throttling.iops-total={IOPS}"
+        for slot, (image, use) in enumerate({self.root: WRITES, self.state: WRITES, "settings": READS}.items(), 16):
+            source = f"{ceph},file.user=bolted-{self.project}.machine,file.image={image}"
+            yield from ("-drive", f"if=none,id=disk{slot},driver=raw,cache=none,{use},{limits},{source}")
+            yield from ("-device", f"virtio-blk-pci,drive=disk{slot},bus=pci.0,addr={slot:#x}")
 
     def _nic(self, tap: str, index: int, more: str = "") -> str:
         return f"""
@@ -99,13 +96,12 @@ class Machine:
     def domain(self, host: Host) -> str:
         """It has no device but these, and its process runs as an account that no other machine has."""
         arguments = f"root=/dev/vda rw console=ttyS0 quiet panic=1 net.ifnames=0 {self.kernel_arguments}"
-        disks = self._disk(self.root, "vda") + self._disk(self.state, "vdb")
-        disks += self._disk("settings", "vdc", "<readonly/>")
+        disks = "".join(f"\n    <qemu:arg value='{one}'/>" for one in self._disks())
         nics = self._nic("gwuplink", 0) + self._nic("gwtrunk", 1, NO_OFFLOADS * (host.datapath == "netdev"))
         return f"""\
-<domain type='{"kvm" if host.accelerator == "kvm" else "qemu"}'>
+<domain type='{"kvm" if host.accelerator == "kvm" else "qemu"}' xmlns:qemu='http://libvirt.org/schemas/domain/qemu/1.0'>
   <name>gateway.{self.project}</name>
-  <uuid>{self.uuid}</uuid>
+  <title>{self.space}</title>
   <memory unit='MiB'>{self.memory}</memory>
   <vcpu>{self.cpus}</vcpu>
   {PROCESSORS[host.accelerator]}
@@ -116,12 +112,14 @@ class Machine:
     <cmdline>{escape(arguments.strip())}</cmdline>
   </os>
   <features><acpi/></features>
-  <devices>{disks}{nics}
+  <devices>{nics}
     <serial type='file'><source path='/var/log/libvirt/qemu/gateway.{self.project}.console.log' append='on'/></serial>
     <rng model='virtio'><rate bytes='4096' period='1000'/><backend model='random'>/dev/urandom</backend></rng>
     <controller type='usb' model='none'/>
     <memballoon model='none'/>
   </devices>
+  <qemu:commandline>{disks}
+  </qemu:commandline>
   <seclabel type='static' model='dac' relabel='no'><label>{self.account}:{self.account}</label></seclabel>
   {"<seclabel type='dynamic' model='apparmor' relabel='yes'/>" * host.apparmor}
 </domain>

@@ -8,9 +8,7 @@ __gateway_host_packages:
   - libxml2-utils
   - libvirt-daemon
   - libvirt-daemon-driver-qemu
-  - libvirt-daemon-driver-secret
   - libvirt-clients
-  - python3-libvirt
   - qemu-system-x86
   - qemu-block-extra
   - ceph-common
@@ -56,6 +54,7 @@ __gateway_host_units:
     reads: [/etc/bolted-machines/status.py]
     service:
       ExecStart: /usr/bin/python3 -I /etc/bolted-machines/status.py /var/lib/prometheus/node-exporter/bolted.prom
+      SupplementaryGroups: haclient
       StateDirectory: prometheus/node-exporter
       UMask: "0022"
       RestrictAddressFamilies: AF_UNIX
