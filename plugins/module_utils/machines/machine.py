@@ -74,7 +74,7 @@ class Machine:
 
     @property
     def ceph_conf(self) -> Path:
-        """It holds the machine's key. libvirt's AppArmor profile allows this place, and only its account may read it."""
+        """It holds the machine's key, so only its account may read it. libvirt's AppArmor profile allows the place."""
         return CEPH / f"bolted-machine.{self.space}.conf"
 
     def _disks(self) -> Iterator[str]:

@@ -54,7 +54,7 @@ __gateway_host_units:
     reads: [/etc/bolted-machines/status.py]
     service:
       ExecStart: /usr/bin/python3 -I /etc/bolted-machines/status.py /var/lib/prometheus/node-exporter/bolted.prom
-      SupplementaryGroups: haclient
+      CapabilityBoundingSet: CAP_DAC_OVERRIDE  # Pacemaker answers through memory that its own account owns.
       StateDirectory: prometheus/node-exporter
       UMask: "0022"
       RestrictAddressFamilies: AF_UNIX
