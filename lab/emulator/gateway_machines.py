@@ -80,11 +80,10 @@ def cut_off_from_the_cluster(name: str) -> Iterator[None]:
         in_lab("nft", "delete table bridge split")
 
 
-def take_away(*added: str) -> None:
-    """Retire the projects that were added, and leave the lab as it was. Its own must be on their hosts again."""
+def take_away(project: str) -> None:
+    """Stop every machine and the cluster, and put one of the lab's own projects back on its host."""
     inventory.write(site())
-    for name in added:
-        controller.playbook("provider", "project_retire", LIMIT, project_retire_name=name, project_retire_confirm=name)
+    controller.playbook("provider", "site_deploy", f"{LIMIT},gateway-{project}")
     for name in HOSTS:
         run(*controller.on_host(name), "systemctl disable --now pacemaker corosync")
     inventory.write()

@@ -36,6 +36,14 @@ due:
   description: The projects whose machines are not known to run as they should.
   type: list
   returned: success
+new:
+  description: Those of them that have no machine yet.
+  type: list
+  returned: success
+settled:
+  description: Whether the machines of projects that have left are known to have stopped.
+  type: bool
+  returned: success
 has_image:
   description: Whether Ceph has the image.
   type: bool
@@ -48,7 +56,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.machines import disks, pacemaker, resources
 from ..module_utils.machines.machine import Described
-from ..module_utils.machines.status import ClusterError
+from ..module_utils.machines.status import ClusterError, is_settled
 
 
 def main() -> None:
@@ -60,7 +68,7 @@ def main() -> None:
     try:
         if (changed := pacemaker.configure(site, only_looking=module.check_mode)) and not module.check_mode:
             pacemaker.settle()
-        in_use = resources.files(pacemaker.configuration())
+        in_use, settled = resources.files(pacemaker.configuration()), is_settled()
     except ClusterError as error:
         module.fail_json(msg=str(error))
     with disks.connected() as ceph:
@@ -74,7 +82,9 @@ def main() -> None:
             for name, one in site.machines.items()
             if str(one.file) not in in_use or not ceph.is_confirmed(one, module.params["settings"][name])
         ]
-    module.exit_json(changed=changed or bool(upload) or (module.check_mode and bool(due)), due=due, has_image=has_image)
+    changed |= bool(upload) or (module.check_mode and bool(due))
+    new = sorted(site.machines.keys() - {Path(one).name.partition(".")[0] for one in in_use})
+    module.exit_json(changed=changed, due=due, new=new, has_image=has_image, settled=settled)
 
 
 if __name__ == "__main__":

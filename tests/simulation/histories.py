@@ -64,12 +64,14 @@ class Chooser:
         }  # fmt: skip
         self._weights = {kind: weight * chance.choice((0, 1, 1, 2)) for kind, weight in usual.items()}
         self._weights[self._create] = usual[self._create]
-        self._is_paired = seed % 4 == 3
+        self._is_paired, self._is_hosted = seed % 4 == 3, seed % 4 == 1
 
     def next(self):
         chance, failed = self._random, sorted(self._site.failed)
         if self._is_paired and not self._site.site.is_paired:
             return _step("pair_switches")
+        if self._is_hosted and not self._site.site.hosting:
+            return _step("host_gateways")
         if failed and chance.random() < 0.25 * len(failed):
             return _step("mend", chance.choice(failed))
         if failed and chance.random() < 0.2:
@@ -111,6 +113,8 @@ class Chooser:
         node = chance.choice([*busy, "n1", "n2", chance.choice(list(layout.NODES))])
         if self._is_paired and chance.random() < 0.4:
             return f"reload {chance.choice(layout.SWITCHES)}"
+        if self._is_hosted and chance.random() < 0.4:
+            return f"{chance.choice(('reload', 'reload', 'switch'))} {chance.choice(layout.HOSTS)}"
         return chance.choice((
             f"switch {chance.choice(layout.SWITCHES)}", f"bmc {node}", f"firmware {node}", "ceph", "service",
             f"gateway {project}", f"keylime {project}", f"trunk {project}", f"disk {project}", f"home {self._person}",

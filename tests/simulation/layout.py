@@ -13,6 +13,7 @@ from .fakes.system import FILES, RELEASE
 SITE = "sim"
 SERVICE_ADDRESS = "isolation.test"
 CORE, EDGE = SWITCHES = ("sw1", "sw2")  # the gateways are on the first
+HOSTS = ("gw1", "gw2")
 UPLINK = "uplink"
 NODES = {f"n{number}": CORE if number <= 4 else EDGE for number in range(1, 8)}
 # Each local disk's name, its serial number, and whether it has to be overwritten.
@@ -92,7 +93,19 @@ def _paired():
     return Site.model_validate(site)
 
 
-PAIRED = _paired()
+def _hosted():
+    """The same site with each gateway in a machine, on either of two hosts that hang from the first switch."""
+    site = DESCRIPTION.model_dump()
+    site["switches"] += HOSTS
+    for host in HOSTS:
+        site["uplinks"] += [{"port": {"switch": CORE, "name": host}, "to": host}]
+        site["uplinks"] += [{"port": {"switch": host, "name": UPLINK}, "to": CORE}]
+    for name, project in site["projects"].items():
+        project["gateway"], *project["more_links"] = ({"switch": host, "name": name} for host in HOSTS)
+    return Site.model_validate(site)
+
+
+PAIRED, HOSTED = _paired(), _hosted()
 EARLY = b"an early userspace"
 MANIFEST = {"format": 1, "linuxboot": FIRMWARE, "files": {"early.cpio.gz": files.describe(EARLY)}, "early": []}
 

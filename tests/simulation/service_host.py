@@ -108,7 +108,7 @@ class ServiceHost:
         self._listening = self.process
         while True:
             service.nodes.tidy()
-            service.fabric.sync(layout.SWITCHES)
+            service.fabric.sync(service.site.switches)
             self._scheduler.sleep(ROUND_SECONDS)
 
     def _run_switch(self, switch, wanted, change):

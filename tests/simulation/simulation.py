@@ -96,6 +96,21 @@ class Simulation:
         self.site.pair_switches()
 
     @step
+    def host_gateways(self):
+        """Only a new site's gateways can become machines. The fault `reload` is then also the death of their host."""
+        self.site.host_gateways()
+
+    def _fail_over(self):
+        """Do what Pacemaker does: a dead host's gateways boot on the other, with the disks that they had."""
+        site = self.site
+        if site.hosting in site.not_forwarding and (alive := set(layout.HOSTS) - site.not_forwarding):
+            running = [f"gateway {name}" for name in layout.PROJECTS if f"gateway {name}" not in self.failed]
+            for failed in (True, False):
+                for part in running:
+                    self.set_failed(part, failed)
+                site.hosting = min(alive)
+
+    @step
     def back_up_service(self):
         return self.run_all([("provider", "site_backup", {"site_backup_file": str(self.backup)})])[0]
 
@@ -202,6 +217,7 @@ class Simulation:
             case "reload":
                 site.switches[name].dead = failed or f"switch {name}" in self.failed
                 (site.not_forwarding.add if failed else site.not_forwarding.discard)(name)
+                self._fail_over()
             case "uplink":
                 (site.not_forwarding.add if failed else site.not_forwarding.discard)(layout.UPLINK)
             case "bmc":

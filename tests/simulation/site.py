@@ -37,12 +37,13 @@ class Site:
         self.addresses = {}  # of outside hosts, by name
         self.inits = {}  # each image's first program, by the image's digest
         self.is_paired = False
+        self.hosting = None  # the gateway host that runs the gateways, if they are machines
         self.not_forwarding = set()  # the switches that pass no frame, and the uplink if it is cut
 
     def build(self):
         """Deploy and enrol it. The seams must be in place."""
         edge = self.scheduler.edge
-        self.switches = {name: Switch(name, edge) for name in layout.SWITCHES}
+        self.switches = {name: Switch(name, edge) for name in (*layout.SWITCHES, *layout.HOSTS)}
         for switch in self.switches.values():
             switch.on_change, switch.is_alone = self.witness.check_wire, lambda: bool(self.not_forwarding)
         self.servers = {
@@ -94,6 +95,10 @@ class Site:
             self.servers_by_mac[server.macs[1]] = server
         self.service.kill()
 
+    def host_gateways(self):
+        self.hosting, self.service.description = layout.HOSTS[0], layout.HOSTED
+        self.service.kill()
+
     def vlans_of(self, server):
         """A leaf with no power counts, since it would come back with these."""
         return {switch.untagged(server.name) for switch in self.switches.values()} - {None}
@@ -121,11 +126,17 @@ class Site:
         if self.not_forwarding & {layout.CORE, switch, switch != layout.CORE and layout.UPLINK}:
             return None
         if layout.NODES[server.name] != layout.CORE and not all(
-            vlan in switch.vlans(layout.UPLINK) for switch in self.switches.values()
+            vlan in self.switches[name].vlans(layout.UPLINK) for name in layout.SWITCHES
+        ):
+            return None
+        if self.hosting in self.not_forwarding or (
+            self.hosting
+            and vlan
+            not in self.switches[layout.CORE].vlans(self.hosting) & self.switches[self.hosting].vlans(layout.UPLINK)
         ):
             return None
         for project, gateway in self.gateways.items():
-            if vlan in self.switches[layout.CORE].vlans(project):
+            if vlan in self.switches[self.hosting or layout.CORE].vlans(project):
                 return gateway.port_on(vlan)
         return None
 

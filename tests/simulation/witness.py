@@ -137,8 +137,7 @@ class Witness:
 
     def check_wire(self):
         site = self._site
-        core, edge = site.switches.values()
-        trunks = {project: core.vlans(project) | edge.vlans(project) for project in layout.PROJECTS}
+        trunks = {name: set().union(*(one.vlans(name) for one in site.switches.values())) for name in layout.PROJECTS}
         for server in site.servers.values() if site.is_paired else ():
             if len(vlans := site.vlans_of(server)) > 1:
                 self.note("a node has its old and its new VLAN together", f"{server.name}, VLANs {vlans}")

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from ..paths import LAB, LabError
-from . import creates, cutoff, filers, images, plot, reboots, scale, service, verifier
+from . import creates, cutoff, filers, gateways, images, plot, reboots, scale, service, verifier
 from .runs import Runs
 
 PARTS: dict[str, Callable[[Runs], None]] = {
@@ -20,6 +20,7 @@ PARTS: dict[str, Callable[[Runs], None]] = {
     "load": service.measure_load,
     "images": images.measure,
     "filers": filers.measure,
+    "gateways": gateways.measure,
 }
 USUAL = ["creates", "reboots", "cutoff", "scale", "verifier", "service", "load"]
 RATIOS = {
@@ -38,6 +39,8 @@ RATIOS = {
     "tenfold_vs_image": ("tenfold", "image"),
     "share_read": ("image read", "image data"),
     "share_read_tenfold": ("tenfold read", "tenfold data"),
+    "pause_vs_gateway_boot": ("gateway pause", "gateway boot"),
+    "tenth_vs_second_project": ("tenth project", "second project"),
     "containers_vs_machines": ("MiB of 10 in containers", "MiB of 10 in machines"),
 }
 

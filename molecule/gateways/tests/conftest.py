@@ -7,9 +7,9 @@ from harness import cutoff
 from harness.files import SHARES
 from harness.hardware import install_anew
 from harness.ledger import Ledger
-from harness.tenants import Enclave, deploy, recover, together
+from harness.tenants import Enclave, recover, together
 
-from emulator import gateway_machines, lifecycle, plan
+from emulator import gateway_machines, plan
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +38,5 @@ def ledgers(watched, caught):
     watched.delete()
     caught.delete()
     install_anew("gateway-physics")
-    deploy(gateway_machines.site(), "bolted_gateway_hosts,bolted_isolation,bolted_ceph,gateway-physics").succeeded()
-    lifecycle.unpack_bundles()
-    gateway_machines.take_away()
+    gateway_machines.take_away("physics")
     recover()

@@ -76,6 +76,13 @@ def read() -> Status:
     return parse(configuration, fromstring(run("crm_mon", "--output-as=xml", "--inactive")))
 
 
+def is_settled() -> bool:
+    """Whether every machine that Pacemaker no longer has is known to have stopped."""
+    monitor = fromstring(run("crm_mon", "--output-as=xml", "--inactive"))
+    doubts = ("nodes/node[@unclean='true']", "resources//resource[@orphaned='true'][@active='true']")
+    return all(monitor.find(one) is None for one in doubts)
+
+
 def homeless(needs: Mapping[str, int], room: Mapping[str, int]) -> list[str]:
     """Return the machines that find no host, when each goes to the one with the most room, as Pacemaker has it."""
     left, found = dict(room), []

@@ -3,19 +3,8 @@
   delegate_to: "{{ __gateway_host_cluster[0] }}"
   become: true
   block:
-    - name: Copy its settings
-      ansible.builtin.copy:
-        src: "{{ gateway_host_site.folder }}/machines/settings/{{ __gateway_host_one.project }}.{{ __gateway_host_one.identity }}"
-        dest: /run/bolted-settings
-        mode: "0600"
-      diff: false
-
-    - name: Make its disks, and have Pacemaker run it
-      bolted.metal.gateway_machine:
-        image: "{{ __gateway_host_image.id }}"
-        project: "{{ __gateway_host_one.project }}"
-        settings: /run/bolted-settings
-      register: __gateway_host_started
+    - name: Start it
+      ansible.builtin.import_tasks: start.yml
 
     # A machine that fails on a new system ends the run, so that a bad image stops one project alone. Any other failure
     # may be its tenant's doing, and holds up nobody else.

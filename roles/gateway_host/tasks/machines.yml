@@ -18,6 +18,7 @@
   bolted.metal.site_machines:
     folder: "{{ gateway_host_site.folder }}"
     step: forget
+  when: __gateway_host_set.settled
 
 - name: Put the image into Ceph
   when: not __gateway_host_set.has_image and not ansible_check_mode
@@ -36,12 +37,18 @@
         settings: "{{ __gateway_host_digests }}"
         upload: /var/lib/libvirt/images/bolted-root.img
 
-- name: Start, replace or update the machines, one at a time
-  ansible.builtin.include_tasks: machine.yml
-  loop: "{{ __gateway_host_set.due | map('extract', gateway_host_site.machines.projects) }}"
+- name: Start the new machines, which boot side by side
+  ansible.builtin.include_tasks: start.yml
+  loop: "{{ __gateway_host_set.new | map('extract', gateway_host_site.machines.projects) }}"
   loop_control: &each
     loop_var: __gateway_host_one
     label: "{{ __gateway_host_one.project }}"
+  when: not ansible_check_mode
+
+- name: Wait for those, and replace or update the others, one at a time
+  ansible.builtin.include_tasks: machine.yml
+  loop: "{{ __gateway_host_set.due | map('extract', gateway_host_site.machines.projects) }}"
+  loop_control: *each
   when: not ansible_check_mode
 
 - name: Move in the projects that had a host of their own
