@@ -43,6 +43,7 @@ def test_a_project_moves_into_a_machine_with_its_members_running(watched, caught
     boot = "cat /proc/sys/kernel/random/boot_id"
     before = watched.member().check_output(boot)
     machines.deploy(site("physics")).succeeded()
+    watched.run("status")  # which gives ssh_config the new address
     machines.assert_all_is_back(watched, caught, ledgers)
     assert watched.member().check_output(boot) == before
     old = host("gateway-physics")
