@@ -26,8 +26,10 @@ def _listens(family: int, address: str | tuple[str, int]) -> bool:
 
 def ready() -> None:
     """Print the digest of the settings that are in force, once the daemons answer."""
-    if settings.applied(Path("/"))["digest"] != settings.read(SETTINGS.read_bytes())[0]:
+    digest, given = settings.read(SETTINGS.read_bytes())
+    if settings.applied(Path("/"))["digest"] != digest:
         settings.run("systemctl", "start", "bolted-machine")
+    settings.run("systemctl", "start", *given["units"])  # which waits for those that are being restarted
     deadline = time.monotonic() + SECONDS
     while not (_listens(socket.AF_UNIX, WARDEN) and all(_listens(socket.AF_INET, ("127.0.0.1", n)) for n in PORTS)):
         if time.monotonic() > deadline:
