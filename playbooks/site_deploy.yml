@@ -107,7 +107,9 @@
         tasks_from: machines
       vars:
         gateway_host_site: "{{ site_facts }}"
-      when: site_facts.due.gateway_hosts | default([]) | map('extract', hostvars) | selectattr('__gateway_host_ready', 'defined') != []
+      when: >-
+        site_facts.due.gateway_hosts | default([]) | map('extract', hostvars)
+        | selectattr('__gateway_host_ready', 'defined') != []
 
 - name: Clear away what the machines no longer use
   hosts: "{{ hostvars.localhost.site_facts.due.gateway_hosts | default([]) }}"

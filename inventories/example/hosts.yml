@@ -50,11 +50,13 @@ bolted_gateway_hosts:
     gw1:
       ansible_host: 10.10.2.11
       gateway_host_ports: [{switch: leaf-a1, port: Po48}, {switch: leaf-a2, port: Po48}]
-      gateway_host_fence: {agent: fence_ipmilan, ip: 10.10.8.11, username: fence, password: "{{ vault_bmc_password }}", lanplus: true}
+      gateway_host_fence: {agent: fence_ipmilan, ip: 10.10.8.11,
+                           username: fence, password: "{{ vault_bmc_password }}", lanplus: true}
     gw2:
       ansible_host: 10.10.2.12
       gateway_host_ports: [{switch: leaf-b1, port: Po48}, {switch: leaf-b2, port: Po48}]
-      gateway_host_fence: {agent: fence_ipmilan, ip: 10.10.8.12, username: fence, password: "{{ vault_bmc_password }}", lanplus: true}
+      gateway_host_fence: {agent: fence_ipmilan, ip: 10.10.8.12,
+                           username: fence, password: "{{ vault_bmc_password }}", lanplus: true}
   vars:
     gateway_host_trunk: [eno2, eno3]
 

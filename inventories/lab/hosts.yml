@@ -55,12 +55,14 @@ lab_gateway_hosts:
       ansible_host: 172.30.17.2
       gateway_host_trunk: trunk0
       gateway_host_ports: {switch: switch1, port: swp46}
-      gateway_host_fence: {agent: fence_ipmilan, ip: 172.30.5.41, username: lab, password: lab-bmc-password, lanplus: true, cipher: 3}
+      gateway_host_fence: {agent: fence_ipmilan, ip: 172.30.5.41,
+                           username: lab, password: lab-bmc-password, lanplus: true, cipher: 3}
     gwhost2:
       ansible_host: 172.30.17.3
       gateway_host_trunk: trunk0
       gateway_host_ports: {switch: switch2, port: swp46}
-      gateway_host_fence: {agent: fence_ipmilan, ip: 172.30.5.42, username: lab, password: lab-bmc-password, lanplus: true, cipher: 3}
+      gateway_host_fence: {agent: fence_ipmilan, ip: 172.30.5.42,
+                           username: lab, password: lab-bmc-password, lanplus: true, cipher: 3}
   vars:
     switch_datapath: netdev
     gateway_host_accelerator: emulated

@@ -69,7 +69,7 @@ def test_a_machine_is_confined_and_its_kernel_arguments_stay_text():
 
 
 def test_a_sound_cluster_has_no_finding():
-    assert seen()["gateways"] == dict.fromkeys(("physics", "course"), {"host": "gwhost2", "memory": 1280})
+    assert seen()["gateways"] == {name: {"host": "gwhost2", "memory": 1280} for name in ("physics", "course")}
     assert said(lambda *_: None) == []
     assert (
         "<td>gwhost2<td>online<td>2560 of " in (page := pages.audit("lab", {}, [], seen()))

@@ -24,8 +24,12 @@ PROMISED = set(Path(__file__).with_name("public.txt").read_text().splitlines())
 # Pages for contributors name modules and other private things.
 FOR_CONTRIBUTORS = ("architecture", "contributing", "lab", "member-states", "simulation", "tour")
 PAGES = [CHECKOUT / "README.md", *(one for one in CHECKOUT.glob("docs/*.md") if one.stem not in FOR_CONTRIBUTORS)]
-# These look like variables, but are a value of site_rotate, keys and fields, and a sample misspelling.
-NO_VARIABLES = {"switch_key", "disk_size", "node_hours", "baseline_logs", "ceph_replica", *interface.MODULES}
+# These look like variables, but are a value of site_rotate, keys and fields, a sample misspelling, a table of
+# nftables and the start of metrics' names.
+NO_VARIABLES = {
+    "switch_key", "disk_size", "node_hours", "baseline_logs", "gateway_hosts", "ceph_replica", "bolted_machines",
+    "bolted_gateway_", *interface.MODULES,
+}  # fmt: skip
 
 
 def routes(folder):

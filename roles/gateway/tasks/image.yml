@@ -9,9 +9,11 @@
     build: "{{ gateway_image.build }}"
     mirror: "{{ gateway_image.mirror | default(none) }}"
     firmware: >-
-      {{ dict(__gateway_firmware_files | zip([__gateway_firmware] | product(__gateway_firmware_files.values()) | map('path_join'))) }}
+      {{ dict(__gateway_firmware_files
+              | zip([__gateway_firmware] | product(__gateway_firmware_files.values()) | map('path_join'))) }}
     parts:
-      packages: "{{ __gateway_system + __gateway_packages + __gateway_database_packages + __filer_packages + __openvswitch_packages }}"
+      packages: >-
+        {{ __gateway_system + __gateway_packages + __gateway_database_packages + __filer_packages + __openvswitch_packages }}
       requirements: "{{ role_path }}/files/requirements.txt"
       source: [[warden, filer, machine], "{{ __gateway_judge }}"]
       copied:
@@ -29,7 +31,9 @@
         - "{{ __gateway_useradd }} --shell=/bin/false --password='*' bolted-visitor"
         - cd /opt/bolted && {{ __gateway_assemble }}
         - pg_dropcluster 17 main
-        - systemctl mask {{ (__gateway_stock_units + __gateway_stock_databases + __filer_stock_units + __gateway_idle) | join(' ') }}
+        - >-
+          systemctl mask
+          {{ (__gateway_stock_units + __gateway_stock_databases + __filer_stock_units + __gateway_idle) | join(' ') }}
         - systemctl enable bolted-machine bolted-bridge systemd-networkd
         - mkdir /etc/systemd/system-generators && ln -s /dev/null /etc/systemd/system-generators/systemd-ssh-generator
   vars:

@@ -2,7 +2,8 @@
 - name: Check that the inventory has the host
   ansible.builtin.assert:
     that: gateway_drain_host | trim in __gateway_drain_hosts
-    fail_msg: "gateway_drain_host is no gateway host of this inventory: choose from {{ __gateway_drain_hosts | join(', ') or '(none)' }}"
+    fail_msg: >-
+      gateway_drain_host is no gateway host of this inventory: choose from {{ __gateway_drain_hosts | join(', ') or '(none)' }}
     quiet: true
   vars:
     __gateway_drain_hosts: "{{ site_hosts.gateway_hosts | default(groups.bolted_gateway_hosts) | default([]) }}"

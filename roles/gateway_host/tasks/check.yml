@@ -13,7 +13,8 @@
   bolted.metal.site_machines:
     folder: "{{ gateway_host_site.folder }}"
     step: fit
-    memory: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__gateway_host_found', 'memory']))) }}"
+    memory: >-
+      {{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, ['__gateway_host_found', 'memory']))) }}
   run_once: true
 
 - name: Install the fence agents

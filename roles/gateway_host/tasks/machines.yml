@@ -53,7 +53,7 @@
 
 - name: Move in the projects that had a host of their own
   ansible.builtin.include_tasks: move.yml
-  loop: "{{ gateway_host_site.machines.projects.values() | selectattr('old_host') | rejectattr('project', 'in', __gateway_host_behind | default([])) }}"
+  loop: "{{ __gateway_host_current | selectattr('old_host') }}"
   loop_control: *each
   when: not ansible_check_mode
 
@@ -78,5 +78,5 @@
         verifiers: "{{ __gateway_host_one.verifiers }}"
         mtu: "{{ gateway_host_site.mtu }}"
         airlock_subnet: "{{ __gateway_host_one.airlock_subnet }}"
-  loop: "{{ gateway_host_site.machines.projects.values() | rejectattr('project', 'in', __gateway_host_behind | default([])) }}"
+  loop: "{{ __gateway_host_current }}"
   loop_control: *each

@@ -28,6 +28,8 @@ __gateway_host_image: "{{ hostvars.localhost.gateway_image_found }}"
 __gateway_host_cluster: >-
   {{ gateway_host_site.machines.hosts | map('extract', hostvars) | selectattr('__gateway_host_ready', 'defined')
      | map(attribute='inventory_hostname') }}
+__gateway_host_current: >-
+  {{ gateway_host_site.machines.projects.values() | rejectattr('project', 'in', __gateway_host_behind | default([])) }}
 __gateway_host_digests: >-
   {{ dict(gateway_host_site.machines.projects | zip(gateway_settings_packed.results | map(attribute='digest'))) }}
 
@@ -42,7 +44,9 @@ __gateway_host_units:
       Restart: on-failure
       RemainAfterExit: "yes"
       # A tap that is there already cannot be made again. None has an address or a link before the rules are in.
-      ExecStartPre: [-/usr/sbin/ip -force -batch /etc/bolted-machines/taps, /usr/sbin/nft --file /etc/bolted-machines/firewall.nft]
+      ExecStartPre:
+        - -/usr/sbin/ip -force -batch /etc/bolted-machines/taps
+        - /usr/sbin/nft --file /etc/bolted-machines/firewall.nft
       ExecStart: /usr/sbin/ip -batch /etc/bolted-machines/links
       ExecStartPost: +/usr/sbin/sysctl --quiet net.ipv4.ip_forward=1
       CapabilityBoundingSet: CAP_NET_ADMIN
