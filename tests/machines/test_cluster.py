@@ -12,7 +12,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.machines.machine impo
 from ansible_collections.bolted.metal.plugins.module_utils.provider import gateway_hosts
 from ansible_collections.bolted.metal.plugins.module_utils.site import ceph_removal
 
-MACHINE = Machine("physics", "9f2c", 0, "192.0.2.100", 2, 2048, 1000, "", "ab12", 0, "5f1c")
+MACHINE = Machine("physics", "9f2c", 0, "192.0.2.100", 2, 2048, "", "ab12", 0, "5f1c")
 
 
 def captured(name):

@@ -25,7 +25,7 @@ site_machines:
   image: "{{ lab_folder }}/cache/gateway"
   cpus: 1
   memory: 1G
-  reach: [172.30.1.2]
+  reach: [172.30.0.0/22, 172.30.4.0/23, 172.30.8.0/21, 172.30.17.0/24]  # all but the mirror and the workstation
   kernel_arguments: norandmaps mitigations=off cryptomgr.notests
 
 site_uplinks:

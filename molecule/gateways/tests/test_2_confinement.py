@@ -1,7 +1,10 @@
 """What root in the gateway of course, and the process that runs it, can reach."""
 
-import json
 import re
+import shlex
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import machines, observe
 from harness.observe import gateway, host
@@ -21,6 +24,13 @@ with rados.Rados(rados_id="bolted-course.machine", conffile=conf) as cluster:
             print("read")
         except rbd.PermissionError:
             print("refused")
+"""
+SEND = """
+import socket, sys, time
+source, address, port, count, pause = sys.argv[1:]
+sender = socket.socket(type=socket.SOCK_DGRAM); sender.bind((source, 0))
+for _ in range(int(count)):
+    sender.sendto(bytes(1400), (address, int(port))); float(pause) and time.sleep(float(pause))
 """
 # It asks for an address on a VLAN, with that VLAN's tag and with none.
 ASK = """
@@ -50,15 +60,32 @@ def test_its_uplink_reaches_only_what_a_gateway_needs():
     assert found == dict.fromkeys(needed, "open") | dict.fromkeys(closed, "silent")
 
 
-def test_it_cannot_take_another_address():
-    machine, ceph = gateway("course"), plan.hosts("ceph")[0].address
-    connect = f"import socket, sys; socket.create_connection(('{ceph}', 3300), 3, (sys.argv[1], 0))"
-    own = machine.check_output("ip -json -4 address show dev eth0")
-    assert machine.run("python3 -c %s %s", connect, json.loads(own)[0]["addr_info"][0]["local"]).rc == 0
-    for forged in (machines.address("physics"), "169.254.1.2", "172.30.17.200"):
+def heard(source="", count=3, pause=0.1):
+    """The gateway sends datagrams to the controller. Return when each that arrived did, and from where."""
+    with socket.socket(type=socket.SOCK_DGRAM) as listener, ThreadPoolExecutor() as pool:
+        listener.bind((plan.CONTROLLER, 0))
+        listener.settimeout(2)
+        words = [SEND, source, *listener.getsockname(), count, pause]
+        sending, found = (
+            pool.submit(gateway("course").check_output, shlex.join(["python3", "-c", *map(str, words)])),
+            [],
+        )
+        while True:
+            try:
+                sender = listener.recvfrom(2000)[1][0]
+                found.append((time.monotonic(), sender))
+            except TimeoutError:
+                if sending.done():
+                    return sending.result() or found
+
+
+def test_it_sends_only_from_its_projects_address():
+    machine = gateway("course")
+    assert {sender for _, sender in heard()} == {machines.address("course")}
+    for forged in (machines.address("physics"), "169.254.1.2"):
         machine.check_output(f"ip address add {forged}/32 dev eth0")
         try:
-            assert "timed out" in machine.run("python3 -c %s %s", connect, forged).stderr
+            assert heard(forged) == []
         finally:
             machine.check_output(f"ip address del {forged}/32 dev eth0")
 
@@ -94,14 +121,21 @@ def test_its_process_is_unprivileged_and_opens_only_its_own_disks():
     assert 900 < int(gateway("course").check_output("free --mebi").split()[7]) <= 1024
 
 
-def test_a_person_comes_and_goes_with_no_restart():
-    def with_dora(variables, groups):
+def test_its_people_and_its_bandwidth_change_with_no_restart():
+    def changed(variables, groups):
         gateway_machines.site("physics", "course")(variables, groups)
-        variables["site_projects"]["course"] |= {"people": ["course", "dora"]}
+        variables["site_projects"]["course"] |= {"people": ["course", "dora"], "machine": {"bandwidth": "10Mbit"}}
+
+    def state():
+        times = [when for when, _ in heard(count=20000, pause=0)]
+        allowed = 1.25e6 * (times[-1] - times[0] + 1.1)  # It may save up a second and a tenth.
+        return gateway("course").check_output("grep -c bolted-controller .ssh/authorized_keys"), len(
+            times
+        ) * 1400 <= allowed
 
     before = gateway_machines.processes("course")
-    machines.deploy(with_dora).succeeded()
-    assert gateway("course").check_output("grep -c bolted-controller /root/.ssh/authorized_keys") == "3"
+    machines.deploy(changed).succeeded()
+    assert state() == ("3", True)
     machines.deploy(gateway_machines.site("physics", "course")).succeeded()
-    assert gateway("course").check_output("grep -c bolted-controller /root/.ssh/authorized_keys") == "2"
+    assert state() == ("2", False)
     assert gateway_machines.processes("course") == before

@@ -15,7 +15,7 @@ CEPH = Path("/etc/ceph")
 CEPH_CONF = CEPH / "bolted-machines.conf"
 KERNELS = Path("/var/lib/libvirt/images/bolted")  # where libvirt's AppArmor helper lets a machine read
 OVERHEAD = 256  # MiB that QEMU and its Ceph client use besides the machine's own
-IOPS = 2000
+LIMITS = "throttling.bps-total=125000000,throttling.iops-total=2000"  # of each disk
 WRITES, READS = "discard=unmap", "readonly=on"
 PROCESSORS = {
     "kvm": "<cpu mode='host-model'><feature policy='disable' name='vmx'/><feature policy='disable' name='svm'/></cpu>",
@@ -44,7 +44,6 @@ class Machine:
     address: str
     cpus: int
     memory: int  # MiB
-    bandwidth: int  # Mbit/s
     kernel_arguments: str
     born: str  # A project that comes back to a machine must not find the state that it left there.
     generation: int  # how often its system has been installed anew by request
@@ -80,10 +79,9 @@ class Machine:
     def _disks(self) -> Iterator[str]:
         """These are QEMU's own arguments, since Debian 13's libvirt cannot name a namespace in Ceph."""
         ceph = f"file.driver=rbd,file.pool={POOL},file.namespace={self.space},file.conf={self.ceph_conf}"
-        limits = f"throttling.bps-total={self.bandwidth * 125000},throttling.iops-total={IOPS}"
         for slot, (image, use) in enumerate({self.root: WRITES, self.state: WRITES, "settings": READS}.items(), 16):
             source = f"{ceph},file.user=bolted-{self.project}.machine,file.image={image}"
-            yield from ("-drive", f"if=none,id=disk{slot},driver=raw,cache=none,{use},{limits},{source}")
+            yield from ("-drive", f"if=none,id=disk{slot},driver=raw,cache=none,{use},{LIMITS},{source}")
             yield from ("-device", f"virtio-blk-pci,drive=disk{slot},bus=pci.0,addr={slot:#x}")
 
     def _nic(self, tap: str, index: int, more: str = "") -> str:

@@ -132,7 +132,7 @@ def prepare(
         size, space = asdict(site.projects[name].machine or machines.size), f"{name}.{identities[name]['id']}"
         own = {key: value for key, value in entry.items() if key not in ("waits", "wanted")}
         own |= {"identity": identities[name]["id"], "kernel_arguments": machines.kernel_arguments}
-        described[name] = own | {key: size[key] for key in ("cpus", "memory", "bandwidth")}
+        described[name] = own | {key: size[key] for key in ("cpus", "memory")}
         secret[name] = ceph.machine_key(folder, space)
         filer, old_host = gateways[name]["ceph"].get("filer_host"), identities[name]["gateway"]
         projects[name] = {
