@@ -2,6 +2,8 @@
 
 import re
 
+from ansible_collections.bolted.metal.plugins.module_utils.provider.inspection import ENROLMENT
+
 from . import layout
 from .variables import PROFILES, settings
 
@@ -113,7 +115,11 @@ def _delete(simulation, controller, name):
 
 
 def _recover_nodes(simulation):
-    """The provider's timer does this."""
+    """The provider's timer recovers nodes. Whoever interrupted an enrolment runs it again."""
+    if simulation.site.service.rows(f"SELECT 1 FROM nodes WHERE project = 'provider' AND label = '{ENROLMENT}'"):
+        run = simulation.run("provider", "node_enrol")
+        if not run.ok:
+            _stuck(simulation, "an enrolment", run)
     if simulation.site.service.rows("SELECT 1 FROM nodes WHERE state = 'rejected' OR project = 'provider'"):
         run = simulation.run("provider", "node_recover")
         if not run.ok:
