@@ -13,7 +13,7 @@ from ..processes import run, wait_for
 from .runs import ROUNDS, Runs, mebibytes
 from .trial import Trial
 
-PROJECT, MOST = "physics", 10
+PROJECT, MOST = "genomics", 10
 # It prints how long the first write took that had to wait.
 WRITER = """import os, time
 with open("/root/ledger", "w") as ledger:
@@ -82,9 +82,10 @@ def measure(runs: Runs) -> None:
         raise LabError("this part needs the gateways' image: run 'lab/emulate gateway' first")
     names = [PROJECT, *(f"p{number}-{secrets.token_hex(2)}" for number in range(2, MOST + 1))]
     try:
-        machines.deploy(PROJECT)
-        with Trial(["node1"], profile="open") as trial:
+        with Trial(["node2"], PROJECT, profile="open") as trial:
             trial.play("create")
+            machines.deploy(PROJECT)
+            trial.play("status")
             for _ in range(ROUNDS):
                 _fail_over(runs, trial)
             ((_, pid),) = machines.processes(PROJECT)

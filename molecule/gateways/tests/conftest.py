@@ -5,7 +5,6 @@ import os
 import pytest
 from harness import cutoff
 from harness.files import SHARES
-from harness.hardware import install_anew
 from harness.ledger import Ledger
 from harness.tenants import Enclave, recover, together
 
@@ -37,6 +36,5 @@ def ledgers(watched, caught):
         return
     watched.delete()
     caught.delete()
-    install_anew("gateway-physics")
     gateway_machines.take_away("physics")
     recover()

@@ -18,12 +18,23 @@
         key: "{{ __gateway_host_one.old_host['keys'] | join('\n') }}"
         state: absent
 
+    # Its state is set aside, so that the host could not serve an old one if it became the gateway again.
     - name: Stop it for good, and pack its state
-      ansible.builtin.shell:  # noqa: command-instead-of-module
-        cmd: >-
-          umask 077 && rm -f /etc/systemd/system/multi-user.target.wants/bolted-*
-          && systemctl stop bolted-warden && systemctl stop 'bolted-*'
-          && tar --create --file=/run/bolted-state.tar --directory=/var/lib bolted-warden bolted-watch
+      ansible.builtin.shell:
+        cmd: |
+          set -e
+          umask 077
+          rm -f /etc/systemd/system/multi-user.target.wants/bolted-*
+          systemctl stop bolted-warden
+          systemctl stop 'bolted-*'
+          if [ -d bolted-warden ]; then
+            [ ! -e /run/bolted-warden/unsaved.json ] || cp /run/bolted-warden/unsaved.json bolted-warden/state.json
+            rm -rf /run/bolted-warden /run/bolted-watch
+            mkdir -p bolted-moved
+            mv --backup=numbered bolted-watch bolted-warden bolted-moved/
+          fi
+          tar --create --file=/run/bolted-state.tar --directory=bolted-moved bolted-warden bolted-watch
+        chdir: /var/lib
       changed_when: true
 
     - name: Fetch its state
