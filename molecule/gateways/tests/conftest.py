@@ -1,7 +1,5 @@
 """A member of physics writes all the time, on whatever its gateway is. The files run in order."""
 
-import os
-
 import pytest
 from harness import cutoff
 from harness.files import SHARES
@@ -26,14 +24,9 @@ def caught():
 @pytest.fixture(scope="session")
 def ledgers(watched, caught):
     """On the root disk and on a share."""
-    if os.environ.get("KEEP") and (watched.folder / "enclave.json").exists():
-        yield [Ledger(watched, path) for path in ("/root/ledger", "/data/ledger")]
-        return
     together(*(lambda one=one: one.run("create").succeeded() for one in (watched, caught)))
     cutoff.violate_light(caught, 1)
     yield [Ledger(watched, path).start() for path in ("/root/ledger", "/data/ledger")]
-    if os.environ.get("KEEP"):
-        return
     watched.delete()
     caught.delete()
     gateway_machines.take_away("physics")
