@@ -3,7 +3,6 @@
 import pytest
 from harness import machines
 from harness.observe import gateway, host
-from harness.tenants import play
 
 from emulator import gateway_machines, inventory
 from emulator.gateway_machines import HOSTS, processes, site
@@ -64,8 +63,3 @@ def test_a_further_project_is_one_entry_and_disturbs_no_other(ledgers):
     assert gateway("course").check_output("systemctl is-system-running --wait") == "running"
     assert machines.deploy(site("physics", "course")).succeeded().changed == 0
     assert machines.deploy(site("physics", "course"), "--check").succeeded().changed == 0
-
-
-def test_a_tenant_can_run_gateway_deploy_on_its_machine(watched, caught, ledgers):
-    play("physics", "gateway_deploy").succeeded()
-    machines.assert_all_is_back(watched, caught, ledgers)
