@@ -27,6 +27,12 @@
 - name: Compare the switches and BMCs with the database
   hosts: localhost
   gather_facts: false
+  vars:
+    __site_audit_asked: >-
+      {{ groups.bolted_gateway_hosts | default([]) | map('extract', hostvars) | selectattr('__site_audit_cluster', 'defined') }}
+    __site_audit_hosts: >-
+      {{ dict(__site_audit_asked | map(attribute='inventory_hostname')
+              | zip(__site_audit_asked | map(attribute='__site_audit_cluster'))) }}
   tasks:
     - name: Compare the switches and BMCs with the database
       ansible.builtin.import_role:
