@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..module_utils import check_mode, variables
+from ..module_utils import check_mode, values, variables
 from ..module_utils.errors import counted
 from ..module_utils.site import ceph, fences, identity, inventory, machines, netbox, prepare, summary
 from ..module_utils.site.state import StateFolder
@@ -39,6 +39,8 @@ class ActionModule(ControllerAction):
         logins = inventory.logins(hosts["gateways"])
         machines.check_moves(folder, site)
         identities = identity.settle(folder, site, logins, settings["adopt"])
+        if arguments["prune"]:
+            machines.accept_renewals(folder)
         machines.settle(folder, site, identities, None if arguments["prune"] else settings["reinstall"])
         if arguments["prune"]:
             identity.note_departures(folder, site, identities)
@@ -58,4 +60,4 @@ class ActionModule(ControllerAction):
             check_mode.skips(f"write {counted(len(folder.written), 'file')} in {folder.root}")
         if (folder.written or check_mode.active) and not arguments["prune"]:
             self.say(*summary.lines(site))
-        return {"changed": folder.changed, "site": public}
+        return {"changed": folder.changed, "site": public | {"reinstall": list(values.words(settings["reinstall"]))}}

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
-from ansible_collections.bolted.metal.plugins.module_utils.site import fences, identity, machines
+from ansible_collections.bolted.metal.plugins.module_utils.site import fences, identity, machine_login, machines
 from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
 from isolation import topology
 from isolation.config import Site
@@ -99,11 +99,28 @@ def test_a_project_keeps_its_ports_until_its_old_gateway_has_stopped(folder):
     assert not settle(folder, with_machines("physics"))["machines"]["projects"]["physics"]["old_host"]
 
 
-def test_a_reinstall_does_not_wait_for_a_dead_old_gateway(folder):
+def test_a_reinstall_takes_no_ports_from_an_old_gateway_that_has_not_been_asked_to_stop(folder):
     settle(folder, parse())
-    found = settle(folder, with_machines("physics"), anew="physics")["machines"]["projects"]["physics"]
-    assert (found["old_host"], found["generation"]) == (None, 1)
-    assert ports(folder, "physics") == ["gw1 gwtrunk0", "gw2 gwtrunk0"]
+    assert settle(folder, with_machines("physics"), anew="physics")["machines"]["projects"]["physics"]["old_host"]
+    assert ports(folder, "physics") == ["rack-b Ethernet48"]
+
+
+def test_a_move_ends_without_a_state_that_could_not_be_had(folder):
+    settle(folder, parse())
+    settle(folder, with_machines("physics"), anew="physics")
+    machine_login.move_in(folder, "physics")
+    assert not settle(folder, with_machines("physics"))["machines"]["projects"]["physics"]["old_host"]
+
+
+def test_only_a_deploy_that_is_accepted_reinstalls_a_machine(folder):
+    def generation(**named):
+        return settle(folder, site, **named)["machines"]["projects"]["physics"]["generation"]
+
+    site = with_machines("physics")
+    assert generation() == 0
+    machines.settle(folder, site, identity.read(folder), "physics")
+    assert generation() == 0
+    assert [generation(anew="physics"), generation()] == [1, 1]
 
 
 def test_a_project_that_comes_back_to_a_machine_gets_a_new_state(folder):

@@ -53,6 +53,7 @@ def settle(folder, site, rotate=None, adopt=None, anew=None):
     machines.settle(folder, site, identities, anew)
     folder.rotate(site, rotate)
     left = identity.gateways_left(folder, site, identities)
+    machines.accept_renewals(folder)
     identity.note_departures(folder, site, identities)
     folder.prune(site)
     hosts = {"ceph": {"ceph1": "10.0.0.1"}, "isolation": {"isolation": "10.0.0.2"}}

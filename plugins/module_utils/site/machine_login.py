@@ -15,9 +15,13 @@ BOOT_SECONDS = 600
 UNREACHABLE = 255  # as ssh ends
 
 
+def _space(folder: StateFolder, project: str) -> str:
+    return machines.space(project, identity.read(folder))
+
+
 def _visit(folder: StateFolder, project: str, command: str, given: IO[bytes] | int) -> tuple[int, str]:
-    """Return how it ended, and the last of what it said."""
-    host_key = (folder.root / f"secrets/machines/{machines.space(folder, project)}/host_key").read_text()
+    """Return how it ended, and the last of what it said. The provider's own ssh_config applies, for its bastion."""
+    host_key = (folder.root / f"secrets/machines/{_space(folder, project)}/host_key").read_text()
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, "known").write_text(f"machine {keys.public_ssh(host_key)}\n")
         Path(scratch, "key").symlink_to(folder.root / "secrets/machine_key")
@@ -35,7 +39,7 @@ def _visit(folder: StateFolder, project: str, command: str, given: IO[bytes] | i
 
 
 def await_settings(folder: StateFolder, project: str) -> None:
-    digest = (folder.root / f"machines/settings/{machines.space(folder, project)}").read_text().partition("\n")[0]
+    digest = (folder.root / f"machines/settings/{_space(folder, project)}").read_text().partition("\n")[0]
     deadline = time.monotonic() + BOOT_SECONDS
     while (done := _visit(folder, project, "ready", subprocess.DEVNULL))[0] == UNREACHABLE:
         if time.monotonic() > deadline:
@@ -49,9 +53,11 @@ def await_settings(folder: StateFolder, project: str) -> None:
 
 
 def move_in(folder: StateFolder, project: str) -> None:
-    with (folder.root / f"machines/moving/{project}.tar").open("rb") as state:
-        failed, said = _visit(folder, project, "move-in", state)
-    if failed:
-        raise BoltedError(f"the gateway of {project} did not take its old host's state: {printable(said)}")
+    """There is no state to give it if the provider has said that the old host may be dead, and it was."""
+    if (packed := folder.root / f"machines/moving/{project}.tar").exists():
+        with packed.open("rb") as state:
+            failed, said = _visit(folder, project, "move-in", state)
+        if failed:
+            raise BoltedError(f"the gateway of {project} did not take its old host's state: {printable(said)}")
     identity.end_move(folder, project)
     folder.remove(f"machines/moving/{project}.tar")

@@ -34,7 +34,7 @@ def write(
     units: Mapping[str, Mapping[str, Any]],
 ) -> str:
     """Return their digest."""
-    space = f"{machine['project']}.{machine['identity']}"
+    space = machine["space"]
     public = {
         **texts,
         NETWORK: UPLINK.format(**machine),

@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from ipaddress import IPv4Address
 from typing import Any, TypedDict
@@ -27,6 +27,7 @@ class Entry(TypedDict):
     address: str
     born: str
     generation: int
+    renewing: bool  # The deploy that runs is to give it the next generation, unless that deploy is refused.
     waits: bool  # for its project's old host to stop, which keeps its switch ports until then
     wanted: bool  # One that is not keeps its number until the hosts have stopped it.
 
@@ -38,6 +39,11 @@ def _read(folder: StateFolder) -> dict[str, Any]:
 def entries(folder: StateFolder) -> dict[str, Entry]:
     """Return the machines that are wanted, by their projects."""
     return {one["project"]: one for one in _read(folder)["machines"].values() if one["wanted"]}
+
+
+def space(project: str, identities: Mapping[str, identity.Identity]) -> str:
+    """Return the name of a machine's disks and secrets, which a later project with its name does not share."""
+    return f"{project}.{identities[project]['id']}"
 
 
 def _tap(number: int) -> str:
@@ -63,39 +69,52 @@ def check_moves(folder: StateFolder, site: Inventory) -> None:
         raise BoltedError(f"the gateway hosts still run {', '.join(left)}: keep them until a deploy has stopped those")
 
 
-def settle(folder: StateFolder, site: Inventory, identities: dict[str, identity.Identity], anew: object) -> None:
+def _free_address(known: Mapping[str, Entry], pool: Sequence[str], project: str) -> str:
+    taken = {one["address"] for one in known.values()}
+    if not (free := [one for one in pool if one not in taken]):
+        raise BoltedError(f"site_machines.addresses has no address left for {project}: add some")
+    return free[0]
+
+
+def settle(folder: StateFolder, site: Inventory, identities: Mapping[str, identity.Identity], anew: object) -> None:
     """Give the projects that have machines their ports. `anew` names those whose system is to be replaced."""
-    wanted = {name: f"{name}.{identities[name]['id']}" for name, one in site.projects.items() if one.machine}
+    wanted = {name: space(name, identities) for name, one in site.projects.items() if one.machine}
     renewed = {values.choice(one, "site_reinstall", wanted) for one in values.words(anew)}
     if not site.machines:
         folder.remove(FILE)
         return
-    record, pool = _read(folder), site.machines.addresses
+    record, pool, deployed = _read(folder), site.machines.addresses, _deployed(folder)
     known: dict[str, Entry] = record["machines"]
-    for space in list(known):
-        known[space]["wanted"] = space in wanted.values()
-        if not (known[space]["wanted"] or _may_run(folder, space)):
-            del known[space]
-    for name, space in wanted.items():
+    for key in list(known):
+        known[key]["wanted"] = key in wanted.values()
+        if not (known[key]["wanted"] or _may_run(folder, key)):
+            del known[key]
+    for name, key in wanted.items():
         number = min({*range(MAX_MACHINES + 1)} - {one["number"] for one in known.values()})
         born = secrets.token_hex(4)
-        new = Entry(project=name, number=number, address="", born=born, generation=0, waits=True, wanted=True)
-        entry = known.setdefault(space, new)
+        new = Entry(
+            project=name, number=number, address="", born=born, generation=0, renewing=False, waits=True, wanted=True
+        )
+        entry = known.setdefault(key, new)
         if entry["address"] not in pool:
-            if not (free := [one for one in pool if one not in {other["address"] for other in known.values()}]):
-                raise BoltedError(f"site_machines.addresses has no address left for {name}: add some")
-            entry["address"] = free[0]
-        if name in renewed:
-            entry["generation"] += 1
-            identities[name]["gateway"] = None
+            entry["address"] = _free_address(known, pool, name)
+        entry["renewing"] = name in renewed
         entry["waits"] &= bool(identities[name]["gateway"])
         taps = [{"switch": host, "name": _tap(entry["number"])} for host in site.machines.hosts]
-        links = _deployed(folder)[name] if entry["waits"] else {"gateway": taps[0], "more_links": taps[1:]}
+        links = deployed[name] if entry["waits"] else {"gateway": taps[0], "more_links": taps[1:]}
         site.projects[name].service.update({key: links.get(key) for key in LINKS})
     for host in site.machines.hosts:
         record["hosts"].setdefault(host, max(record["hosts"].values(), default=0) + 1)
     folder.write_document(FILE, record)
-    folder.write_document(identity.FILE, {"projects": identities})
+
+
+def accept_renewals(folder: StateFolder) -> None:
+    """This comes once the isolation service has accepted the deploy, after which nothing refuses it."""
+    record = _read(folder)
+    for one in record["machines"].values():
+        if one["renewing"]:
+            one["generation"], one["renewing"] = one["generation"] + 1, False
+            folder.write_document(FILE, record)
 
 
 def places(folder: StateFolder, site: Inventory) -> dict[str, str]:
@@ -129,16 +148,18 @@ def prepare(
     monitors = site.external_ceph["monitors"] if site.external_ceph else list(hosts["ceph"].values())
     projects, described, secret = {}, {}, {}
     for name, entry in entries(folder).items():
-        size, space = asdict(site.projects[name].machine or machines.size), f"{name}.{identities[name]['id']}"
-        own = {key: value for key, value in entry.items() if key not in ("waits", "wanted")}
+        size, named = asdict(site.projects[name].machine or machines.size), space(name, identities)
+        own = {key: value for key, value in entry.items() if key not in ("renewing", "waits", "wanted")}
+        own["generation"] = entry["generation"] + entry["renewing"]
         own |= {"identity": identities[name]["id"], "kernel_arguments": machines.kernel_arguments}
         described[name] = own | {key: size[key] for key in ("cpus", "memory")}
-        secret[name] = ceph.machine_key(folder, space)
+        secret[name] = ceph.machine_key(folder, named)
         filer, old_host = gateways[name]["ceph"].get("filer_host"), identities[name]["gateway"]
         projects[name] = {
             **gateways[name], **size, **own, "dns": machines.dns, "time": machines.time,
+            "space": named,
             "inner": str(INNER + 4 * entry["number"] + 2), "router": str(INNER + 4 * entry["number"] + 1),
-            "host_key": keys.public_ssh(folder.secret(f"machines/{space}/host_key", keys.generate)),
+            "host_key": keys.public_ssh(folder.secret(f"machines/{named}/host_key", keys.generate)),
             "filer": filer and {"address": resolve(filer["address"], "a filer host"), "port": filer["port"]},
             "old_host": old_host and {**old_host, "keys": identity.login_keys(folder, name)},
         }  # fmt: skip
@@ -196,7 +217,3 @@ def forget_stopped(folder: StateFolder) -> None:
         folder.remove(f"machines/settings/{space}")
         del record["machines"][space]
     folder.write_document(FILE, record)
-
-
-def space(folder: StateFolder, project: str) -> str:
-    return f"{project}.{identity.read(folder)[project]['id']}"

@@ -5,6 +5,7 @@
   block:
     - name: Start it
       ansible.builtin.import_tasks: start.yml
+      when: __gateway_host_one.project not in __gateway_host_set.new
 
     # A machine that fails on a new system ends the run, so that a bad image stops one project alone. Any other failure
     # may be its tenant's doing, and holds up nobody else.
@@ -14,7 +15,7 @@
         step: await
         project: "{{ __gateway_host_one.project }}"
       register: __gateway_host_awaited
-      ignore_errors: "{{ not __gateway_host_started.replaced }}"
+      ignore_errors: "{{ __gateway_host_one.project not in __gateway_host_set.new and not __gateway_host_started.replaced }}"
 
     - name: Note that it works, and remove the system that it had
       bolted.metal.gateway_machine:

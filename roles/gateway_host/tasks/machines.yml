@@ -47,7 +47,7 @@
 
 - name: Wait for those, and replace or update the others, one at a time
   ansible.builtin.include_tasks: machine.yml
-  loop: "{{ __gateway_host_set.due | map('extract', gateway_host_site.machines.projects) }}"
+  loop: "{{ (__gateway_host_set.new + __gateway_host_set.due) | unique | map('extract', gateway_host_site.machines.projects) }}"
   loop_control: *each
   when: not ansible_check_mode
 

@@ -11,6 +11,8 @@
 - name: Leave the old gateway
   delegate_to: gateway-left-by-{{ __gateway_host_one.project }}
   become: true
+  ignore_unreachable: "{{ __gateway_host_one.project in gateway_host_site.reinstall }}"
+  ignore_errors: "{{ __gateway_host_one.project in gateway_host_site.reinstall }}"
   block:
     - name: Shut the project's people out, who could start it again
       ansible.posix.authorized_key:

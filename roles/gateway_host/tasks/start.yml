@@ -1,7 +1,7 @@
 ---
 - name: Copy the settings of {{ __gateway_host_one.project }}
   ansible.builtin.copy:
-    src: "{{ gateway_host_site.folder }}/machines/settings/{{ __gateway_host_one.project }}.{{ __gateway_host_one.identity }}"
+    src: "{{ gateway_host_site.folder }}/machines/settings/{{ __gateway_host_one.space }}"
     dest: /run/bolted-settings
     mode: "0600"
   diff: false
