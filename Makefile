@@ -51,7 +51,7 @@ check-python:
 	ruff check --quiet
 	ruff format --quiet --check
 	PYTHONPATH=collections:services lint-imports --no-cache --no-logo
-	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package warden --package filer --package machine --package emulator --package switchsim
+	mypy --package ansible_collections.bolted.metal.plugins --package isolation --package preflight --package warden --package filer --package machine --package emulator --package switchsim
 	mypy firmware/pin.py
 	pytest --quiet $(SIMULATED:%=--ignore=%) --ignore=$(GALAXY)
 

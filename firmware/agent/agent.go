@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-tpm/tpm2"
@@ -43,6 +44,8 @@ type Platform interface {
 	MemoryEncryption() (memory.Encryption, error)
 	SetClock(time.Time) error
 	AddAddress(netip.Prefix) error
+	// Rejoin gets a new lease, and returns its gateway.
+	Rejoin() (netip.Addr, error)
 	// Load prepares a kernel. The caller of Run starts it.
 	Load(kernel, initrd []byte, cmdline string) error
 }
@@ -79,13 +82,31 @@ type agent struct {
 // answering, so that the controller can learn why, and takes no other.
 func Run(ctx context.Context, config Config) error {
 	a := &agent{Config: config, state: stateWaiting, launched: make(chan struct{})}
-	if err := a.start(ctx); err != nil {
-		return err
+	var routes atomic.Pointer[http.ServeMux]
+	answer := func(w http.ResponseWriter, r *http.Request) {
+		if claimed := routes.Load(); claimed != nil {
+			claimed.ServeHTTP(w, r)
+		} else {
+			unclaimed(w, r)
+		}
 	}
-	server := &http.Server{Handler: a.routes(), ReadTimeout: time.Minute, MaxHeaderBytes: 8 << 10}
+	server := &http.Server{Handler: http.HandlerFunc(answer), ReadTimeout: time.Minute, MaxHeaderBytes: 8 << 10}
 	defer server.Close()
 	stopped := make(chan error, 1)
-	go func() { stopped <- server.Serve(a.Listener) }()
+	serve := sync.OnceFunc(func() { go func() { stopped <- server.Serve(a.Listener) }() })
+
+	if err := a.makeTransportKey(); err != nil {
+		return err
+	}
+	claim, err := a.awaitClaim(ctx, serve)
+	if err == nil {
+		err = a.start(claim)
+	}
+	if err != nil {
+		return err
+	}
+	routes.Store(a.routes())
+	serve()
 
 	if a.identity != nil {
 		if err := a.register(ctx); err != nil {
@@ -106,14 +127,17 @@ func Run(ctx context.Context, config Config) error {
 	}
 }
 
-// start measures the claim and the memory's encryption, and makes this boot's keys.
-func (a *agent) start(ctx context.Context) error {
-	raw, err := a.fetch(ctx, "claim.json", maxClaim)
-	if errors.Is(err, errNotFound) {
-		return ErrNoClaim
-	} else if err != nil {
-		return fmt.Errorf("fetching the claim: %w", err)
+func (a *agent) makeTransportKey() (err error) {
+	if a.transport, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
+		return err
 	}
+	der, err := x509.MarshalPKIXPublicKey(&a.transport.PublicKey)
+	a.publicPEM = string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
+	return err
+}
+
+// start measures the claim and the memory's encryption, and binds this boot's keys to the TPM.
+func (a *agent) start(raw []byte) (err error) {
 	if a.claim, err = parseClaim(raw); err != nil {
 		return err
 	}
@@ -130,15 +154,6 @@ func (a *agent) start(ctx context.Context) error {
 	if err := a.measure("memory", []byte(encryption)); err != nil {
 		return err
 	}
-
-	if a.transport, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
-		return err
-	}
-	der, err := x509.MarshalPKIXPublicKey(&a.transport.PublicKey)
-	if err != nil {
-		return err
-	}
-	a.publicPEM = string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}))
 	if !a.claim.attests() {
 		return nil
 	}

@@ -58,6 +58,9 @@ func (*fakePlatform) Erase(disk Disk, limit time.Duration) (string, error) {
 	return "zeros within " + limit.String(), nil
 }
 
+// Rejoin finds the tenant's gateway, which is at another address of the loopback.
+func (*fakePlatform) Rejoin() (netip.Addr, error) { return netip.MustParseAddr("127.0.0.2"), nil }
+
 func (*fakePlatform) EventLog() ([]byte, error)     { return nil, nil }
 func (*fakePlatform) SetClock(time.Time) error      { return nil }
 func (*fakePlatform) AddAddress(netip.Prefix) error { return nil }
@@ -120,6 +123,7 @@ type boot struct {
 	files    map[string][]byte // what the gateway serves
 	url, pem string
 	done     chan error
+	gateway  *httptest.Server
 }
 
 var kernel, initrd = []byte("a kernel"), []byte("an initrd")
@@ -143,6 +147,7 @@ func powerOnWith(t *testing.T, claim []byte, encryption memory.Encryption) *boot
 		}
 	}))
 	t.Cleanup(gateway.Close)
+	b.gateway = gateway
 	listener := must(net.Listen("tcp4", "127.0.0.1:0"))
 	b.url = "http://" + listener.Addr().String()
 	ctx, cancel := context.WithCancel(context.Background())

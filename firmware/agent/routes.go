@@ -19,7 +19,7 @@ type results = map[string]any
 // A handler gets a request's query and body, and runs with the agent locked.
 type handler func(query url.Values, body []byte) (results, error)
 
-func (a *agent) routes() http.Handler {
+func (a *agent) routes() *http.ServeMux {
 	routes := map[string]handler{
 		"GET /version":                       a.version,
 		"GET " + keylimeAPI + "/keys/pubkey": a.pubkey,

@@ -24,7 +24,7 @@ func Stopped(why error) http.Handler {
 func Stop(why error) {
 	go func() {
 		for {
-			if _, _, err := machine.JoinNetwork(quietly); err == nil {
+			if _, _, err := machine.JoinNetwork(machine.Quietly); err == nil { // The reason stays the console's last line.
 				break
 			}
 			time.Sleep(5 * time.Second)
@@ -37,6 +37,3 @@ func Stop(why error) {
 	}()
 	machine.Stop(why)
 }
-
-// quietly keeps the reason as the console's last line.
-func quietly(string, ...any) {}

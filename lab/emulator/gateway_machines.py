@@ -11,7 +11,7 @@ from .paths import RUN
 from .processes import run, wait_for
 
 HOSTS = list(plan.gateway_hosts())
-LIMIT = "--limit=localhost,bolted_gateway_hosts,bolted_isolation,bolted_ceph"
+LIMIT = "--limit=localhost,bolted_switches,bolted_gateway_hosts,bolted_isolation,bolted_ceph"
 
 
 def site(*projects: str, **settings: object) -> inventory.Change:

@@ -37,6 +37,11 @@ func (p *platform) SetClock(time.Time) error { return nil } // the clock is the 
 
 func (p *platform) AddAddress(address netip.Prefix) error { return machine.AddAddress(p.link, address) }
 
+func (p *platform) Rejoin() (gateway netip.Addr, err error) {
+	p.link, gateway, err = machine.Rejoin(p.link)
+	return gateway, err
+}
+
 // Survey has the namespace's real links, and otherwise plays a small server with a GPU.
 func (p *platform) Survey() (agent.Hardware, error) {
 	found := agent.Hardware{CPU: "Light node", CPUs: 4, Memory: 8 << 30, PCI: []agent.Device{{Class: "030200", ID: "10de:2330"}}}

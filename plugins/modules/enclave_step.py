@@ -56,7 +56,7 @@ cleared:
   type: list
   returned: success
 admitted:
-  description: The members that this step admitted.
+  description: After V(launch), the members that have been admitted, once no other is past its firmware.
   type: list
   returned: success
 waiting:
@@ -68,7 +68,7 @@ running_on:
   type: list
   returned: success
 behind:
-  description: After the last V(launch), how many running members lack the current SSH keys.
+  description: At the same times, how many running members lack the current SSH keys.
   type: int
   returned: success
 more:

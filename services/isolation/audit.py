@@ -14,6 +14,10 @@ from .store import Store
 from .switch import Report, SwitchError
 
 
+def _warning(subject: str, message: str) -> Finding:
+    return Finding(subject=subject, message=message, repairable=False, fault=False)
+
+
 class Auditor:
     def __init__(self, site: Site, store: Store, fabric: Fabric, power: Power) -> None:
         self._site, self._store, self._fabric, self._power = site, store, fabric, power
@@ -86,21 +90,16 @@ class Auditor:
             for row in rows
             for link in limits.stray_links(self._site.nodes[row["name"]], row)
         ]
-        return [Finding(subject=name, message=message, repairable=False, fault=False) for name, message in found]
+        return [_warning(name, message) for name, message in found]
 
     def _unused_networks(self) -> list[Finding]:
         with self._store.transaction() as db:
             networks = db.execute("SELECT id, project, network FROM vlans WHERE NOT retired AND network NOT NULL")
             labels = {tuple(row) for row in db.execute("SELECT project, label FROM nodes")}
             used = {vlan for (vlan,) in db.execute("SELECT vlan FROM nodes UNION SELECT vlan FROM attachments")}
+            why = "has no node. Unless its members are all at other sites, that project should run enclave_release"
             return [
-                Finding(
-                    subject=f"VLAN {vlan}",
-                    message=f"the network {name} of {project} has no node. Unless its members are all at other sites, "
-                    "that project should run enclave_release",
-                    repairable=False,
-                    fault=False,
-                )
+                _warning(f"VLAN {vlan}", f"the network {name} of {project} {why}")
                 for vlan, project, name in networks
                 if vlan not in used and (project, name.partition(".")[0]) not in labels
             ]
@@ -117,10 +116,11 @@ class Auditor:
         if row["maintenance"] and not row["project"]:  # Somebody may be working on it.
             return []
         controller, found = self._power.controller(name), []
-        if row["vlan"] is None and bmc.known_power(controller):
+        if not (row["vlan"] or row["waits_on"]) and bmc.known_power(controller):
             with self._power.reserve([name]):  # It may only be on its way off.
                 with self._store.transaction() as db:
-                    state, vlan = db.execute("SELECT state, vlan FROM nodes WHERE name = ?", (name,)).fetchone()
+                    query = "SELECT state, coalesce(vlan, waits_on) FROM nodes WHERE name = ?"
+                    state, vlan = db.execute(query, (name,)).fetchone()
                 if vlan is None and repair:
                     self._power.switch_off(name)
                 elif vlan is None and bmc.known_power(controller):

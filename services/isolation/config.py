@@ -93,6 +93,7 @@ class Site(Frozen):
     vlans: list[int]
     mtu: int = 1500
     airlock_timeout: float
+    warm_nodes: int = 0
     audit_interval: float = 900
     monitor_token: str = ""  # its SHA-256
     switches: list[str]

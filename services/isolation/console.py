@@ -61,18 +61,8 @@ class Console:
 
     def _ipmitool(self, action: str, terminal: int) -> subprocess.Popen[bytes]:
         bmc = self._bmc
-        command = [
-            "ipmitool",
-            "-I",
-            "lanplus",
-            "-H",
-            bmc.address,
-            "-p",
-            str(bmc.console_port),
-            "-U",
-            bmc.username,
-            "-E",
-        ]
+        command = ["ipmitool", "-I", "lanplus", "-H", bmc.address, "-p", str(bmc.console_port)]
+        command += ["-U", bmc.username, "-E"]
         command += ["-C", str(bmc.cipher_suite)] if bmc.cipher_suite else []
         environment = {"IPMI_PASSWORD": bmc.password.get_secret_value(), "PATH": os.defpath}
         return subprocess.Popen(

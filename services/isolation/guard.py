@@ -69,7 +69,7 @@ def _person(request: Request) -> Actor:
     if actor is MONITOR:
         raise Refused("forbidden", "the monitor's token reads only health and metrics")
     if actor.person == WARDEN:
-        raise Refused("forbidden", "a warden's token can only put its project's nodes on hold, and check their ways")
+        raise Refused("forbidden", "a warden's token can only hold nodes, check their ways, and keep nodes waiting")
     return actor
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyipmi
 import pyipmi.interfaces
+from pyipmi import errors
 from pyipmi.chassis import BootDevice
-from pyipmi.errors import AuthenticationError, CompletionCodeError, MessageStatusCodeError, RetryError
 
 from .bmc import Busy, Fault, Silent, Survey
 from .config import Bmc
@@ -26,13 +26,13 @@ DEVICES = {"pxe": BootDevice.PXE, "http": BootDevice.NO_OVERRIDE}
 
 
 def _fault(error: Exception) -> Fault:
-    if isinstance(error, CompletionCodeError):
+    if isinstance(error, errors.CompletionCodeError):
         return (Busy if error.cc in BUSY_CODES else Fault)(f"answered: {error.cc_desc} ({error.cc:#04x})")
-    if isinstance(error, MessageStatusCodeError):
+    if isinstance(error, errors.MessageStatusCodeError):
         return (Busy if error.msc == NO_FREE_SESSION else Fault)(f"refuses a session: {error.msc_desc}")
-    if isinstance(error, AuthenticationError):
+    if isinstance(error, errors.AuthenticationError):
         return Fault(f"refuses the service's login: {error}")
-    if isinstance(error, (RetryError, OSError)):
+    if isinstance(error, (errors.RetryError, errors.IpmiConnectionError, OSError)):
         return Silent(
             "does not answer IPMI: check its address, and that IPMI over LAN is on, which by default it often is not"
         )
@@ -65,7 +65,7 @@ class Ipmi:
             for number in range(1, ipmi.get_user_access(1, THIS_CHANNEL).user_count + 1):
                 try:
                     names.add(bytes(ipmi.get_username(number)).rstrip(b"\0").decode(errors="replace"))
-                except CompletionCodeError as error:  # which is how some BMCs say that a slot is empty
+                except errors.CompletionCodeError as error:  # which is how some BMCs say that a slot is empty
                     if error.cc in BUSY_CODES:
                         raise
         return names - {""}

@@ -6,7 +6,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, G
 
 from . import guard, ledger
 from .service import Service
-from .states import State
+from .states import State, state_of
 
 
 def router(service: Service) -> APIRouter:
@@ -32,10 +32,10 @@ def router(service: Service) -> APIRouter:
         for state in State:
             nodes.labels(state)
         with service.store.transaction() as db:
-            for name, state, project in db.execute("SELECT name, state, project FROM nodes"):
-                nodes.labels(state).inc(name in service.site.nodes)
-                if project:
-                    rented.labels(project).inc()
+            for row in db.execute("SELECT name, state, project, waits_on FROM nodes"):
+                nodes.labels(state_of(row)).inc(row["name"] in service.site.nodes)
+                if row["project"]:
+                    rented.labels(row["project"]).inc()
             for project, hours in ledger.node_hours(db, ledger.SERVICE, 0, float("inf")).items():
                 seconds.labels(project).inc(hours * 3600)
             used = {vlan for (vlan,) in db.execute("SELECT id FROM vlans")}
@@ -43,9 +43,8 @@ def router(service: Service) -> APIRouter:
         confirmed = gauge("switch_confirmed", "Whether a switch confirmed its last change", "switch")
         for switch, trouble in service.fabric.troubles().items():
             confirmed.labels(switch).set(not trouble)
-        gauge("audit_findings", "Differences that the last audit found").set(
-            sum(one.fault for one in service.auditor.findings)
-        )
+        faults = sum(one.fault for one in service.auditor.findings)
+        gauge("audit_findings", "Differences that the last audit found").set(faults)
         gauge("audit_timestamp_seconds", "When the last audit ended").set(service.auditor.finished)
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 

@@ -1,4 +1,4 @@
-"""Carries out moves and power requests. Every move but `admit` passes through `held`: ports shut, power off."""
+"""Carries out moves and power requests. Whatever has run a tenant's code leaves by `held`: ports shut, power off."""
 
 import sqlite3
 import time
@@ -12,7 +12,7 @@ from .fabric import Fabric
 from .ledger import SERVICE, Actor, note
 from .power import Errors, Power
 from .schema import Order
-from .states import Move, Refused, State, target
+from .states import Move, Refused, State, state_of, target
 from .store import Store, allocate_vlan, put
 
 RENEWAL_SECONDS = 600  # after the service starts, for the renewals that could not be made while it was down
@@ -42,8 +42,7 @@ class Nodes:
             for name, order in orders.items():
                 with _noting(errors, name):
                     started[name] = self._start(db, actor, name, order)
-
-        stopping = [name for name, (_, goal) in started.items() if goal is not State.ALLOCATED]
+            stopping = [name for name in started if self.row(db, name)["state"] == State.HELD]
         with ThreadPoolExecutor(1) as background:
             awaited = self._fabric.awaited(self._switches(stopping))
             switching = background.submit(self._fabric.sync, awaited) if stopping else None
@@ -68,14 +67,14 @@ class Nodes:
     def _is_paired(self, name: str) -> bool:
         return bool(self._site.nodes[name].channel) and len(self._site.nodes[name].switches()) > 1
 
-    def _live_link(self, name: str) -> int:
+    def live_link(self, name: str) -> int:
         """A node boots on its first link, or on the first of a pair's other leaf."""
         nics = self._site.nodes[name].nics if self._is_paired(name) else []
         return next((number for number, nic in enumerate(nics) if not self._fabric.is_dead(nic.port.switch)), 0)
 
     def _start(self, db: sqlite3.Connection, actor: Actor, name: str, order: Order) -> tuple[sqlite3.Row, State]:
         node, project = self.row(db, name), actor.project
-        goal = target(order.move, State(node["state"]), owner=node["project"] == project, provider=actor.provider)
+        goal = target(order.move, state_of(node), owner=node["project"] == project, provider=actor.provider)
         if node["project"] == project and order.label not in ("", node["label"]):
             raise Refused("forbidden", f"the project has taken it again since, for {node['label'] or 'another use'}")
         if goal is State.ALLOCATED:
@@ -90,9 +89,11 @@ class Nodes:
             if not limits.may_take(self._site, project, node):
                 raise Refused("illegal", f"cannot {order.move} a node that is not free")
             limits.check_nodes(db, self._site, project, name)
+            waiting = node["waiting"] if order.keep_power else ""
+            airlock = allocate_vlan(db, self._fabric.usable_vlans(), project, None) if waiting else None
             self._power.consoles[name].stop(forget=True)
-            put(db, name, State.HELD, project)
-            db.execute("UPDATE nodes SET label = ? WHERE name = ?", (order.label, name))
+            put(db, name, goal if waiting else State.HELD, project, airlock, link=node["link"], alone=True)
+            db.execute("UPDATE nodes SET label = ?, waiting = ? WHERE name = ?", (order.label, waiting, name))
             limits.renew(db, self._site, project, name)
         note(db, actor, order.move, name, order.reason or order.network or order.label, about=node["project"] or "")
         return node, goal
@@ -118,7 +119,7 @@ class Nodes:
                 raise Refused("switch", why)
             if goal is State.AIRLOCK:
                 vlan, alone = allocate_vlan(db, self._fabric.usable_vlans(), project, None), not actor.provider
-                put(db, name, goal, project, vlan, link=self._live_link(name), alone=alone or not order.all_links)
+                put(db, name, goal, project, vlan, link=self.live_link(name), alone=alone or not order.all_links)
             elif goal is State.FREE and failed:  # A dead leaf would come back with its port open, so it waits for that.
                 put(db, name, State.REJECTED, reason=why)
             elif goal is State.FREE:
@@ -144,11 +145,11 @@ class Nodes:
 
     def _confirm(self, project: str, names: list[str]) -> Errors:
         """Hold each node whose ports, or whose way to its gateway, were not read back as they should be."""
-        failures = self._connect(project, names)
+        failures = self.connect(project, names)
         # A node on a pair takes a second run: on the other leaf if the first was dead, or to open its other links.
         with self._store.transaction() as db:
             again = [name for name in names if self._is_paired(name) and self._go_on(db, name, failures[name])]
-        failures |= self._connect(project, again)
+        failures |= self.connect(project, again)
         errors = {
             name: Refused("switch", f"switch {', '.join(sorted(failed))} did not confirm the change")
             for name, failed in failures.items()
@@ -166,13 +167,13 @@ class Nodes:
         row = self.row(db, name)
         if row["state"] == State.ALLOCATED and not failed:
             db.execute("UPDATE nodes SET alone = 0 WHERE name = ?", (name,))
-        elif row["state"] == State.AIRLOCK and row["link"] != self._live_link(name) and failed:
-            db.execute("UPDATE nodes SET link = ? WHERE name = ?", (self._live_link(name), name))
+        elif row["state"] == State.AIRLOCK and row["link"] != self.live_link(name) and failed:
+            db.execute("UPDATE nodes SET link = ? WHERE name = ?", (self.live_link(name), name))
         else:
             return False
         return True
 
-    def _connect(self, project: str, names: list[str]) -> dict[str, set[str]]:
+    def connect(self, project: str, names: list[str]) -> dict[str, set[str]]:
         """Set the switches, and return those that fail each node."""
         if not names:
             return {}

@@ -32,13 +32,8 @@ def router(service: Service) -> APIRouter:
             old = json.loads(nodes.row(db, name)["enrolment"])
             db.execute("UPDATE nodes SET enrolment = ? WHERE name = ?", (body.model_dump_json(), name))
             leftovers.follow_renaming(db, name, body.ek)
-            note(
-                db,
-                actor,
-                "enrol",
-                name,
-                ", ".join(key for key, new in body.model_dump().items() if old.get(key) != new),
-            )
+            changed = [key for key, new in body.model_dump().items() if old.get(key) != new]
+            note(db, actor, "enrol", name, ", ".join(changed))
 
     @routes.put("/nodes/{name}/maintenance")
     def put_maintenance(actor: Provider, name: Name, body: Maintenance) -> None:

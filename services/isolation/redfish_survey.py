@@ -56,10 +56,8 @@ class Surveyor:
         with self._part("bios"):
             if place := link(system, "Bios"):
                 bios = self._get(place)
-                found.bios, found.pending = (
-                    bios.get("Attributes") or {},
-                    redfish_bios.pending(self._get, place, bios)[1],
-                )
+                found.bios = bios.get("Attributes") or {}
+                found.pending = redfish_bios.pending(self._get, place, bios)[1]
         if whole:
             self._get(link(self._get(root), "Systems") or root)
             self._read_boot(found, system)

@@ -43,6 +43,7 @@ class Order(Body):
     more: Annotated[list[Attachment], Field(max_length=MAX_NETWORKS, description="admit: its other networks.")] = []
     reason: Text = Field(default="", description="reject, abandon, reclaim, and a release that leaves data behind.")
     all_links: bool = Field(default=False, description="The provider's moves into an airlock: open every NIC's port.")
+    keep_power: bool = Field(default=False, description="take: leave a node that is `waiting` in its firmware.")
     erased: bool = Field(default=False, description="release: whether its local disks are known to hold no data.")
 
 
@@ -66,6 +67,12 @@ class PowerOrder(NodeNames):
     on: bool = True
 
 
+class Waiting(Body):
+    start: list[Name] = Field(description="The waiting nodes whose airlocks the gateway now serves.")
+    ready: dict[Name, Digest] = Field(description="Those that answer, each with its LinuxBoot.")
+    avoid: list[Name]
+
+
 class Maintenance(Body):
     reason: Text = Field(description="Its project sees this. With none, the node is back in service.")
 
@@ -74,9 +81,7 @@ class Enrolment(Body):
     ek: EndorsementKey = Field(description="Base64 of the endorsement key's TPM2B_PUBLIC.")
     baselines: Annotated[list[Baseline], Field(max_length=16, description="Published SHA-256 PCR values.")]
     candidate: Baseline | None = Field(description="Learnt at enrolment, and not yet published.")
-    hardware: dict[str, Any] = Field(
-        default={}, description="What tenants select by. The service reads only its links."
-    )
+    hardware: dict[str, Any] = Field(default={}, description="What tenants select by. The service reads its links.")
     settings: dict[str, Any] = Field(default={}, description="What recovery puts back. Only the provider sees it.")
     logs: list[str] = Field(default=[], description="The baselines' events, in base64. The service does not read them.")
 
@@ -89,10 +94,9 @@ class NodeView(BaseModel):
     project: str | None = None
     label: str = ""
     vlan: int | None = None
-    isolation: Literal["done", "pending"] = Field(
-        default="done", description="Whether the switches have confirmed its ports."
-    )
+    isolation: Literal["done", "pending"] = Field(default="done", description="Whether its ports are confirmed.")
     on_dead_leaf: bool = Field(default=False, description="Whether a dead leaf has its port open, so it cannot boot.")
+    waiting: str = Field(default="", description="The SHA-256 of the LinuxBoot in which it waits for a claim.")
     reason: str = ""
     expires: float | None = Field(default=None, description="When its lease ends, in seconds since 1970.")
     maintenance: str = ""

@@ -1,10 +1,12 @@
 """A node's states, and the one table of moves between them."""
 
+import sqlite3
 from enum import StrEnum
 
 
 class State(StrEnum):
     FREE = "free"
+    WAITING = "waiting"  # It is stored and shown as free, with an airlock of the provider's.
     AIRLOCK = "airlock"
     ALLOCATED = "allocated"
     HELD = "held"
@@ -12,6 +14,8 @@ class State(StrEnum):
 
 
 class Move(StrEnum):
+    WARM = "warm"
+    COOL = "cool"
     TAKE = "take"
     RECOVER = "recover"
     ISOLATE = "isolate"
@@ -27,13 +31,16 @@ class Who(StrEnum):
     ANYONE = "any project"
     OWNER = "its project"
     PROVIDER = "the provider"
+    WARDEN = "the provider's warden"
 
 
 LEASED = frozenset({State.AIRLOCK, State.ALLOCATED, State.HELD})
 
 # move: (who may make it, from, to)
 TRANSITIONS: dict[Move, tuple[Who, frozenset[State], State]] = {
-    Move.TAKE: (Who.ANYONE, frozenset({State.FREE}), State.AIRLOCK),
+    Move.WARM: (Who.WARDEN, frozenset({State.FREE}), State.WAITING),
+    Move.COOL: (Who.WARDEN, frozenset({State.WAITING}), State.FREE),
+    Move.TAKE: (Who.ANYONE, frozenset({State.FREE, State.WAITING}), State.AIRLOCK),
     Move.RECOVER: (Who.PROVIDER, frozenset({State.REJECTED}), State.AIRLOCK),
     Move.ISOLATE: (Who.OWNER, LEASED, State.AIRLOCK),
     Move.ADMIT: (Who.OWNER, frozenset({State.AIRLOCK}), State.ALLOCATED),
@@ -56,10 +63,14 @@ class Refused(Exception):
         return self.cause if to_provider else str(self)
 
 
-def target(move: Move, state: State, *, owner: bool, provider: bool) -> State:
+def state_of(row: sqlite3.Row) -> State:
+    return State.WAITING if row["waits_on"] else State(row["state"])
+
+
+def target(move: Move, state: State, *, owner: bool, provider: bool, warden: bool = False) -> State:
     """Return where `move` leads, or refuse it without saying whose the node is."""
     who, sources, destination = TRANSITIONS[move]
-    if (who is Who.OWNER and not owner) or (who is Who.PROVIDER and not provider):
+    if not {Who.ANYONE: True, Who.OWNER: owner, Who.PROVIDER: provider, Who.WARDEN: warden}[who]:
         raise Refused("forbidden", f"only {who} may {move} a node")
     if state not in sources:
         raise Refused("illegal", f"cannot {move} a node that is {state if owner or provider else 'not free'}")

@@ -76,6 +76,9 @@ CREATE TABLE projects (name TEXT PRIMARY KEY, identity TEXT, log INTEGER, lease 
 ALTER TABLE nodes ADD COLUMN link INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE nodes ADD COLUMN alone INTEGER NOT NULL DEFAULT 0;
 UPDATE nodes SET alone = 1 WHERE state = 'airlock';
+-- A waiting node's airlock, and the LinuxBoot that it answers in. It keeps the second through a take with the power on.
+ALTER TABLE nodes ADD COLUMN waits_on INTEGER REFERENCES vlans;
+ALTER TABLE nodes ADD COLUMN waiting TEXT NOT NULL DEFAULT '';
 -- The ports of paired leaves that were read back as shut, and saved so.
 CREATE TABLE closed (switch TEXT, name TEXT, PRIMARY KEY (switch, name)) STRICT;
 PRAGMA user_version = 2;
@@ -164,6 +167,8 @@ def adopt(db: sqlite3.Connection, site: Site) -> None:
     for row in db.execute("SELECT * FROM nodes WHERE state = 'free'").fetchall():
         if not leftovers.may_be_free(site, row):
             put(db, row["name"], State.REJECTED, reason=leftovers.WAITING)
+        elif row["name"] not in site.nodes:
+            put(db, row["name"], State.FREE)
     for vlan, project in db.execute("SELECT id, project FROM vlans").fetchall():
         if project not in site.projects:
             retire_vlan(db, vlan)
@@ -204,13 +209,13 @@ def put(
     """Write a node's state. The airlock that it leaves is retired, and its other networks are dropped."""
     old, now = db.execute("SELECT * FROM nodes WHERE name = ?", (name,)).fetchone(), time.time()
     db.execute(
-        "UPDATE nodes SET state = ?, since = ?, project = ?, vlan = ?, reason = ?, rejected_by = ?, link = ?, alone = ?"
-        " WHERE name = ?",
+        "UPDATE nodes SET state = ?, since = ?, project = ?, vlan = ?, reason = ?, rejected_by = ?, link = ?,"
+        " alone = ?, waits_on = NULL, waiting = '' WHERE name = ?",
         (state, now, project, vlan, reason, rejected_by, link, alone, name),
     )
     db.execute("DELETE FROM attachments WHERE node = ?", (name,))
-    if old["state"] == State.AIRLOCK:
-        retire_vlan(db, old["vlan"])
+    if old["state"] == State.AIRLOCK or old["waits_on"]:
+        retire_vlan(db, old["vlan"] or old["waits_on"])
     if project != old["project"]:
         db.execute("UPDATE nodes SET label = '', expires = NULL WHERE name = ?", (name,))
         db.execute("UPDATE leases SET ended = ? WHERE node = ? AND ended IS NULL", (now, name))

@@ -6,25 +6,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from . import ledger, leftovers, limits, ways
+from . import ledger, leftovers, limits, schema, waiting, ways
 from .guard import Holder, Person
 from .ledger import Actor, note
 from .power import Errors
-from .schema import (
-    Caller,
-    Entry,
-    Holds,
-    Labelled,
-    Moves,
-    Name,
-    Network,
-    NodeNames,
-    NodeView,
-    Order,
-    Outcome,
-    PowerOrder,
-    Problem,
-)
+from .schema import Caller, Entry, Holds, Labelled, Moves, Name, Network, NodeNames, NodeView, Order, Outcome, Problem
 from .service import Service
 from .states import Move, Refused, State
 from .store import allocate_vlan, network_vlan, retire_vlan
@@ -41,10 +27,8 @@ def router(service: Service) -> APIRouter:
         mine = row["project"] == actor.project
         if not (actor.provider or mine or (row["state"] == State.FREE and limits.may_take(site, actor.project, row))):
             return NodeView(state="unavailable")
-        enrolment, shown = (
-            json.loads(row["enrolment"]),
-            ["ek", "baselines", "hardware"] + ["candidate"] * actor.provider,
-        )
+        enrolment = json.loads(row["enrolment"])
+        shown = ["ek", "baselines", "hardware"] + ["candidate"] * actor.provider
         nics = node.nics[row["link"] :] + node.nics[: row["link"]]
         strays, unconfirmed = limits.stray_links(node, row), nodes.unconfirmed(db, row)
         not_for_us = row["maintenance"] or strays or (node.reserved_for and actor.project not in node.reserved_for)
@@ -52,6 +36,7 @@ def router(service: Service) -> APIRouter:
             **{key: row[key] for key in ("state", "project", "label", "vlan", "reason", "expires", "maintenance")},
             **{key: enrolment[key] for key in shown if key in enrolment},
             mine=mine,
+            waiting=row["waiting"],
             isolation="pending" if unconfirmed else "done",
             on_dead_leaf=bool(unconfirmed) and not fabric.awaited(unconfirmed),
             macs=[nic.mac for nic in nics],
@@ -117,8 +102,13 @@ def router(service: Service) -> APIRouter:
         """Say which of these silent nodes the switches may be keeping from their gateway. A warden's token may ask."""
         return problems(actor, ways.check(site, store, fabric, actor.project, body.label, body.nodes))
 
+    @routes.post("/waiting")
+    def keep_waiting(actor: Holder, body: schema.Waiting) -> dict[str, tuple[str, int, str] | None]:
+        """For the provider's warden: each waiting node's MAC, VLAN and LinuxBoot, and null for one that has failed."""
+        return waiting.tend(service, actor, body) if site.projects[actor.project].provider else {}
+
     @routes.post("/power")
-    def set_power(actor: Person, body: PowerOrder) -> Outcome:
+    def set_power(actor: Person, body: schema.PowerOrder) -> Outcome:
         """Boot nodes that are in the project's airlocks from the network, or switch them off."""
         return outcome(actor, body.nodes, nodes.set_power(actor, body.nodes, body.on))
 

@@ -29,6 +29,7 @@ class Wanted(TypedDict):
 
 
 SHUT: Setting = {"mode": "shut", "vlans": []}
+NODE = "SELECT name, state, vlan, waits_on, link, alone FROM nodes WHERE name = ?"
 # The tables that the switches follow from, each with the column that says which switches a row bears on.
 SOURCES = {"nodes": "name", "attachments": "node", "vlans": "project", "ports": "switch"}
 
@@ -44,9 +45,9 @@ def boot_port(site: Site, row: sqlite3.Row) -> Port:
 
 def node_ports(db: sqlite3.Connection, site: Site, row: sqlite3.Row) -> dict[Port, Setting]:
     node: Node = site.nodes[row["name"]]
-    ports, vlan = [nic.port for nic in node.nics], row["vlan"]
+    ports, vlan = [nic.port for nic in node.nics], row["vlan"] or row["waits_on"]
     settings = dict.fromkeys(ports, SHUT)
-    if row["state"] == State.AIRLOCK:
+    if row["state"] == State.AIRLOCK or row["waits_on"]:
         # A node boots on one link. Enrolment first opens all, so that it can check every cable.
         for port in [boot_port(site, row)] if row["alone"] else ports:
             settings[port] = {"mode": "access", "vlans": [vlan]}
@@ -116,7 +117,7 @@ class Wiring:
     def _edge_ports(self, db: sqlite3.Connection, switch: str) -> dict[str, Setting]:
         ports = {name: SHUT for (name,) in db.execute("SELECT name FROM ports WHERE switch = ?", (switch,))}
         for name in self._nodes[switch]:
-            row = db.execute("SELECT name, state, vlan, link, alone FROM nodes WHERE name = ?", (name,)).fetchone()
+            row = db.execute(NODE, (name,)).fetchone()
             ports |= {port.name: one for port, one in node_ports(db, self._site, row).items() if port.switch == switch}
         for name, project in self._site.projects.items():
             if switch in project.switches():

@@ -73,6 +73,7 @@ CALLS = {
     # Boot files
     "boot_file": Call(Warden.boot_file, changes=False),
     "has_file": Call(Warden.has_file, changes=True),  # asking makes the gateway keep the file longer
+    "fetch_files": Call(Warden.fetch_files, changes=True),
     "put_file": Call(Warden.put_file, changes=True),
     "file_store": Call(Files.file_store, changes=True),
     # Images
@@ -99,6 +100,7 @@ CALLS = {
     "holds_data": Call(Disks.holds_data, changes=False),
     "check_space": Call(Disks.check_space, changes=False),
     "disk_ensure": Call(Disks.disk_ensure, changes=True),
+    "drop_blank": Call(Disks.drop_blank, changes=True),
     "volume_ensure": Call(Disks.volume_ensure, changes=True),
     "data_volume_ensure": Call(Disks.data_volume_ensure, changes=True),
     "rescue_ensure": Call(Disks.rescue_ensure, changes=True),

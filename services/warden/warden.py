@@ -21,6 +21,7 @@ from .state_store import StateStore
 from .storage import Storage
 from .subnets import Subnets
 from .succession import Succession
+from .waiting import WaitingNodes
 from .watch.cutoff import Cutter
 from .watch.sentry import Sentry
 from .watch.spool import Spool
@@ -46,6 +47,7 @@ class Warden:
             settings, self._store, self._reconciler, self._bulletins, self.storage.disks, self._succession.try_keeping
         )
         self.sentry = Sentry(settings, self._store, self._spool, self._keylime, cutter, self._network_trouble)
+        self._waiting = WaitingNodes(settings, lambda: self._state, self.set_airlocks, self._network_trouble)
 
     def jobs(self) -> list[tuple[Callable[[], None], float]]:
         """Return the standing jobs, each with the seconds between its rounds."""
@@ -60,6 +62,7 @@ class Warden:
             *self.sentry.jobs(),
             (self._store.catch_up, 3),
             (lambda: boot.forget_files(self._settings, self._state), 60),
+            (self._waiting.tend, 5),
             (self.storage.sweep, 15),
             (self.storage.ceph.make_trash, 15),
         ]
@@ -141,17 +144,18 @@ class Warden:
     def set_airlocks(self, owner: Name, airlocks: dict[Name, Airlock]) -> dict[str, str]:
         """Return each node's address in its airlock."""
         subnet = self._settings.airlock_subnet
-        for digest in {digest for airlock in airlocks.values() for digest in airlock.files}:
-            self._cache(digest)
+        self.fetch_files([digest for airlock in airlocks.values() for digest in airlock.files])
         with self._changing() as state:
             changes.set_airlocks(state, owner, airlocks, subnet)
         return {node: str(state.airlock_link(one, subnet).peers[one.mac]) for node, one in airlocks.items()}
 
-    def _cache(self, digest: Digest) -> None:
-        path = boot.cached_file(self._settings, digest)
-        if not self.has_file(digest):
-            early = (self._settings.firmware / "early.cpio.gz").read_bytes()
-            write(path, early if hashlib.sha256(early).hexdigest() == digest else self.storage.read_file(digest))
+    def fetch_files(self, digests: list[Digest]) -> None:
+        """Have boot files at hand. No airlock is served one until it is named for that airlock."""
+        for digest in dict.fromkeys(digests):
+            if not self.has_file(digest):
+                early = (self._settings.firmware / "early.cpio.gz").read_bytes()
+                data = early if hashlib.sha256(early).hexdigest() == digest else self.storage.read_file(digest)
+                write(boot.cached_file(self._settings, digest), data)
 
     def check_copy(self, name: Name, enclave: Enclave, follows: list[Digest], generation: int) -> list[str]:
         """Refuse a record that is older than one which an earlier gateway was given. Return that one's cut-offs."""

@@ -11,6 +11,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.site import makes, pr
 from emulator.redfish_quirks import QUIRKS
 from isolation import survey
 from isolation.bmc import set_power
+from preflight import __main__ as program
 from support import CHECKOUT
 
 ROWS = {
@@ -28,7 +29,7 @@ CHANGES = {
 
 def ask(bmc, changes=None, projects=None):
     site = SimpleNamespace(nodes={"n1": bmc.node})
-    return survey.preflight(site, {"n1": changes} if changes else {}, projects or {})["n1"]
+    return program.preflight(site, {"n1": changes} if changes else {}, projects or {})["n1"]
 
 
 def faults(bmc, is_signed=False):
@@ -69,7 +70,7 @@ def test_a_rented_node_is_not_changed(serve, tmp_path):
     with sqlite3.connect(tmp_path / "db") as db:
         db.executescript("CREATE TABLE nodes (name, project); INSERT INTO nodes VALUES ('n1', 'physics'), ('n2', NULL)")
     bmc, _ = serve("dell")
-    found = ask(bmc, {"bios": {"TpmSecurity": "Off"}}, survey.rented(tmp_path / "db"))
+    found = ask(bmc, {"bios": {"TpmSecurity": "Off"}}, program.rented(tmp_path / "db"))
     assert (found["unchanged"], bmc.stored()["pending"]) == ("physics has it, so nothing was changed", {})
 
 

@@ -35,7 +35,7 @@ def test_a_reading_changes_nothing_and_says_what_differs(switch):
     switch.set_by_hand("swp2", "trunk", 100, 101, 102)
     switch.set_by_hand("swp4", "trunk", 10, 103)
     report = switch.run(wanted(swp1=access(100), swp2=SHUT, swp3=trunk(100, 101, native=101), swp4=uplink(100)), False)
-    assert report == Report(
+    assert report.model_copy(update={"printed": {}}) == Report(
         differences=[
             "swp1 is access 104, and should be access 100",
             "swp2 is trunk 100-102, and should be shut",

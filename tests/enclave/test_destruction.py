@@ -14,7 +14,9 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.share i
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from support import CHECKOUT
 
-DESTRUCTIVE = {"disk_delete", "disk_write", "snapshot_restore", "snapshot_delete", "share_restore", "share_delete"}
+DESTRUCTIVE = {
+    "disk_delete", "drop_blank", "disk_write", "snapshot_restore", "snapshot_delete", "share_restore", "share_delete",
+}  # fmt: skip
 
 
 def users(folder, names):
@@ -36,7 +38,7 @@ def test_the_manual_lists_every_other_place_that_ends_an_admission_or_removes_an
     removers = {
         path.name for path in (CHECKOUT / "services/warden").rglob("*.py") if "remove_image(" in path.read_text()
     }
-    assert removers == {"ceph.py", "disks.py", "images.py", "imports.py"}
+    assert removers == {"removal.py", "disks.py", "images.py", "imports.py"}
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.airlock.airlocks impo
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Stage
 from ansible_collections.bolted.metal.plugins.module_utils.client.isolation import BatchResult
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access, first_answer
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import admission, departure
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import admission, departure, launching
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps.session import Session
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.watch import revocations
 from support.node import sha256
@@ -38,7 +38,7 @@ def test_a_launch(controller, session, monkeypatch):
     assert list(controller.folder.glob("*.json")) == []
     controller.visit.stage = Stage.JOINED
     session.member(controller.visit).export_disk()
-    admission.launch(session)
+    launching.launch(session)
     assert controller.check(controller.only("admission")).problem == ""
 
 

@@ -156,7 +156,7 @@ def test_a_rebuilt_gateway_does_not_give_away_the_subnet_of_an_enclave_that_it_h
 
 def test_an_audit_finds_a_vlan_with_no_user(site, safe):
     assert ask_service(site, "provider", "POST", "audits") == []
-    assert Enclave(site, "lost", "n3").run("create", Fault("kill controller", "hear service PUT")).struck
+    ask_service(site, "ann", "PUT", "networks/lost")
     assert "the network lost of physics has no node" in succeeded(site.run("provider", "site_audit")).said
 
 

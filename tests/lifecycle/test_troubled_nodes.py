@@ -6,14 +6,6 @@ from lifecycle import faults, observe
 from lifecycle.tenants import Enclave, ask_service, failed, succeeded
 
 
-def test_a_slow_node_follows_in_a_later_wave(site):
-    pair = Enclave(site, "pair", "n1", "n2")
-    with faults.slow(site, "n1", 55):
-        said = succeeded(pair.run("create")).said
-    assert said.index("pair-1: SSH answers") < said.index("n1: its firmware answers")
-    assert pair.placed == {"pair-1": ("n2", "trusted"), "pair-2": ("n1", "trusted")}
-
-
 def test_a_node_that_stays_on_is_not_freed(site):
     def move(kind):
         return ask_service(site, "ann", "POST", "moves", {"nodes": {"n1": {"move": kind}}})["errors"]

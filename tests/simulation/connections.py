@@ -27,6 +27,9 @@ class Channel:
     def settimeout(self, seconds):
         pass
 
+    def shutdown(self, how):
+        pass
+
     def dup(self):
         return self
 

@@ -30,6 +30,9 @@ def check(simulation):
         for controller in _holders(simulation, project, name):
             if not (_bring_back(simulation, controller, name) and _delete(simulation, controller, name)):
                 return
+    if site.service.description.warm_nodes:
+        simulation.keep_waiting(0)
+        simulation.run("provider", "site_audit", site_audit_repair=True)  # for a node whose BMC was dead as it left
     _recover_nodes(simulation)
     simulation.pass_time(65)
     for kind, leaked in _leaks(site).items():

@@ -124,7 +124,7 @@ class GatewayHost:
             self.warden_process = Process(f"warden of {self.project}", self)
             self.warden, self._jobs_run = Warden(self.settings), False
             if self.settings.state.exists():
-                self._start_jobs()
+                self.start_jobs()
 
     def kill_warden(self):
         """systemd starts it again."""
@@ -137,10 +137,10 @@ class GatewayHost:
         self.warden_process.alive = False
         self.scheduler.spawn(self.site.world, restart)
 
-    def _start_jobs(self):
+    def start_jobs(self):
         """They have nothing to do on a gateway that has never been asked anything."""
-        self._jobs_run = True
-        for job, seconds in self.warden.jobs():
+        jobs, self._jobs_run = [] if self._jobs_run else self.warden.jobs(), True
+        for job, seconds in jobs:
             self.scheduler.spawn(self.warden_process, partial(self._repeat, job, seconds))
 
     def _repeat(self, job, seconds):
@@ -151,8 +151,7 @@ class GatewayHost:
 
     def ask_warden(self, request):
         def respond():
-            if not self._jobs_run:
-                self._start_jobs()
+            self.start_jobs()
             try:
                 return api.respond(self.warden, io.BytesIO(request))
             finally:

@@ -65,6 +65,7 @@ class Chooser:
         self._weights = {kind: weight * chance.choice((0, 1, 1, 2)) for kind, weight in usual.items()}
         self._weights[self._create] = usual[self._create]
         self._is_paired, self._is_hosted = seed % 4 == 3, seed % 4 == 1
+        self._is_warm = seed % 3 == 2
 
     def next(self):
         chance, failed = self._random, sorted(self._site.failed)
@@ -72,6 +73,8 @@ class Chooser:
             return _step("pair_switches")
         if self._is_hosted and not self._site.site.hosting:
             return _step("host_gateways")
+        if self._is_warm and not self._site.site.service.description.warm_nodes:
+            return _step("keep_waiting", 2)
         if failed and chance.random() < 0.25 * len(failed):
             return _step("mend", chance.choice(failed))
         if failed and chance.random() < 0.2:
@@ -115,6 +118,8 @@ class Chooser:
             return f"reload {chance.choice(layout.SWITCHES)}"
         if self._is_hosted and chance.random() < 0.4:
             return f"{chance.choice(('reload', 'reload', 'switch'))} {chance.choice(layout.HOSTS)}"
+        if self._is_warm and chance.random() < 0.1:
+            return f"{chance.choice(('gateway', 'trunk'))} provider"
         return chance.choice((
             f"switch {chance.choice(layout.SWITCHES)}", f"bmc {node}", f"firmware {node}", "ceph", "service",
             f"gateway {project}", f"keylime {project}", f"trunk {project}", f"disk {project}", f"home {self._person}",

@@ -18,6 +18,7 @@ import starlette._exception_handler
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from ansible_collections.bolted.metal.plugins.module_utils import check_mode, files
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import pace
 from ansible_collections.bolted.metal.plugins.module_utils.client import gateway, home
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import lock
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.team import admin_key, turns
@@ -183,6 +184,7 @@ def _replacements():
         found += [(module, name, new) for name, new in names.items()]
     return [
         *found,
+        *zip((pace, pace), ("ThreadPoolExecutor", "wait"), stdlib.overlapping(scheduler), strict=True),
         (files, "write", _write),
         (import_module(f"{LIBRARY}.enclave.destruction"), "volume", volume),
         (home, "os", SimpleNamespace(environ=SimpleNamespace(get=lambda _: _host().home))),

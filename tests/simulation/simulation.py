@@ -14,6 +14,7 @@ from .variables import settings
 from .witness import DISK_FULL
 
 STEP_SECONDS = 5
+WAITING_SECONDS = 160  # three rounds
 CLOCK_ERROR = 7200
 
 
@@ -99,6 +100,15 @@ class Simulation:
     def host_gateways(self):
         """Only a new site's gateways can become machines. The fault `reload` is then also the death of their host."""
         self.site.host_gateways()
+
+    @step
+    def keep_waiting(self, count):
+        """Deploy the site with this `site_warm_nodes`, and give the provider's gateway the time to act on it."""
+        service = self.site.service
+        service.description = service.description.model_copy(update={"warm_nodes": count})
+        service.kill()
+        self.site.gateways["provider"].start_jobs()
+        self.site.scheduler.wait(WAITING_SECONDS)
 
     def _fail_over(self):
         """Do what Pacemaker does: a dead host's gateways boot on the other, with the disks that they had."""

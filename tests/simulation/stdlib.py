@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 from greenlet import getcurrent
 
+MOMENT = 0.02  # in which all that takes no time is done
+
 
 class InlineExecutor:
     """A pool whose jobs run one after another, which is one of the orders that a real pool may take."""
@@ -30,6 +32,41 @@ class InlineExecutor:
     def map(self, job, items):
         futures = [self.submit(job, item) for item in items]
         return (future.result() for future in futures)
+
+
+def overlapping(scheduler):
+    """Return a pool whose jobs do overlap, and the `wait` for its futures."""
+
+    def wait(futures, timeout, _):
+        scheduler().pause(MOMENT)
+        if not any(future.done() for future in futures):
+            scheduler().sleep(timeout)
+        done = {future for future in futures if future.done()}
+        return done, futures - done
+
+    class Pool(InlineExecutor):
+        def __enter__(self):
+            self._futures = set()
+            return self
+
+        def __exit__(self, *_):
+            while self._futures:
+                self._futures = wait(self._futures, 0, None)[1]
+
+        def submit(self, job, *arguments):
+            future, parent = Future(), getcurrent()
+
+            def run():
+                try:
+                    future.set_result(job(*arguments))
+                except Exception as error:
+                    future.set_exception(error)
+
+            scheduler().spawn(parent.process, run, parent.trigger)
+            self._futures.add(future)
+            return future
+
+    return Pool, wait
 
 
 def clock(scheduler):

@@ -85,7 +85,7 @@ func runAgent() error {
 		return err
 	}
 	return agent.Run(context.Background(), agent.Config{
-		Platform:       platform{link},
+		Platform:       &platform{link},
 		TPM:            chip,
 		AttestationKey: tpm.AttestationKey,
 		Gateway:        netip.AddrPortFrom(gateway, 80),

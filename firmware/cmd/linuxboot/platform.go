@@ -33,6 +33,11 @@ func (platform) SetClock(now time.Time) error { return machine.SetClock(now) }
 
 func (p platform) AddAddress(address netip.Prefix) error { return machine.AddAddress(p.link, address) }
 
+func (p *platform) Rejoin() (gateway netip.Addr, err error) {
+	p.link, gateway, err = machine.Rejoin(p.link)
+	return gateway, err
+}
+
 func (platform) Load(kernel, initrd []byte, cmdline string) error {
 	var files [2]*os.File
 	for i, data := range [][]byte{kernel, initrd} {

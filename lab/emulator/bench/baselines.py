@@ -15,6 +15,7 @@ from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils import certificates, files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate, messages
+from ansible_collections.bolted.metal.plugins.module_utils.airlock.pace import Pace
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Refusal, Visit
 from ansible_collections.bolted.metal.plugins.module_utils.build import efi
 from ansible_collections.bolted.metal.plugins.module_utils.client.agent import KEYLIME, Agent, NoAnswer
@@ -54,9 +55,11 @@ def _by_hand(trial: Trial, gateway: str) -> Iterator[str]:
 
 def _await_ssh(site: Site, enclave: Enclave) -> None:
     member = enclave.placed()[0]
-    visit = Visit(str(member.node), "open", deadline=site.config.boot_timeout, times={"booting": 0})
+    visit = Visit(
+        str(member.node), "open", deadline=site.config.boot_timeout, times={"booting": 0, "launched": time.time()}
+    )
     try:
-        FirstAnswers(site, enclave).wait(visit, member, lambda: None)
+        FirstAnswers(site, enclave).wait(visit, member, lambda: None, Pace())
     except (NoAnswer, Refusal) as error:
         raise LabError(f"the baseline did not boot ({error}): see {LOGS}") from None
 
@@ -82,7 +85,7 @@ def bare_boot(trial: Trial) -> dict[str, float]:
         disks.prepare(site, enclave, [member])
         view, caller = site.service.nodes()[node], site.service.caller()
         parts = payload.Parts(
-            payload.boot_files(enclave, member, gate.Firmware.of(site).early),
+            payload.boot_files(enclave, member.system, gate.Firmware.of(site).early),
             site.config.kernel_arguments,
             networks.links(enclave.name, member.name, member.number, enclave.spec.networks, view, caller),
             private_keys,

@@ -131,7 +131,8 @@ def ask_keylime(airlocks: Airlocks) -> Refusals:
     def check(visit: Visit) -> None:
         # Keylime checks the transport key's PCR by itself.
         pcrs = {int(pcr): value for pcr, value in visit.pcrs.items() if int(pcr) != TRANSPORT_PCR}
-        airlocks.site.keylime.verify(visit.agent_id, visit.address, visit.ak, pcrs, bytes.fromhex(visit.v))
+        half = bytes.fromhex(visit.v)
+        airlocks.site.keylime.verify(visit.agent_id, visit.address, visit.ak, pcrs, half, airlocks.pace.pause)
         airlocks.site.say(f"{visit.node}: passed by Keylime")
 
     return airlocks.advance(Stage.JUDGED, check)

@@ -12,6 +12,7 @@ from .visit import Refusal, Refusals, Visit
 LOOK_SECONDS = 8
 HEARD_SECONDS = 30
 CONSOLE_LOOKS = 3  # The console is read at every third look.
+WARM_SECONDS = 60  # for a waiting node to find its new gateway
 THREADS = 64
 
 
@@ -39,6 +40,8 @@ class Lookout:
         if time.time() > visit.deadline and visit.mac in self._ever_heard:  # It may be scrubbing more than we know of.
             node = site.service.nodes()[visit.node]
             visit.deadline = max(visit.deadline, began + stops.boot_seconds(site, node, stops.UNKNOWN_MEMORY))
+        if visit.warm and time.time() > began + WARM_SECONDS:
+            return Refusal(Outcome.SILENT, f"it did not take the claim in {WARM_SECONDS} s")
         is_late = time.time() > visit.deadline
         why = stops.told(Agent(site.gateway, visit.address)) if is_heard or is_late else ""
         if not why and (is_late or self._looks % CONSOLE_LOOKS == 0):

@@ -20,6 +20,7 @@ class Stage(IntEnum):
     PASSED = 5  # by Keylime too
     STAGED = 6
     JOINED = 7
+    LAUNCHED = 8
 
 
 @dataclass
@@ -29,6 +30,8 @@ class Visit:
     member: str | None = None  # once set, the node's memory may hold this member's keys
     group: str = ""  # of the member that it is taken for
     stage: int = Stage.WANTED
+    warm: bool = False  # It was waiting in its firmware, and has kept its power.
+    moved: bool = False  # Its port has left the airlock for the enclave.
     agent_id: str = ""
     mac: str = ""
     vlan: int = 0

@@ -5,7 +5,8 @@ import http.client
 import json
 import socket
 import threading
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from ..errors import printable
@@ -43,8 +44,16 @@ def binary(results: dict[str, Any], key: str) -> bytes:
 
 
 class Agent:
-    def __init__(self, gateway: Gateway, address: str, port: int = PORT) -> None:
-        self._gateway, self._address, self._port = gateway, address, port
+    """`during` is given each connection for as long as it is in use."""
+
+    def __init__(
+        self,
+        gateway: Gateway,
+        address: str,
+        port: int = PORT,
+        during: Callable[[socket.socket], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        self._gateway, self._address, self._port, self._during = gateway, address, port, during
 
     def ask(self, path: str, body: object = None, timeout: float = TIMEOUT) -> dict[str, Any]:
         """GET, or POST a body. The whole exchange ends within `timeout`, however slowly the agent drips."""
@@ -71,7 +80,7 @@ class Agent:
                 channel.shutdown(socket.SHUT_RDWR)
 
         try:
-            with self._gateway.connect(f"{self._address}:{self._port}", timeout) as channel:
+            with self._gateway.connect(f"{self._address}:{self._port}", timeout) as channel, self._during(channel):
                 connection.sock = channel.dup()
                 timer = threading.Timer(timeout, hang_up, [channel])
                 timer.start()

@@ -43,6 +43,7 @@ class Node:
     keep_disks: list[str] = field(default_factory=list)
     stray_links: list[str] = field(default_factory=list)
     on_dead_leaf: bool = False
+    waiting: str = ""  # the LinuxBoot in which it waits for a claim
     counted_by: list[str] = field(default_factory=list)
 
     @property

@@ -1,9 +1,9 @@
 """The project's Keylime servers, reached through the warden."""
 
+import hashlib
 import json
-import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..errors import BoltedError, printable
@@ -46,9 +46,17 @@ class Keylime:
     def registration(self, agent_id: str) -> dict[str, Any] | None:
         return self._call("registrar", "GET", agent_id)
 
-    def verify(self, agent_id: str, address: str, ak: str, pcrs: Mapping[int, str], half: bytes) -> None:
-        """Have the verifier attest a node and send it `half` of the key. Return only on a pass in this very run."""
-        run = secrets.token_hex(16)
+    def verify(
+        self,
+        agent_id: str,
+        address: str,
+        ak: str,
+        pcrs: Mapping[int, str],
+        half: bytes,
+        pause: Callable[[float], None] | None = None,
+    ) -> None:
+        """Have the verifier attest a node and send it `half` of the key. Return only on a pass for that very half."""
+        run = hashlib.sha256(half).hexdigest()[:32]
         policy = {"mask": hex(sum(1 << pcr for pcr in pcrs)), **{str(pcr): [value] for pcr, value in pcrs.items()}}
         self._call("verifier", "POST", agent_id, {
             "cloudagent_ip": address, "cloudagent_port": PORT, "supported_version": KEYLIME.removeprefix("/v"),
@@ -63,7 +71,7 @@ class Keylime:
         while not passed(self._call("verifier", "GET", agent_id) or {}, run):
             if time.monotonic() > deadline:
                 raise NoAnswer(f"Keylime's verifier got no quote from it in {VERDICT_SECONDS} s")
-            time.sleep(0.2)
+            (pause or time.sleep)(0.1)
 
 
 def passed(record: Mapping[str, Any], run: str) -> bool:

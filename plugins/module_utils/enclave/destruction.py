@@ -6,6 +6,7 @@ tests/enclave/test_destruction.py checks that no other module makes these calls.
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from enum import Enum
 from functools import partial
 
@@ -139,6 +140,14 @@ def delete_disk(site: Site, enclave: Enclave, disk: str) -> list[str]:
     """Return the names of the snapshots that went with it."""
     _require(enclave.deleting, f"no deletion of {enclave.name} is recorded")
     return site.warden.disk_delete(disk=disk)
+
+
+def drop_unused_disks(site: Site, enclave: Enclave) -> None:
+    """Delete the disks that were made for members who did not come. The gateway refuses any that was written to."""
+    for disk in list(enclave.run.made_ahead):
+        with suppress(BoltedError):  # The next run tries again.
+            site.warden.drop_blank(disk=disk)
+            del enclave.run.made_ahead[disk]
 
 
 def delete_volume(site: Site, enclave: Enclave, name: str) -> list[str]:

@@ -19,6 +19,7 @@ MAX_MISTAKES = 20
 class Inventory:
     name: str = ""
     mtu: int = 1500
+    warm_nodes: int = 0
     vlans: list[int] = field(default_factory=list)
     networks: dict[str, int] = field(default_factory=dict)  # the provider's, with their VLANs
     uplinks: list[dict[str, Any]] = field(default_factory=list)
@@ -63,6 +64,8 @@ def parse(given: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Mapping[str
         _check_addresses(hosts)
     with noting():
         site.vlans = cabling.pool(given["vlans"])
+        what = "site_warm_nodes, each of which keeps one of site_vlans and needs another to be taken,"
+        site.warm_nodes = values.number(given.get("warm_nodes") or 0, what, 0, len(site.vlans) // 2)
     with noting():
         site.networks = cabling.provider_networks(given.get("networks"), site.vlans)
     with noting():

@@ -78,6 +78,7 @@ def prepare(
     layout = {
         "vlans": site.vlans, "mtu": site.mtu, **timers, "switches": list(site.switches), "uplinks": site.uplinks,
         "monitor_token": files.sha256(folder.secret("monitor_token", _token).encode()), "nodes": site.nodes,
+        "warm_nodes": site.warm_nodes,
     }  # fmt: skip
     folder.write_document("isolation/site.json", {**layout, "projects": projects})
     # The service is restarted when this changes. It takes up new projects and people as it runs.

@@ -1,6 +1,7 @@
 ---
-# One wave of admission. Each step works on all of the wave's nodes at once, and turns away those that fail it.
-- name: 1. Take nodes, and put each alone in an airlock with its power off
+# One wave of admission. Each step works on all the nodes that are ready for it, and turns away those that fail it.
+# A node that lags stays at its step, and the next wave takes it up there.
+- name: 1. Take nodes, and put each alone in an airlock
   bolted.metal.enclave_step:
     name: "{{ __enclave_plan.name }}"
     step: take
@@ -59,6 +60,6 @@
   ansible.builtin.include_tasks: after_admission.yml
   when: __enclave_plan.hooks.after_admission != '' and __enclave_wave.admitted | length > 0
 
-- name: Follow with a wave of stragglers and replacements
+- name: Follow with a wave for the nodes that lag, and for replacements
   ansible.builtin.include_tasks: wave.yml
   when: __enclave_wave.more

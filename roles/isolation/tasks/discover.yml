@@ -24,7 +24,7 @@
 
 - name: Ask each of those about its server
   ansible.builtin.command:
-    argv: ["{{ __isolation_root }}/venv/bin/python", -m, isolation.survey, discovery.json]
+    argv: ["{{ __isolation_root }}/venv/bin/python", -m, preflight, discovery.json]
     chdir: "{{ __isolation_root }}"
   register: __isolation_discovered
   changed_when: false

@@ -15,6 +15,7 @@
     name: bolted.metal.python_service
   vars:
     python_service_name: isolation
+    python_service_with: [preflight]
     python_service_root: "{{ __isolation_root }}"
     python_service_requirements: "{{ ansible_parent_role_paths[0] }}/files/requirements.txt"
     python_service_files: "{{ __isolation_switch_files }}"

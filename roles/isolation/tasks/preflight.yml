@@ -19,7 +19,7 @@
 
     - name: Ask each BMC about its server
       ansible.builtin.command:
-        argv: ["{{ __isolation_root }}/venv/bin/python", -m, isolation.survey, site.json]
+        argv: ["{{ __isolation_root }}/venv/bin/python", -m, preflight, site.json]
         chdir: "{{ __isolation_root }}"
       register: __isolation_survey
       changed_when: false
@@ -35,7 +35,7 @@
 
     - name: Have the BMCs change it
       ansible.builtin.command:
-        argv: ["{{ __isolation_root }}/venv/bin/python", -m, isolation.survey, site.json, --change, "{{ __isolation_database }}"]
+        argv: ["{{ __isolation_root }}/venv/bin/python", -m, preflight, site.json, --change, "{{ __isolation_database }}"]
         chdir: "{{ __isolation_root }}"
         stdin: "{{ __isolation_plan.changes }}"
       register: __isolation_changed

@@ -98,6 +98,10 @@ argument_specs:
         type: int
         description: The seconds after which the isolation service takes back a node that is still in an airlock.
         default: 3600
+      site_warm_nodes:
+        type: int
+        description: How many free nodes are kept booted, scrubbed and unclaimed, so that a create need not wait for them.
+        default: 0
       site_boot_timeout:
         type: int
         description: >-

@@ -32,4 +32,5 @@ __site_settings:
   rotate: "{{ site_rotate }}"
   adopt: "{{ site_adopt }}"
   airlock_timeout: "{{ site_airlock_timeout }}"
+  warm_nodes: "{{ site_warm_nodes }}"
   audit_interval: "{{ site_audit_interval }}"

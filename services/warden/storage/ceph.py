@@ -3,7 +3,6 @@
 import errno
 import json
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -17,7 +16,6 @@ from ..model import Settings
 CHUNK = 4 << 20
 FEATURES = rbd.RBD_FEATURE_LAYERING
 PAGE = 500
-WATCH_SECONDS = 90
 TRASH = "rbd_trash"
 
 
@@ -131,35 +129,3 @@ def extents(image: Any) -> list[list[int]]:
         else:
             merged.append([offset, length])
     return merged
-
-
-def is_blank(pool: Any, name: str) -> bool:
-    """Say whether an image has no snapshot, and has never been written to."""
-    written: list[object] = []
-    with rbd.Image(pool, name, read_only=True) as image:
-        if list(image.list_snaps()):
-            return False
-        image.diff_iterate(0, image.size(), None, lambda *one: written.append(one), include_parent=False)
-    return not written
-
-
-def remove_image(pool: Any, name: str) -> list[str]:
-    """Return the names of the snapshots that went with it."""
-    snapshots = []
-    with suppress(rbd.ImageNotFound), rbd.Image(pool, name) as image:
-        snapshots = [one["name"] for one in image.list_snaps()]
-        for snapshot in snapshots:
-            image.remove_snap(snapshot)
-    # Ceph counts a client that was killed, as tgtd is at every restart, as still using its images for a while.
-    deadline = time.monotonic() + WATCH_SECONDS
-    while True:
-        try:
-            with suppress(rbd.ImageNotFound):
-                rbd.RBD().remove(pool, name)
-            if name in rbd.RBD().list(pool):
-                raise Refused(f"Ceph has no room to delete {name}: ask the provider to raise the quota for a minute")
-            return snapshots
-        except rbd.ImageBusy:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(1)

@@ -13,10 +13,11 @@ from pydantic import Field, NonNegativeInt
 from ..answers import Extents
 from ..host import Refused
 from ..model import Digest, Name, companions, rescue_disks
-from .ceph import CHUNK, FEATURES, Ceph, extents, is_blank, remove_image
+from .ceph import CHUNK, FEATURES, Ceph, extents
 from .files import Files
 from .images import SNAPSHOT, Images
 from .imports import Part
+from .removal import is_blank, remove_image
 
 VOLUME_ORDER = 25  # objects of 32 MiB, so that a large, sparse volume is quick to delete
 FULL_SIZE = "bolted.full_size"
@@ -99,6 +100,11 @@ class Disks:
             with _opened(pool, disk) as clone:
                 if clone.size() < size:
                     clone.resize(size)
+
+    def drop_blank(self, disk: Name) -> None:
+        """Delete a disk that was made ahead for a member that did not come. One that was written to is refused."""
+        with self._working_on(disk) as pool:
+            self._clear_place(pool, disk)
 
     def volume_ensure(
         self, disk: Name, image: Name, size: int, empty: bool, ephemeral: bool = False, full: int = 0

@@ -13,8 +13,9 @@ import rbd
 from ..answers import Dependants
 from ..host import Refused
 from ..model import Name
-from .ceph import Ceph, remove_image
+from .ceph import Ceph
 from .files import Files
+from .removal import remove_image
 
 SNAPSHOT = "base"
 RECORD = "bolted.boot"

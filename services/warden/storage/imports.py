@@ -9,10 +9,11 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from ..host import Refused
 from ..model import Digest, Name
-from .ceph import FEATURES, Ceph, remove_image
+from .ceph import FEATURES, Ceph
 from .files import Files
 from .images import RECORD, SNAPSHOT, Images, record
 from .journal import Journal, Token, Work
+from .removal import remove_image
 
 Part = Literal["image", "hashes"]
 PARTS: tuple[Part, ...] = ("hashes", "image")  # in the order in which they are published

@@ -5,11 +5,23 @@ import ssl
 import time
 import urllib.request
 from http.client import HTTPException
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
 
 from ..authority import Issuer
 from ..host import Refused
-from ..model import Enclave, Settings, site_and_name
+from ..model import Enclave, Loan, Settings, site_and_name
+
+Answer = TypeVar("Answer")
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+PROBLEMS = TypeAdapter(dict[str, Problem])
 
 
 class _StayPut(urllib.request.HTTPRedirectHandler):
@@ -25,27 +37,32 @@ def _post(url: str, body: object, tls: ssl.SSLContext, timeout: int, **headers: 
         return bytes(response.read(1 << 20))
 
 
+def call_service(
+    settings: Settings, route: str, body: object, answer: TypeAdapter[Answer], loan: Loan | None = None
+) -> Answer:
+    """Ask this site's isolation service, or a lender's."""
+    try:
+        if loan:
+            url, ca, token = loan.service_url, loan.service_ca, loan.hold_token
+        else:
+            url, ca, token = settings.service_url, settings.service_ca.read_text(), settings.hold_token.read_text()
+        tls = ssl.create_default_context(cadata=ca)
+        raw = _post(f"{url.rstrip('/')}/v1/{route}", body, tls, 300, Authorization=f"Bearer {token.strip()}")
+        return answer.validate_json(raw)
+    except (OSError, HTTPException, ValueError) as error:
+        raise Refused(f"the isolation service does not answer: {error}") from None
+
+
 def ask_service(
     settings: Settings, enclave: Enclave, route: str, nodes: list[str], **fields: str
 ) -> dict[str, dict[str, str]]:
     """Ask the isolation service of the site that has these nodes. Return its problems, by the nodes' names here."""
     lender = site_and_name(nodes[0])[0]
     names = {site_and_name(node)[1]: node for node in nodes}
-    try:
-        if not lender:
-            url, ca, token = settings.service_url, settings.service_ca.read_text(), settings.hold_token.read_text()
-        elif loan := enclave.loans.get(lender):
-            url, ca, token = loan.service_url, loan.service_ca, loan.hold_token
-        else:
-            return {}  # the loan has ended
-        body, tls = {"nodes": list(names), **fields}, ssl.create_default_context(cadata=ca)
-        answer = _post(f"{url.rstrip('/')}/v1/{route}", body, tls, 300, Authorization=f"Bearer {token.strip()}")
-        return {
-            names[node]: {"code": str(problem["code"]), "message": str(problem["message"])}
-            for node, problem in json.loads(answer).items()
-        }
-    except (OSError, HTTPException, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise Refused(f"the isolation service does not answer: {error}") from None
+    if lender and lender not in enclave.loans:
+        return {}  # the loan has ended
+    problems = call_service(settings, route, {"nodes": list(names), **fields}, PROBLEMS, enclave.loans.get(lender))
+    return {names[node]: problem.model_dump() for node, problem in problems.items() if node in names}
 
 
 def tell_webhook(enclave: Enclave, notice: dict[str, object]) -> None:

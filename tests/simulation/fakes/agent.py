@@ -54,6 +54,10 @@ def stopped(why):
     return partial(serve, {"GET /bolted/v1/status": lambda *_: {"state": "failed", "error": why}})
 
 
+def unclaimed():
+    return partial(serve, {"GET /bolted/v1/status": lambda *_: {"state": "unclaimed"}})
+
+
 class Agent:
     """`machine` has `fetch` for the gateway's files, `hears`, `event_log`, `survey`, `erase` and `launch`."""
 

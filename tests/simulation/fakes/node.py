@@ -1,10 +1,12 @@
 """A server: its power, its memory, and its boot through firmware into an agent and then a member's system."""
 
+import json
+
 from support import logs
-from support.node import LINUXBOOT, honest_boot
+from support.node import LINUXBOOT, handoff, honest_boot
 
 from ..scheduler import Process
-from .agent import Agent, stopped
+from .agent import HANDOFF_PCR, Agent, stopped, unclaimed
 from .system import System
 from .tpm import Tpm
 
@@ -42,6 +44,7 @@ class Server:
 
     def _forget_boot(self):
         self.agent = self.system = self.lease = self.project = self._stopped = None
+        self.is_waiting = False
         self.heard = []  # what the agent of this boot was sent
 
     @property
@@ -72,12 +75,27 @@ class Server:
                 self.mac = mac
                 port = self.wire.gateway_of(self)
                 if port and port.lease(self.mac) and (claim := port.fetch("claim.json")):
-                    self._start_agent(port, claim)
+                    self._start_agent(*self._await_claim(port, claim))
                     return
             self.scheduler.sleep(10)
 
+    def _await_claim(self, port, claim):
+        while not self.stops_at and json.loads(claim)["mode"] == "wait":
+            self.lease, self._stopped, self.is_waiting = port.lease(self.mac), unclaimed(), True
+            self.scheduler.sleep(1)
+            found = self.wire.gateway_of(self)
+            if found and found.lease(self.mac) and (served := found.fetch("claim.json")):
+                port, claim = found, served
+        self.is_waiting = False
+        return port, claim
+
+    def claimed_by(self, claim):
+        """Have a waiting node measure a claim, and yet go on waiting."""
+        self.tpm.extend(HANDOFF_PCR, handoff(b"claim", claim))
+
     def _start_agent(self, port, claim):
-        self.lease, self.project = port.lease(self.mac), port.project
+        is_claimed = json.loads(claim)["mode"] != "wait"
+        self.lease, self.project = port.lease(self.mac), port.project if is_claimed else None
         if self.stops_at:
             self._stopped = stopped(self.stops_at)
             return

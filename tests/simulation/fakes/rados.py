@@ -5,6 +5,7 @@ import functools
 import json
 import struct
 import time
+from types import SimpleNamespace
 
 from .ceph import Access, CephError, PlainObject
 
@@ -156,6 +157,19 @@ class Ioctx(_Context):
             raise CephError(errno.ENOENT)
         return self._objects[name]
 
+    def _image(self, identifier):
+        return next((one for one in self.access.pool.images.values() if one.id == identifier), None)
+
+    @_failing_with("error iterating over the objects")
+    def list_objects(self):
+        """Of RBD's own objects, only those with data."""
+        self.access.reading()
+        data = [f"rbd_data.{one.id}.{at:016x}" for one in self.access.pool.images.values() for at in one.objects]
+        return iter([SimpleNamespace(key=name) for name in (*self._objects, *data)])
+
+    def get_stats(self):
+        return {"num_objects": len(list(self.list_objects()))}
+
     @_failing_with("Failed to stat")
     def stat(self, name):
         return len(self._find(name).data), time.localtime(time.time())
@@ -172,8 +186,12 @@ class Ioctx(_Context):
     def remove_object(self, name):
         self.access.announce("remove object", name)
         self.access.writing(full_try=True)
-        self._find(name)
-        del self._objects[name]
+        if name.startswith("rbd_data.") and (image := self._image(name.split(".")[1])):
+            if image.objects.pop(int(name.rpartition(".")[2], 16), None) is None:
+                raise CephError(errno.ENOENT)
+        else:
+            self._find(name)
+            del self._objects[name]
         self.access.cluster.resume()
         return True
 
@@ -223,7 +241,12 @@ class Ioctx(_Context):
 
     @_failing_with("Ioctx.execute failed")
     def execute(self, name, kind, method, data, length=8192):
-        """Only `children_list` is known. Its answer is a set of `ChildImageSpec`, from cls_rbd_types.h."""
+        """The answer to `children_list` is a set of `ChildImageSpec`, from cls_rbd_types.h."""
+        if (kind, method, data) == ("rbd", "set_size", bytes(8)):
+            self.access.announce("set the size of", name)
+            self.access.writing(full_try=True)
+            self._image(name.partition(".")[2]).resize(0)
+            return 0, b""
         if (kind, method) != ("rbd", "children_list"):
             raise NotImplementedError(f"{kind}.{method}")
         self.access.reading()

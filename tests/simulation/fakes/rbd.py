@@ -208,6 +208,19 @@ class Image:
     def id(self):
         return self._image.id
 
+    def block_name_prefix(self):
+        return f"rbd_data.{self.id()}"
+
+    def data_pool_id(self):
+        return self._image.pool.id
+
+    def stat(self):
+        return {"num_objs": -(-self.size() // self._image.object_size)}
+
+    def watchers_list(self):
+        """Only whether there is any."""
+        return iter([{}] * self._image.is_watched())
+
     def size(self):
         return self._blocks.size
 

@@ -25,6 +25,10 @@ class DiskCalls(Caller):
         """Clone a new disk from `image`, and grow it to `size`. With no image, the disk must exist already."""
         self._change("disk_ensure", disk=disk, image=image, size=size)
 
+    def drop_blank(self, disk: str) -> None:
+        """Delete a disk that was never written to. Any other is refused."""
+        self._change("drop_blank", disk=disk)
+
     def volume_ensure(self, disk: str, image: str, size: int, empty: bool, ephemeral: bool, full: int) -> None:
         """Have a volume for an encrypted disk. One that holds data is made `empty` only if it is `ephemeral`."""
         self._change("volume_ensure", disk=disk, image=image, size=size, empty=empty, ephemeral=ephemeral, full=full)

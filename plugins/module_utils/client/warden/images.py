@@ -15,6 +15,10 @@ class ImageCalls(Caller):
         """Say whether the gateway itself has a boot file. Asking makes it keep the file longer."""
         return self._change("has_file", digest=digest)
 
+    def fetch_files(self, digests: list[str]) -> None:
+        """Have the gateway take boot files from Ceph before a node asks for them."""
+        self._change("fetch_files", digests=digests)
+
     def put_file(self, data: bytes, digest: str, offset: int, last: bool) -> None:
         """Send a part of a boot file that is kept on the gateway, and not in Ceph."""
         self._change("put_file", data, digest=digest, offset=offset, last=last)

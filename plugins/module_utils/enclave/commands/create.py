@@ -142,7 +142,8 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     if not enclave.vlan:
         session.declare_and_hold_cut_offs()  # so that the name and the subnet are its own before it has a VLAN
         shares.convert(session)
-    enclave.vlan = networks.ensure(site.service, spec.name, spec.networks)
+    if enclave.vlan or spec.borrow or enclave.shares or spec.shares or not wanted:  # or else while the nodes boot
+        enclave.vlan = networks.ensure(site.service, spec.name, spec.networks)
     loans.arrange(session, spec.borrow)
     changed |= _hold_the_fallen(session, fallen) | shares.arrange(session)
     for name in replacing.keys() - later.keys():

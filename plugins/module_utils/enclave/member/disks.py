@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import partial
@@ -97,6 +97,33 @@ def for_new_disks(site: Site, enclave: Enclave, fresh: Collection[str]) -> dict[
     return {group.image: image(site, enclave.spec, group) for group in groups.values()}
 
 
+def _volume_size(group: Group) -> int:
+    return max(SMALLEST_VOLUME, GROWTH * group.disk_bytes)
+
+
+def make_ahead(site: Site, enclave: Enclave, members: list[Member], save: Callable[[], object]) -> list[dict[str, Any]]:
+    """Make the disks of members that have none. A member gets its own only with its keys. Return their images."""
+    spec, made = enclave.spec, enclave.run.made_ahead
+    due = [one for one in members if not (one.has_disk or one.rescue or made.get(one.disk))]
+    records = {name: image(site, spec, spec.group(name)) for name in {one.group for one in due}}
+    made.update({one.disk: "" for one in due})
+
+    def make(member: Member) -> None:
+        group = enclave.group(member)
+        if spec.encrypt_disk:
+            size, full = _volume_size(group), full_size(group.disk_bytes)
+            site.warden.volume_ensure(member.disk, group.image, size, empty=True, ephemeral=False, full=full)
+        else:
+            site.warden.disk_ensure(disk=member.disk, image=group.image, size=group.disk_bytes)
+        made[member.disk] = records[group.name]["sha256"]
+
+    if due:
+        save()
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(make, due))
+    return list(records.values())
+
+
 def prepare(site: Site, enclave: Enclave, members: list[Member]) -> None:
     records = {}
     stamps.recall(enclave, members)
@@ -116,21 +143,22 @@ def prepare(site: Site, enclave: Enclave, members: list[Member]) -> None:
 
 def _ensure(site: Site, enclave: Enclave, member: Member) -> None:
     """A disk that is missing is never made anew: that would hide the loss of its data."""
-    spec, group = enclave.spec, enclave.group(member)
+    spec, group, made = enclave.spec, enclave.group(member), enclave.run.made_ahead
+    is_ahead = not member.has_disk and made.get(member.disk) == not_none(member.boot)["sha256"]
     if member.rescue:
         _ensure_rescue(site, member, member.rescue)
-    elif spec.encrypt_disk:
+        return
+    if spec.encrypt_disk:
         if not member.has_disk:
-            key = None if spec.ephemeral else secrets.token_hex(KEY_BYTES)
-            member.choose_volume(Volume(max(SMALLEST_VOLUME, GROWTH * group.disk_bytes), key))
-        size, empty = not_none(member.volume).size, spec.ephemeral or not member.has_disk
+            member.choose_volume(Volume(_volume_size(group), None if spec.ephemeral else secrets.token_hex(KEY_BYTES)))
+        size, empty = not_none(member.volume).size, (spec.ephemeral or not member.has_disk) and not is_ahead
         is_spent = spec.ephemeral and member.has_disk
         site.warden.volume_ensure(member.disk, member.image, size, empty, is_spent, full_size(group.disk_bytes))
-        member.note_disk(group.disk_bytes)
-    else:
+    elif not is_ahead:
         source = None if member.has_disk else member.image
         site.warden.disk_ensure(disk=member.disk, image=source, size=group.disk_bytes)
-        member.note_disk(group.disk_bytes)
+    member.note_disk(group.disk_bytes)
+    made.pop(member.disk, None)
 
 
 def _rescue_root(rescue: Rescue) -> tuple[int, Volume]:

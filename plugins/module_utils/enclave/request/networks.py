@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from ipaddress import IPv4Interface, IPv4Network
 from itertools import combinations
@@ -12,6 +13,7 @@ from ...client.isolation import Caller, InUse, Isolation, Node
 from ...errors import BoltedError
 
 MAX_NETWORKS = 16
+AT_ONCE = 17  # The service gives the calls that wait for a switch one run between them.
 WHAT = "enclave_networks"
 
 Network = Mapping[str, Any]
@@ -97,13 +99,14 @@ def ensure(service: Isolation, enclave: str, networks: list[Network]) -> int:
         if name.startswith(f"{enclave}."):
             with suppress(InUse):
                 service.delete_network(name)
-    return next(iter([service.ensure_network(name) for name in wanted]))
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        return next(iter(list(pool.map(service.ensure_network, wanted))))
 
 
 def close(service: Isolation, enclave: str) -> None:
-    for name in service.caller().networks:
-        if name.partition(".")[0] == enclave:
-            service.delete_network(name)
+    own = [name for name in service.caller().networks if name.partition(".")[0] == enclave]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        list(pool.map(service.delete_network, own))
 
 
 def attachments(enclave: str, networks: list[Network]) -> list[dict[str, Any]]:

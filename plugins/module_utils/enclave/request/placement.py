@@ -70,9 +70,12 @@ class Pool:
                 return "it has no local disk for enclave_scratch"
             return self.consent.objection(name, node) if self.consent else ""
 
-        allowed = group.placement or sorted(
+        named = group.placement
+        if len(named) > group.nodes:
+            named = sorted(named, key=lambda name: not (name in nodes and nodes[name].waiting))
+        allowed = named or sorted(
             (name for name, node in nodes.items() if not node.by_name_only and lender(name) in (HOME, *spec.borrow)),
-            key=lambda name: (lender(name), values.natural(name)),
+            key=lambda name: (lender(name), not nodes[name].waiting, values.natural(name)),
         )
         return {
             name: obstacle(name, nodes[name]) for name in sorted(allowed, key=self.last.__contains__) if name in nodes

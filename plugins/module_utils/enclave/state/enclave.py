@@ -99,8 +99,8 @@ class Enclave:
         return files.memory() / self.fingerprint[:32] if self.spec.vault else self.folder / "id_ed25519"
 
     def begin_run(self, run: Run) -> None:
-        """Replace the last run's scratch. The new run takes over its visits."""
-        run.visits = self.run.visits
+        """Replace the last run's scratch. The new run takes over what that left to clear up."""
+        run.visits, run.made_ahead = self.run.visits, dict.fromkeys(self.run.made_ahead, "")
         self.run = run
 
     def note_boot(self, visit: Visit, outcome: str) -> None:

@@ -29,7 +29,13 @@ class Run:
     deleting_shares: list[str] = field(default_factory=list)
     deleting_volumes: list[str] = field(default_factory=list)
     reporting: list[str] = field(default_factory=list)  # the ids of the revocations that the tenant's hook is given
-    attempts: int = 0
+    first_nodes: int = 0  # how many of the tried nodes were taken by its first wave
+    waves: int = 0
+    boot_seconds: float = 0  # the longest that a node has taken from cold to its firmware's answer
+    arrived: list[str] = field(default_factory=list)  # the members that the tenant's hook has yet to be given
     problems: list[str] = field(default_factory=list)
-    # The nodes in airlocks. These alone outlast an interrupted run, so that the next one can clear up after it.
+    # What follows outlasts an interrupted run, so that the next one can clear up after it.
+    # The disks that were made while nodes booted and that no member has yet, each with its image's digest once whole.
+    made_ahead: dict[str, str] = field(default_factory=dict)
+    # The nodes in airlocks.
     visits: dict[str, Visit] = field(default_factory=dict)

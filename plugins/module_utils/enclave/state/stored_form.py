@@ -117,7 +117,11 @@ RUN = {
     "down": "sites_down",
     "deleting": "deleting_shares",
     "telling": "reporting",
-    "attempts": "attempts",
+    "attempts": "first_nodes",
+    "waves": "waves",
+    "boot_seconds": "boot_seconds",
+    "arrived": "arrived",
+    "made_ahead": "made_ahead",
     "problems": "problems",
 }
 SHARE = {
@@ -142,7 +146,7 @@ RESCUE = _same("image", "boot", "quarantined")
 EARLIER_DISK = _same("disk", "volume", "snapshots")
 VISIT = _same(
     "node", "mode", "member", "group", "stage", "agent_id", "mac", "vlan", "address", "deadline", "ek", "ak",
-    "transport_key", "pcrs", "resets", "memory_encryption", "files", "payload", "times", "u", "v",
+    "transport_key", "pcrs", "resets", "memory_encryption", "files", "payload", "times", "u", "v", "warm", "moved",
 )  # fmt: skip
 # With "enclave_" before them, these are also the variables of a repeated create, and of the preview of check mode.
 SPEC = _same(

@@ -1,34 +1,31 @@
-"""The steps of admission, in order. roles/enclave/tasks/wave.yml calls them; each works on a whole wave of nodes."""
+"""The steps of admission up to the launch, in order. roles/enclave/tasks/wave.yml calls them.
+
+Each works on all the nodes that are ready for it, and leaves those that lag to the next wave.
+"""
 
 import hmac
-import json
 import secrets
 import time
-from collections import Counter, defaultdict, deque
+from collections.abc import Callable
 from functools import partial
 
 from ... import certificates, files
-from ...airlock import gate, messages, site_link
-from ...airlock.airlocks import POLL_SECONDS, trouble
+from ...airlock import gate, site_link
+from ...airlock.airlocks import POLL_SECONDS, Airlocks, Arrivals, trouble
 from ...airlock.visit import Refusal, Stage, Visit
 from ...client.agent import KEYLIME, Agent, NoAnswer, text
 from ...errors import printable
 from ...evidence.outcome import Outcome
 from ...judge.reader import BadEvidence
-from ..member import access, disks, evidence_bundles, mounts, open_volumes
-from ..member.first_answer import FirstAnswers
-from ..request import custom_kernel, encrypted_memory, networks, placement
+from ..member import disks
+from ..request import custom_kernel, encrypted_memory, networks
 from ..state.data_volume import DataVolume
 from ..state.enclave import Enclave
 from ..state.member import Member
 from ..watch import revocations
-from . import member_secrets, payload, start_watch, volumes
+from . import ahead, lineup, member_secrets, payload, volumes
 from .session import Session
 
-# How often one run takes nodes. It bounds the harm of a fault that makes every node look bad.
-MAX_ATTEMPTS = 3
-# How long a wave waits for stragglers after the last node that answered.
-PATIENCE_SECONDS = 45
 FETCH_SECONDS = 600
 # Nodes that fetch their kernels at once. A few fill the gateway's link; a crowd loses packets, and TCP then backs off.
 FETCHERS = 8
@@ -36,52 +33,51 @@ FETCHERS = 8
 LINK_SECONDS = 120
 
 
-def next_visits(session: Session) -> list[Visit]:
-    """Choose a wave: members' own nodes, and then a free node for each member that has none or a dead one."""
-    enclave, run, service = session.enclave, session.enclave.run, session.site.service
-    if run.attempts >= MAX_ATTEMPTS:
-        return []
-    waiting = [enclave.members[name] for name in run.entering if not enclave.members[name].admitted]
-    waiting = [member for member in waiting if not member.is_barred]
-    own = [
-        Visit(one.node, enclave.spec.mode, one.name)
-        for one in waiting
-        if one.node and one.node not in run.tried_nodes and service.reaches(one.node)
-    ]
-    needs = Counter(member.group for member in waiting if enclave.is_vacant(member))
-    needs -= Counter(one.group for one in enclave.run.visits.values() if not one.member and one.stage > Stage.WANTED)
-    if not needs:
-        return own
-    nodes = {name: node for name, node in service.nodes().items() if node.mine or name not in run.tried_nodes}
-    pool = placement.Pool.of(service, enclave.spec, nodes, session.consent, run.vacated_nodes)
-    return own + [Visit(node, enclave.spec.mode, group=group) for node, group in pool.assign(needs).items()]
-
-
 def take(session: Session) -> None:
-    enclave, visits = session.enclave, next_visits(session)
+    run, visits = session.enclave.run, lineup.next_visits(session)
+    run.waves += 1
     if not visits:
         return
-    enclave.run.visits.update({visit.node: visit for visit in visits})
-    enclave.run.tried_nodes += [visit.node for visit in visits]
-    enclave.run.attempts += 1
+    run.visits.update({visit.node: visit for visit in visits})
+    run.tried_nodes += [visit.node for visit in visits]
+    run.first_nodes = run.first_nodes or len(visits)
     session.declare_and_hold_cut_offs()  # of two controllers with one copy of the record, only the first gets past this
     session.turn_away(session.airlocks.enter({visit.node: "isolate" if visit.member else "take" for visit in visits}))
     for visit in session.airlocks.at(Stage.ISOLATED):
-        session.site.say(f"{visit.node}: alone in an airlock, VLAN {visit.vlan}")
+        session.site.say(f"{visit.node}: alone in an airlock, VLAN {visit.vlan}" + ", and still waiting" * visit.warm)
 
 
 def power_on(session: Session) -> None:
-    session.turn_away(session.airlocks.power_on())
-    session.turn_away(session.airlocks.await_agents(PATIENCE_SECONDS))
+    """It ends once the nodes that answer together have done so, or as soon as another step has work."""
+    enclave, airlocks = session.enclave, session.airlocks
+    if airlocks.at(Stage.ISOLATED):
+        session.turn_away(airlocks.power_on())
+        if airlocks.at(Stage.BOOTING):
+            ahead.prepare(session)
+    arrivals, is_busy = Arrivals(airlocks), lineup.under_way(enclave, past=Stage.ANSWERING)
+    while arrivals.awaited():
+        arrivals.look()
+        is_late = lineup.mark_the_late(session)
+        if answered := [visit.times["answering"] for visit in airlocks.at(Stage.ANSWERING)]:
+            if not arrivals.awaited() or time.time() > max(answered) + lineup.patience(enclave):
+                break
+        elif is_busy or is_late or arrivals.refusals:
+            break
+        time.sleep(POLL_SECONDS)
+    session.turn_away(arrivals.refusals)
 
 
 def judge(session: Session) -> None:
     spec, folder = session.enclave.spec, session.enclave.folder
     objection = partial(encrypted_memory.objection, spec)
+    if not session.airlocks.at(Stage.ANSWERING):
+        return
+    session.airlocks.pace = lineup.pace(session.enclave, Stage.ANSWERING)
     session.turn_away(gate.judge_nodes(session.airlocks, spec.tenant_policy, session.consent, folder, objection))
 
 
 def keylime(session: Session) -> None:
+    session.airlocks.pace = lineup.pace(session.enclave, Stage.JUDGED)
     session.turn_away(gate.ask_keylime(session.airlocks))
 
 
@@ -90,32 +86,35 @@ def cleared(session: Session) -> Stage:
     return Stage.ANSWERING if session.enclave.spec.profile == "open" else Stage.PASSED
 
 
-def _members_for(session: Session, visits: list[Visit]) -> list[Member]:
-    """Return each node's own member, or else the next vacant member of its group."""
-    enclave, own = session.enclave, {visit.member for visit in visits}
-    vacant: dict[str, deque[Member]] = defaultdict(deque)
-    for member in (enclave.members[name] for name in enclave.run.entering):
-        if enclave.is_vacant(member) and member.name not in own:
-            vacant[member.group].append(member)
-    return [session.member(visit) if visit.member else vacant[visit.group].popleft() for visit in visits]
-
-
 def deliver(session: Session) -> None:
+    airlocks, stage, members = session.airlocks, cleared(session), lineup.members(session.enclave)
+    unsent = [visit for visit in airlocks.at(stage) if visit.node in members and not visit.payload]
+    send = _give_keys(session, unsent, [members[visit.node] for visit in unsent]) if unsent else None
+
+    def stage_payload(visit: Visit) -> None:
+        if send and not visit.payload:
+            send(visit)
+        _await_staged(airlocks, visit)
+        _prove_key(airlocks, visit)
+        session.site.say(f"{visit.node}: holds the keys of {visit.member}")
+
+    airlocks.pace, spare = lineup.pace(session.enclave, stage), airlocks.visits.keys() - members.keys()
+    session.turn_away(airlocks.advance(stage, stage_payload, Stage.STAGED, FETCHERS, but=spare))
+
+
+def _give_keys(session: Session, visits: list[Visit], members: list[Member]) -> Callable[[Visit], None]:
+    """Record each member's new keys, and return what sends them."""
     enclave, site, airlocks = session.enclave, session.site, session.airlocks
-    visits = airlocks.at(cleared(session))
-    if not visits:
-        return
     early, private_keys, boot_files = gate.Firmware.of(site).early, {}, {}
     own_files = custom_kernel.send(site, enclave.spec.launch) if enclave.spec.launch else None
     nodes, caller = site.service.nodes(), site.service.caller()
-    members = _members_for(session, visits)
     if not own_files:
         disks.prepare(site, enclave, members)
         volumes.begin_boots(site, enclave, members)
     for visit, member in zip(visits, members, strict=True):
         if member.node and member.node != visit.node:
             enclave.stranded[member.node] = member.name
-        boot_files[visit.node] = own_files or payload.boot_files(enclave, member, early)
+        boot_files[visit.node] = own_files or payload.boot_files(enclave, member.system, early)
         visit.member, visit.files = member.name, [file["sha256"] for file in boot_files[visit.node]]
         identity, private_keys[visit.node] = certificates.new_admission()
         member.give_keys(visit.node, visit.mac, identity)
@@ -131,7 +130,8 @@ def deliver(session: Session) -> None:
     credentials = site.warden.credentials(name=enclave.name)
 
     def send(visit: Visit) -> None:
-        agent, member, node = airlocks.agent(visit), session.member(visit), nodes[visit.node]
+        """A boot takes one payload, so this is never hung up on."""
+        agent, member, node = Agent(site.gateway, visit.address), session.member(visit), nodes[visit.node]
         if member.is_barred:
             raise Refusal(Outcome.TROUBLE, revocations.refusal(member))
         links = networks.links(enclave.name, member.name, member.number, enclave.spec.networks, node, caller)
@@ -144,15 +144,12 @@ def deliver(session: Session) -> None:
         if visit.mode == "open":
             agent.ask(f"{KEYLIME}/keys/vkey", payload.half(visit, visit.v))
         agent.ask(f"{KEYLIME}/keys/ukey", payload.sealed(visit, signed))
-        _await_staged(agent)
-        _prove_key(agent, visit)
-        site.say(f"{visit.node}: holds the keys of {visit.member}")
 
-    session.turn_away(airlocks.advance(cleared(session), send, Stage.STAGED, FETCHERS))
+    return send
 
 
-def _await_staged(agent: Agent) -> None:
-    start = time.monotonic()
+def _await_staged(airlocks: Airlocks, visit: Visit) -> None:
+    agent, start = airlocks.agent(visit), time.monotonic()
     while (status := agent.ask("/bolted/v1/status", timeout=60)).get("state") != "staged":
         if status.get("state") == "failed":
             raise Refusal(Outcome.TROUBLE, printable(status.get("error")))
@@ -160,11 +157,11 @@ def _await_staged(agent: Agent) -> None:
             raise Refusal(Outcome.TROUBLE, "it did not get the verifier's half of the key")
         if time.monotonic() - start > FETCH_SECONDS:
             raise NoAnswer(f"it did not fetch its kernel in {FETCH_SECONDS} s")
-        time.sleep(POLL_SECONDS)
+        airlocks.pace.pause(POLL_SECONDS)
 
 
-def _prove_key(agent: Agent, visit: Visit, patience: float = 0) -> None:
-    deadline = time.monotonic() + patience
+def _prove_key(airlocks: Airlocks, visit: Visit, patience: float = 0) -> None:
+    agent, deadline = airlocks.agent(visit), time.monotonic() + patience
     while True:
         challenge = secrets.token_hex(16)
         try:
@@ -173,7 +170,7 @@ def _prove_key(agent: Agent, visit: Visit, patience: float = 0) -> None:
         except NoAnswer:
             if time.monotonic() > deadline:
                 raise
-            time.sleep(POLL_SECONDS)
+            airlocks.pace.pause(POLL_SECONDS)
     if not hmac.compare_digest(answer, payload.proof(visit, challenge)):
         raise BadEvidence("it cannot prove that it holds the whole key")
 
@@ -188,16 +185,19 @@ def join(session: Session) -> None:
         "network": enclave.name,
         "more": networks.attachments(enclave.name, enclave.spec.networks),
     }
-    moved = session.site.service.move({visit.node: order for visit in visits})
+    moved = session.site.service.move({visit.node: order for visit in visits if not visit.moved})
+    for visit in visits:
+        visit.moved = True
     session.turn_away(trouble(moved))
 
     def prove_again(visit: Visit) -> None:
         visit.address = session.member(visit).address
-        _prove_key(airlocks.agent(visit), visit, LINK_SECONDS)
+        _prove_key(airlocks, visit, LINK_SECONDS)
         if not enclave.spec.launch:
             session.member(visit).export_disk()
         session.site.say(f"{visit.node}: on the enclave's VLAN as {visit.member}, {visit.address}")
 
+    airlocks.pace = lineup.pace(enclave, Stage.STAGED)
     session.turn_away(airlocks.advance(Stage.STAGED, prove_again))
     airlocks.declare()
     session.declare_and_hold_cut_offs()
@@ -212,53 +212,3 @@ def join(session: Session) -> None:
 
 def _disks_of(enclave: Enclave, member: Member) -> list[Member | DataVolume]:
     return [*enclave.volumes_of(member).values(), member]
-
-
-def launch(session: Session) -> None:
-    enclave, site, airlocks = session.enclave, session.site, session.airlocks
-
-    aggregates = start_watch.learn_aggregates(session) if enclave.spec.watch else {}
-    joined, answers = airlocks.at(Stage.JOINED), FirstAnswers(site, enclave)
-    orders = {
-        visit.node: messages.signed(
-            enclave.signing_key, "launch", visit, payload=visit.payload, nonce=secrets.token_hex(16)
-        )
-        for visit in joined
-    }
-    if joined and enclave.spec.watch:
-        start_watch.expect(
-            session, {visit.node: json.dumps(orders[visit.node]).encode() for visit in joined}, aggregates
-        )
-
-    def start(visit: Visit) -> None:
-        order, member = orders[visit.node], session.member(visit)
-        try:
-            airlocks.agent(visit).ask("/bolted/v1/launch", order, timeout=120)
-        except BadEvidence as error:
-            raise Refusal(Outcome.TROUBLE, str(error)) from None
-        except NoAnswer:
-            if enclave.spec.launch:
-                raise
-            site.say(f"{visit.node}: no answer to the launch, but it may have started")
-        visit.mark("launched")
-        if enclave.spec.launch:
-            site.say(f"{visit.member}: launched your kernel")
-            return
-        answers.wait(visit, member, lambda: start_watch.check_not_cut_off(session, member))
-        visit.mark("ssh")
-        site.say(f"{visit.member}: SSH answers with the host key from the payload")
-        open_volumes.update(site, enclave, member)
-        mounts.update(site, enclave, member)
-        if enclave.spec.watch:
-            start_watch.await_quote(session, member)
-
-    refusals = airlocks.advance(Stage.JOINED, start, Stage.JOINED)
-    for visit in joined:
-        if visit.node not in refusals:
-            evidence_bundles.admitted(site, enclave, visit)
-            enclave.note_boot(visit, "admitted")
-            del enclave.run.visits[visit.node]
-            session.member(visit).admit()
-    session.turn_away(refusals)
-    access.write_config(site, enclave)
-    access.write_crl(site, enclave)

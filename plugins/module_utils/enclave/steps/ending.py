@@ -1,6 +1,7 @@
 """The two ends of an enclave: it is deleted with its keys, or abandoned without them."""
 
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ...client.gateway import GatewayDown
@@ -9,9 +10,26 @@ from ...errors import BoltedError, counted, printable
 from .. import destruction
 from ..request import networks
 from ..state import record
+from ..state.member import Member
 from ..team import turns
 from . import departure, shares, status, volumes
 from .session import Session
+
+AT_ONCE = 8
+
+
+def _delete_disks(session: Session, member: Member) -> None:
+    site, had = session.site, [old.disk for old in member.earlier_disks]
+    if member.rescue:
+        destruction.end_rescue(site, member)
+    if member.has_disk:
+        had.append(member.disk)
+    for disk in dict.fromkeys([member.disk, *had]):
+        snapshots = destruction.delete_disk(site, session.enclave, disk)
+        if disk in had:
+            listed = f", with {counted(len(snapshots), 'snapshot')}: {', '.join(snapshots)}" if snapshots else ""
+            site.say(f"{member.name}: deleted {disk}{printable(listed, 2000)}")
+    member.forget_disk()
 
 
 def delete(session: Session) -> None:
@@ -27,18 +45,10 @@ def delete(session: Session) -> None:
     session.declare_and_hold_cut_offs()
     shares.delete(session, list(enclave.shares))
     volumes.delete(session, list(enclave.volumes))
-    for member in enclave.members.values():
-        if member.rescue:
-            destruction.end_rescue(site, member)
-        had = [old.disk for old in member.earlier_disks]
-        if member.has_disk:
-            had.append(member.disk)
-        for disk in dict.fromkeys([member.disk, *had]):
-            snapshots = destruction.delete_disk(site, enclave, disk)
-            if disk in had:
-                listed = f", with {counted(len(snapshots), 'snapshot')}: {', '.join(snapshots)}" if snapshots else ""
-                site.say(f"{member.name}: deleted {disk}{printable(listed, 2000)}")
-        member.forget_disk()
+    try:
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            list(pool.map(partial(_delete_disks, session), enclave.members.values()))
+    finally:
         record.save(enclave)
     site.warden.forget_enclave(enclave.name, deleted=enclave.fingerprint)
     status.refresh(site, enclave)

@@ -36,9 +36,8 @@ class Parts:
     credentials: Credentials
 
 
-def boot_files(enclave: Enclave, member: Member, early: dict[str, Any]) -> list[dict[str, Any]]:
+def boot_files(enclave: Enclave, boot: dict[str, Any], early: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the kernel, and then the initrds. Microcode counts only in the first of those."""
-    boot = member.system
     more = boot["more_modules"] if disks.modules(enclave.spec) else None
     return list(filter(None, [boot["kernel"], boot.get("firmware"), early, boot["modules"], more]))
 

@@ -9,7 +9,7 @@ from ...errors import BoltedError
 from ..state import lock, record, stored_form
 from ..state.run import Run
 from ..team import turns
-from . import admission, departure, ending, loans, member_secrets, shares, switching, volumes
+from . import admission, departure, ending, launching, lineup, loans, member_secrets, shares, switching, volumes
 from .session import Session, reach
 
 
@@ -36,7 +36,7 @@ STEPS: dict[str, Callable[[Session], object]] = {
     "keylime": admission.keylime,
     "deliver": admission.deliver,
     "join": admission.join,
-    "launch": admission.launch,
+    "launch": launching.launch,
     "update": member_secrets.update,
     "attach": volumes.arrange,
     "mount": mount,
@@ -62,7 +62,6 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
     turns.resume(name, say)
     enclave = record.load(name)
     before = stored_form.comparable(enclave)
-    admitted_before = {member.name for member in enclave.members.values() if member.admitted}
     if step == "restart":
         last = enclave.run
         enclave.begin_run(
@@ -79,18 +78,19 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
         session = Session(site, enclave)
         try:
             STEPS[step](session)
+            # While a member is past its firmware, those before it wait for it, so that they arrive together.
+            is_lull = step == "launch" and not lineup.under_way(enclave, past=Stage.BOOTING)
+            arrived, enclave.run.arrived = (enclave.run.arrived, []) if is_lull else ([], enclave.run.arrived)
         finally:
             if (enclave.folder / record.FILE).exists():  # unless the step deleted it
                 record.save(enclave)
-        more = step == "launch" and bool(session.airlocks.at(Stage.BOOTING) or admission.next_visits(session))
+        more = step == "launch" and bool(lineup.under_way(enclave) or lineup.next_visits(session))
     return {
         "changed": stored_form.comparable(enclave) != before or step == "delete",
         "nodes": list(enclave.run.visits),
-        "cleared": [visit.node for visit in session.airlocks.at(admission.cleared(session))],
-        "admitted": [
-            one.name for one in enclave.placed() if one.admitted and not one.rescue and one.name not in admitted_before
-        ],
-        "behind": len(member_secrets.behind(enclave)) if step == "launch" and not more else 0,
+        "cleared": [visit.node for visit in session.airlocks.at(admission.cleared(session)) if not visit.files],
+        "admitted": [one.name for one in enclave.placed() if one.admitted and not one.rescue and one.name in arrived],
+        "behind": len(member_secrets.behind(enclave)) if is_lull and (arrived or not more) else 0,
         "waiting": [key for key in enclave.run.entering if not enclave.members[key].admitted],
         "running_on": enclave.run.running_on,
         "more": more,

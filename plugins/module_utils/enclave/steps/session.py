@@ -107,6 +107,32 @@ class Session:
         evidence_bundles.refused(self.site, self.enclave, refusals)
         for node, refusal in refusals.items():
             self.enclave.note_boot(visits[node], refusal.outcome)
+        waited = [node for node, one in visits.items() if one.warm and one.stage >= Stage.BOOTING and not one.member]
+        if others := {node: refusal for node, refusal in refusals.items() if node not in waited}:
+            self._send_off(others)
+        if waited:
+            self._boot_from_cold({node: refusals[node] for node in waited})
+
+    def _boot_from_cold(self, refusals: Refusals) -> None:
+        """What a node did while it waited is no fault of its firmware, so it gets a new boot and a new gate."""
+        visits = self.enclave.run.visits
+        for node, refusal in refusals.items():
+            self.site.say(f"{node}: it was waiting, and {refusal}; it starts again from cold")
+            visits[node] = Visit(node, visits[node].mode, group=visits[node].group)
+        self.turn_away(self.airlocks.enter(dict.fromkeys(refusals, "isolate")))
+
+    def hand_back(self, nodes: Collection[str]) -> None:
+        """Free nodes that were given no keys. One that the service does not take back is left to `settle`."""
+        if nodes:
+            left = self.airlocks.leave(
+                {node: {"move": "release", "reason": "another was ready first"} for node in nodes}
+            )
+            self.airlocks.forget(gone := [node for node in nodes if node not in left.errors])
+            for node in gone:
+                self.site.say(f"{node}: handed back, since another node was ready first")
+
+    def _send_off(self, refusals: Refusals) -> None:
+        visits = {node: self.enclave.run.visits[node] for node in refusals}
 
         def order(node: str, if_failed: str) -> dict[str, str]:
             if refusals[node].outcome is Outcome.FAILED and if_failed != "release":
@@ -116,15 +142,17 @@ class Session:
         moved = self.airlocks.leave({node: order(node, "reject") for node in refusals})
         # Past the project's cap on rejections, the node goes back: "free" promises nothing about firmware.
         stuck = [node for node in moved.errors if refusals[node].outcome is Outcome.FAILED]
-        again = self.site.service.move(
-            {node: order(node, "abandon" if visits[node].member else "release") for node in stuck}
-        )
+        last_resort = {node: order(node, "abandon" if visits[node].member else "release") for node in stuck}
+        # A waiting node's BMC is first asked when the node is ours already.
+        unasked = [node for node in moved.errors if visits[node].warm and visits[node].stage == Stage.ISOLATED]
+        last_resort |= {node: {"move": "abandon", "reason": printable(refusals[node], 900)} for node in unasked}
+        again = self.site.service.move(last_resort)
 
         gone = set(refusals)
         for node, refusal in refusals.items():
             view = again.nodes.get(node) or moved.nodes[node]
             reason = str(refusal) + (f" ({moved.errors[node]})" if node in stuck else "")
-            rejected = refusal.outcome is Outcome.FAILED and view.state == "unavailable"
+            rejected = (refusal.outcome is Outcome.FAILED or node in unasked) and view.state == "unavailable"
             state = "rejected" if rejected else view.state
             self.site.say(f"{node}: {reason}; it is now {state}")
             self.enclave.observed.refused.append({**whereabouts(self.site, node), "state": state, "reason": reason})
@@ -158,12 +186,20 @@ class Session:
     def _stop_the_launched(self) -> None:
         """An interrupted run can leave a system running that was never admitted. It gets the chance to shut down."""
         site, enclave = self.site, self.enclave
-        launched = [self.member(visit) for visit in self.airlocks.at(Stage.JOINED) if visit.member]
+        launched = [self.member(one) for one in enclave.run.visits.values() if one.member and one.stage >= Stage.JOINED]
         stopping = [one for one in launched if one.exported and not shutdown.order(site, enclave, one)]
         shutdown.wait(site, enclave, stopping, forced=[one.name for one in stopping])
 
     def settle(self) -> bool:
         """Leave no airlock behind, whether this run's or an interrupted one's. Return whether there was any."""
+        had_airlocks = self._clear_airlocks()
+        if self.enclave.run.made_ahead and not check_mode.active:
+            self.declare_and_hold_cut_offs()  # which shows that no newer copy of the record has given them to members
+            destruction.drop_unused_disks(self.site, self.enclave)
+            record.save(self.enclave)
+        return had_airlocks
+
+    def _clear_airlocks(self) -> bool:
         enclave, mine = self.enclave, self._nodes()
         keyed = enclave.keyed().keys()
         if keyed <= mine and not enclave.run.visits:

@@ -1,0 +1,1 @@
+"""The provider's preflight, which borrows the BMC drivers. The isolation service never runs it."""
