@@ -3,7 +3,12 @@
 import json
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
+
+from ansible_collections.bolted.metal.plugins.module_utils.client.site import Site, connect
 
 from . import plan, processes
 from .paths import CHECKOUT, INVENTORY, LAB, LOGS, RUN, VENV, LabError
@@ -32,6 +37,13 @@ def on_host(host: str) -> list[str]:
 
 def home(project: str) -> Path:
     return RUN / "homes" / project
+
+
+@contextmanager
+def site(project: str) -> Iterator[Site]:
+    """Connect as a project's controller does. The caller must be in the controller's network."""
+    with patch.dict(os.environ, BOLTED_HOME=str(home(project))), connect(None, lambda _: None) as connected:
+        yield connected
 
 
 def environment(project: str | None) -> dict[str, str]:

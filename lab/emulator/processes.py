@@ -51,12 +51,12 @@ def kill(pidfile: Path) -> None:
         wait_for(lambda: not alive(pidfile), f"process {pid} to end")
 
 
-def wait_for(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
+def wait_for(condition: Callable[[], object], what: str, seconds: float = 60, every: float = 0.2) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             raise LabError(f"gave up waiting for {what}: see {LOGS}")
-        time.sleep(0.01 if deadline - time.monotonic() > seconds - 1 else 0.2)
+        time.sleep(0.01 if deadline - time.monotonic() > seconds - 1 else every)
 
 
 def together(*jobs: Callable[[], None]) -> None:

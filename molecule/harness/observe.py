@@ -285,3 +285,8 @@ probe.recv(1)"""
 def chassis(node):
     """What the node's power supply says, whatever its BMC does."""
     return processes.run(*controller.in_lab(), inside(node_folder(node)) / "chassis", "get", "power")
+
+
+def press(node, power):
+    """Switch a node on with "1" or off with "0", behind its BMC's back."""
+    processes.run(*controller.in_lab(), inside(node_folder(node)) / "chassis", "set", "power", power)

@@ -26,6 +26,7 @@ def nodes(site: Site) -> list[dict[str, Any]]:
         notes = [node.reason, node.maintenance and f"maintenance: {node.maintenance}"]
         notes += ["taken only by name"] * node.by_name_only + ["isolation pending"] * (node.isolation != "done")
         notes += [printable(f"never erased: {', '.join(node.keep_disks)}")] * bool(node.keep_disks)
+        notes += ["booted, and waiting"] * (node.state == "free" and bool(node.waiting))
         notes += [f"keeps the local disks of {node.data_of}"] * node.keeps_data
         notes += [printable(f"not rented, for its links {', '.join(node.stray_links)}")] * bool(node.stray_links)
         found.append({

@@ -238,6 +238,37 @@ class TestImages:
         assert [offset for offset, *_ in found] == [0]
 
 
+class TestRemovalByListing:
+    def data(self, pool, image):
+        return sorted(one.key for one in pool.list_objects() if one.key.startswith(f"{image.block_name_prefix()}."))
+
+    def test_a_listing_names_what_was_written_and_an_image_of_no_size_goes_at_once(self, rbd, images, own, public):
+        images.create(public, "image", writes={0: b"parent"}, snapshot="base")
+        images.clone(public, own)
+        images.create(own, "other", writes={0: b"kept"})
+        with rbd.Image(own, "disk") as image:
+            image.resize(10 << 40)
+            assert self.data(own, image) == []
+            image.write(b"far", 9 << 40)
+        with rbd.Image(own, "disk", read_only=True) as image:
+            assert (image.stat()["num_objs"], image.data_pool_id()) == ((10 << 40) // OBJECT, own.get_pool_id())
+            assert own.get_stats()["num_objects"] < 100
+            (written,) = self.data(own, image)
+            own.remove_object(written)
+            own.execute(f"rbd_header.{image.id()}", "rbd", "set_size", struct.pack("<Q", 0))
+        rbd.RBD().remove(own, "disk")
+        assert rbd.RBD().list(own) == ["other"]
+        assert [one.key.startswith("rbd_data.") for one in own.list_objects()].count(True) == 1
+        assert (images.read(own, "other", 0, 4), images.read(public, "image", 0, 6)) == (b"kept", b"parent")
+
+    def test_only_a_writer_is_a_watcher(self, rbd, images, own):
+        images.create(own, "disk")
+        with rbd.Image(own, "disk", read_only=True) as image:
+            assert not list(image.watchers_list())
+            with rbd.Image(own, "disk"):
+                assert list(image.watchers_list())
+
+
 class TestSnapshots:
     def test_a_snapshot_keeps_its_contents_its_size_and_its_time(self, rbd, images, own):
         images.create(own, "disk", OBJECT, {0: b"old"}, snapshot="b")

@@ -28,8 +28,8 @@ def asked(required=True, **more):
 def published(answer):
     baseline = policy().baselines[0].document()
     return SimpleNamespace(
-        state="free", waiting="", ek=base64.b64encode(b"ek").decode(), baselines=[baseline], labels={}, macs=["a"], bonded=False,
-        by_name_only=False, mine=False, hardware={"memory_encryption": answer} if answer else {},
+        state="free", ek=base64.b64encode(b"ek").decode(), baselines=[baseline], labels={}, macs=["a"], bonded=False,
+        by_name_only=False, waiting="", mine=False, hardware={"memory_encryption": answer} if answer else {},
     )  # fmt: skip
 
 

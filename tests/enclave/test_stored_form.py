@@ -23,7 +23,7 @@ SAMPLE_REVISION = "98352b63cf9bbe59d16e52e1b20864513db78c5a09334442e18a964ee4363
 ADDED_IN_FORMAT_2 = {
     "generation", "turn", "deleting", "revoked_serials", "restoring", "boots", "stamps", "checksummed", "clean_node",
     "earlier_keys", "early", "earlier_login_keys", "released", "volumes", "users", "admins", "rescue",
-    "host_key_is_known", "open_volumes",
+    "host_key_is_known", "open_volumes", "warm", "moved",
 }  # fmt: skip
 
 

@@ -52,4 +52,4 @@ def test_every_other_route_refuses_a_wardens_token(rack, project):
     calls = [(method, route.path.format(name="n1")) for route in rack.app.routes for method in route.methods]
     assert len(calls) >= 20
     allowed = {path for method, path in calls if warden.request(method, path).status_code != 403}
-    assert allowed == {"/v1/holds", "/v1/ways", "/v1/openapi.json"}
+    assert allowed == {"/v1/holds", "/v1/ways", "/v1/waiting", "/v1/openapi.json"}

@@ -7,11 +7,14 @@ import time
 from collections.abc import Callable
 
 from ..paths import LAB, LabError
-from . import creates, cutoff, filers, gateways, images, plot, reboots, scale, service, verifier
+from . import creates, cutoff, deletes, filers, gateways, images, plot, reboots, scale, service, verifier, waiting
 from .runs import Runs
 
 PARTS: dict[str, Callable[[Runs], None]] = {
     "creates": creates.measure,
+    "waiting": waiting.measure,
+    "deletes": deletes.measure,
+    "one_dead": scale.measure_one_dead,
     "reboots": reboots.measure,
     "cutoff": cutoff.measure,
     "scale": scale.measure,
@@ -22,9 +25,13 @@ PARTS: dict[str, Callable[[Runs], None]] = {
     "filers": filers.measure,
     "gateways": gateways.measure,
 }
-USUAL = ["creates", "reboots", "cutoff", "scale", "verifier", "service", "load"]
+USUAL = ["creates", "waiting", "deletes", "reboots", "cutoff", "scale", "one_dead", "verifier", "service", "load"]
 RATIOS = {
     "create_vs_bare_boot": ("attested", "bare boot"),
+    "warm_vs_bare_boot": ("warm", "bare boot beside warm"),
+    "warm_vs_cold_light": ("warm light", "cold light"),
+    "one_dead_vs_none": ("one dead", "none dead"),
+    "delete_large_vs_small": ("delete 10T", "delete 1G"),
     "attested_vs_open": ("attested", "open"),
     "sealed_vs_attested": ("sealed", "attested"),
     "install_vs_sealed": ("install, 3 GB", "sealed, 3 GB"),

@@ -1,13 +1,12 @@
 """An enclave that is made to be measured."""
 
 import json
-import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
-from ansible_collections.bolted.metal.plugins.module_utils.client.site import Site, connect
+from ansible_collections.bolted.metal.plugins.module_utils.client.site import Site
 
 from .. import controller
 from ..processes import run
@@ -56,11 +55,8 @@ class Trial:
     def on_gateway(self, command: str, stdin: str = "") -> str:
         return run(*controller.on_host(f"gateway-{self.project}"), command, stdin=stdin)
 
-    @contextmanager
-    def site(self) -> Iterator[Site]:
-        os.environ["BOLTED_HOME"] = str(controller.home(self.project))
-        with connect(None, lambda _: None) as site:
-            yield site
+    def site(self) -> AbstractContextManager[Site]:
+        return controller.site(self.project)
 
     def __enter__(self) -> "Trial":
         return self

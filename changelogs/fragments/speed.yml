@@ -1,0 +1,8 @@
+---
+major_changes:
+  - With ``site_warm_nodes``, a site keeps free nodes booted, scrubbed and unclaimed, and a create prefers them.
+minor_changes:
+  - Each node of a create goes at its own pace, and ``status.json`` has members as they answer. A late node gets a rival,
+    and the loser is handed back. ``enclave_before_admission`` can so run more than once in a create.
+  - Networks and disks are made, and kernels are fetched, while the nodes boot.
+  - Deleting a disk takes time by what was written to it, and members' disks are deleted side by side.
