@@ -9,16 +9,15 @@ from emulator import faults
 def test_status_has_the_good_member_before_a_hung_agent_is_given_up(enclave):
     faults.inject("light1", "dead")
     faults.inject("light2", "hang")
-    three = enclave("physics", "three", "light1", "light2", "light3", "light4", nodes=3)
+    three = enclave("physics", "three", "light1", "light2", "light3")
     creating = three.start("create")
     assert "three-3: SSH answers" in read_until(creating, "light2: never answered")
     assert three.placed["three-3"] == ("light3", "trusted")
-    read_until(creating, "light4: alone in an airlock")
     faults.inject("light1", "none")
     for button in ("0", "1"):
         observe.press("light1", button)
-    finish(creating).succeeded()
-    assert sorted(node for node, _ in three.placed.values()) == ["light1", "light3", "light4"]
+    finish(creating).failed("three has 2 members of the 3")
+    assert three.placed == {"three-1": ("light1", "trusted"), "three-3": ("light3", "trusted")}
 
 
 def test_the_loser_is_handed_back(enclave):
