@@ -34,6 +34,7 @@ LINK_SECONDS = 120
 
 
 def take(session: Session) -> None:
+    lineup.mark_the_late(session)
     run, visits = session.enclave.run, lineup.next_visits(session)
     run.waves += 1
     if not visits:

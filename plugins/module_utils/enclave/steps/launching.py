@@ -75,6 +75,8 @@ def _admit_those_that_answer(session: Session, answers: FirstAnswers) -> None:
 
     def answer(visit: Visit) -> None:
         member = session.member(visit)
+        if not member.identity:  # which a later wave has heard from the gateway
+            raise Refusal(Outcome.TROUBLE, f"it was cut off as it booted: {member.observed.reason}")
         if enclave.spec.launch:
             site.say(f"{visit.member}: launched your kernel")
         else:

@@ -38,13 +38,15 @@ def pace(enclave: Enclave, stage: Stage) -> Pace:
 
 
 def _is_late(visit: Visit) -> bool:
-    return visit.stage == Stage.BOOTING and "late" in visit.times
+    return visit.stage < Stage.PASSED and "late" in visit.times and not visit.member
 
 
 def mark_the_late(session: Session) -> bool:
     """Return whether any node has just become late. With no boot to compare, that takes half of its time."""
     run, is_news = session.enclave.run, False
     for visit in session.airlocks.at(Stage.ANSWERING):
+        if time.time() > visit.times["answering"] + LATE_SECONDS:  # Its agent is slow to give evidence.
+            visit.mark("late")
         if not visit.warm:
             run.boot_seconds = max(run.boot_seconds, visit.times["answering"] - visit.times["booting"])
     for visit in session.airlocks.at(Stage.BOOTING):
