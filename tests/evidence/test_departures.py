@@ -37,6 +37,7 @@ def test_a_launch(controller, session, monkeypatch):
     admission.judge(session)
     assert list(controller.folder.glob("*.json")) == []
     controller.visit.stage = Stage.JOINED
+    session.member(controller.visit).give_keys("node1", "mac", {"serial": "1"})
     session.member(controller.visit).export_disk()
     launching.launch(session)
     assert controller.check(controller.only("admission")).problem == ""
