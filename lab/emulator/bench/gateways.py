@@ -3,8 +3,9 @@
 import secrets
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from .. import controller, faults
 from .. import gateway_machines as machines
@@ -13,6 +14,7 @@ from ..processes import run, wait_for
 from .runs import ROUNDS, Runs, mebibytes
 from .trial import Trial
 
+Result = TypeVar("Result")
 PROJECT, MOST = "genomics", 10
 # It prints how long the first write took that had to wait.
 WRITER = """import os, time
@@ -39,6 +41,15 @@ def _is_ready(address: str) -> bool:
     return not subprocess.run(command, input=b"", capture_output=True, check=False).returncode
 
 
+def _patiently(job: Callable[[], Result]) -> Result:
+    """Until its gateway serves its disk again, a member answers no login."""
+    deadline = time.monotonic() + 600
+    while time.monotonic() < deadline:
+        with suppress(LabError):
+            return job()
+    return job()
+
+
 def _fail_over(runs: Runs, trial: Trial) -> None:
     """The boot runs from the start of the new QEMU until the gateway's daemons answer."""
     with trial.site() as site:
@@ -49,13 +60,14 @@ def _fail_over(runs: Runs, trial: Trial) -> None:
         "cat > /run/writer.py && systemd-run -p StandardOutput=truncate:/run/pause python3 /run/writer.py",
         stdin=WRITER,
     )
-    wait_for(lambda: run(*written, "cat /run/pause") == "writing\n", "the member to write", 60)
+    wait_for(lambda: run(*written, "cat /run/pause; true") == "writing\n", "the member to write", 60)
     faults.inject(dead, "crash")
     wait_for(lambda: [host for host, _ in machines.processes(PROJECT)] == [machines.other(dead)], "a new machine", 300)
     began = time.monotonic()
     wait_for(lambda: _is_ready(address), "the machine to boot", 600)
     runs.add("gateway boot", time.monotonic() - began)
-    runs.add("gateway pause", float(run(*written, "until grep '^[0-9]' /run/pause; do sleep 1; done")))
+    pause = _patiently(lambda: run(*written, "until grep '^[0-9]' /run/pause; do sleep 1; done"))
+    runs.add("gateway pause", float(pause))
     machines.await_whole()
 
 
@@ -85,7 +97,7 @@ def measure(runs: Runs) -> None:
         with Trial(["node2"], PROJECT, profile="open") as trial:
             trial.play("create")
             machines.deploy(PROJECT)
-            trial.play("status")
+            _patiently(lambda: trial.play("status"))
             for _ in range(ROUNDS):
                 _fail_over(runs, trial)
             ((_, pid),) = machines.processes(PROJECT)
