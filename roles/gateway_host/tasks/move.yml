@@ -8,7 +8,8 @@
     ansible_user: "{{ __gateway_host_one.old_host.user or omit }}"
   changed_when: false
 
-- name: Leave the old gateway
+# Only a provider who has said that it may be dead lets the move go on without it.
+- name: Leave the old gateway  # noqa: ignore-errors
   delegate_to: gateway-left-by-{{ __gateway_host_one.project }}
   become: true
   ignore_unreachable: "{{ __gateway_host_one.project in gateway_host_site.reinstall }}"
