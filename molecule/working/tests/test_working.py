@@ -61,7 +61,9 @@ def test_the_tenants_own_playbook_runs_on_admitted_members_alone(tmp_path):
 
     faults.inject("light2", "power-cut")
     work.run("status").failed("work-2 on light2 is unreachable: its power is off")
-    assert "work-2" not in run().succeeded().output
+    warnings, _, played = run().succeeded().output.partition("PLAY [")
+    assert "work-2 is left out of the inventory" in warnings
+    assert "work-1" in played and "work-2" not in played
     work.run("create").succeeded()
 
 
