@@ -28,7 +28,8 @@ lab: install ## Start a deployed, enrolled lab, if none is up; LAB_SWITCH=ios, e
 lab-down: ## Remove the lab, all but its caches
 	@[ ! -d $(VENV) ] || lab/emulate down
 
-demo: lab ## Admit a clean server, and turn away one with altered firmware
+demo: install ## Admit a clean server, and turn away one with altered firmware
+	@lab/emulate up --for demo
 	@lab/demo
 
 firmware: export CACHE ?= yes

@@ -64,7 +64,7 @@ def main() -> None:
             "boot": [show("linux-image-amd64")["Depends"].split()[0], "systemd-boot-efi"],
             "early": EARLY,
             "nics": [package for package, *_ in drivers.NIC_FIRMWARE.values()],
-            "tools": ["gzip", "kmod"],  # they run on the early userspace's libraries
+            "tools": ["gzip", "kmod", "nasm"],  # they run on the early userspace's libraries
         }
         pins = {group: {package: pin(package) for package in packages} for group, packages in groups.items()}
         flash = {

@@ -54,6 +54,10 @@ def main(arguments: list[str]) -> None:
             from . import caches
 
             caches.gateway_image()
+        case ["ironic"]:
+            from .ironic import roots
+
+            roots.fill()
         case ["cluster"]:
             from . import cluster
 
@@ -61,6 +65,8 @@ def main(arguments: list[str]) -> None:
         case ["ssh", host, *command]:
             _become([*controller.on_host(host), *command], dict(os.environ))
         case ["bench", *parts]:
+            if "ironic" in parts:  # The lab has no route out.
+                main(["ironic"])
             _become(
                 [*controller.in_network("controller"), sys.executable, "-P", "-m", "emulator.bench", *parts],
                 dict(os.environ),
@@ -72,6 +78,10 @@ def main(arguments: list[str]) -> None:
         case ["switch-config"]:
             for switch in plan.hosts("switches"):
                 print(f"# {switch.name}\n{switches.configuration(switch.name)}")
+        case ["up", "--for", "tests" | "demo" as purpose]:
+            from . import lifecycle
+
+            lifecycle.up(purpose)
         case ["up" | "down" | "go" | "extras" | "newest" | "stock" | "machines" as command]:
             from . import caches, extras, lifecycle, machines, stock  # these load the collection, which is slow
 

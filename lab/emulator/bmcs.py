@@ -45,10 +45,12 @@ user 2 true "{bmc["username"]}" "{bmc["password"]}" admin 10 md5
 
 def rack(name: str) -> None:
     node, folder = plan.node(name), inside(node_folder(name))
-    folder.mkdir(parents=True)
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / "node.json").write_text(json.dumps({**node, "nics": plan.nics(node), "light": plan.is_light(name)}))
     (folder / "fault").write_text("none")
-    shutil.copy(OVMF / "OVMF_VARS_4M.fd", folder / "variables.fd")
+    if is_new:
+        shutil.copy(OVMF / "OVMF_VARS_4M.fd", folder / "variables.fd")
     shutil.copy(Path(__file__).with_name("button.sh"), folder / "chassis")
     supply = folder / "supply"
     # The BMC waits for this, so it starts a Python that loads as little as it can.
@@ -60,5 +62,6 @@ def rack(name: str) -> None:
     bmc = node["bmc"]
     simulate(name, folder, bmc, node["mac"].replace(":", ""), f'sol "tcp:127.0.0.1:{serial.port(name)}" 115200')
     if bmc.get("protocol") == "redfish":
-        redfish.factory_settings(folder / "redfish.json", bmc["username"])
+        if is_new:
+            redfish.factory_settings(folder / "redfish.json", bmc["username"])
         start(f"{name}-redfish", "nsenter", "--net=/run/netns/bmcs", sys.executable, "-m", "emulator.redfish", name)

@@ -31,7 +31,7 @@ def folder(name: str) -> Path:
 
 def keep_running(host: plan.Host, cgroup: Path) -> None:
     root, cables, own = hosts.install(host), hosts.links(host), inside(folder(host.name))
-    (root / "etc/libvirt").mkdir()
+    (root / "etc/libvirt").mkdir(exist_ok=True)
     (root / "etc/libvirt/qemu.conf").write_text(QEMU_CONF)
     (own / "state").write_text("on")
     (own / "chassis").write_text(BUTTON)

@@ -56,7 +56,7 @@ def install(host: plan.Host) -> Path:
     folder = inside(RUN / "hosts" / host.name)
     root = folder / "root"
     for name in ("upper", "work", "root"):
-        (folder / name).mkdir(parents=True)
+        (folder / name).mkdir(parents=True, exist_ok=True)
     run(
         "mount",
         "-t",

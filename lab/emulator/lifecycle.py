@@ -8,12 +8,28 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from . import caches, clinic, controller, east, inventory, pairing, plan, prerequisites, processes, shelf, switches
+from . import (
+    caches,
+    clinic,
+    controller,
+    east,
+    inventory,
+    pairing,
+    plan,
+    prerequisites,
+    processes,
+    saved,
+    shelf,
+    switches,
+)
 from .paths import CHECKOUT, FIRMWARE, IMAGE, LOGS, RUN, LabError
 
 READY = RUN / "ready"
+DEMO_READY, DEMO_NODES = RUN / "demo-ready", ["node1", "node2"]
+START_SECONDS = 180
 
 
 def _cgroup() -> Path:
@@ -54,8 +70,8 @@ def refit(kind: str) -> None:
     READY.touch()
 
 
-def unpack_bundles() -> None:
-    for project in plan.projects():
+def unpack_bundles(*only: str) -> None:
+    for project in only or plan.projects():
         home = controller.home(project)
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         processes.run("tar", "--extract", "--file", RUN / f"site/bundles/{project}.tar", "--directory", home)
@@ -65,20 +81,21 @@ def unpack_bundles() -> None:
     east.add_bundle()
 
 
-def up() -> None:
+def up(purpose: str = "") -> None:
+    """A lab for `tests` is deployed in earnest, never copied. One for the `demo` may have only what that shows."""
     more = os.environ.get("LAB_LIGHT", "").strip() or "0"
     if not more.isdecimal() or int(more) > plan.MAX_SHELF:
         raise LabError(f"LAB_LIGHT is {more!r}: give the number of light nodes to add, at most {plan.MAX_SHELF}")
     running = bool(processes.alive(controller.PIDFILE))
     kind = _option("LAB_SWITCH", list(switches.KINDS)) or (running and switches.fitted()) or "ovs"
     shelf.check_ports(kind, int(more) or (running and len(plan.shelf())))
-    _start(kind, running)
+    _start(kind, running, purpose)
     if shelf.lacks(int(more)):
         with _step("cabling and enrolling more light nodes"):
             shelf.add(int(more))
 
 
-def _start(kind: str, running: bool) -> None:
+def _start(kind: str, running: bool, purpose: str) -> None:
     """A lab that failed half-way stays up to be looked at, and the next run carries on with it."""
     cephs = _option("LAB_CEPH", ["1", "3"])
     if running and cephs and (cephs == "3") != plan.THREE_CEPHS.exists():
@@ -91,27 +108,67 @@ def _start(kind: str, running: bool) -> None:
             with _step(f"replacing the switches with {kind}"):
                 refit(kind)
         return
+    if running and purpose == "demo" and DEMO_READY.exists():
+        return
     prerequisites.check()
     try:
-        if not (running and (RUN / "built").exists()):
-            down()
-            RUN.mkdir(mode=0o700, parents=True)
-            LOGS.mkdir()
-            if cephs == "3":
-                plan.THREE_CEPHS.touch()
-            if sites == "2":
-                plan.TWO_SITES.touch()
-            with _step("building the firmware and the package mirror"):
-                caches.fill()
-            with _step("starting the hosts, cables and BMCs"):
-                _power_up()
-        if kind != switches.fitted() or switches.HALF_FITTED.exists():
-            switches.fit(kind)
-        _deploy()
+        if running and (RUN / "built").exists():
+            _finish(kind, purpose)
+        else:
+            _make(kind, cephs == "3", sites == "2", purpose)
     except KeyboardInterrupt:
         down()
         raise
-    READY.touch()
+
+
+def _make(kind: str, three_cephs: bool, two_sites: bool, purpose: str) -> None:
+    def recipe() -> str:
+        return saved.recipe(kind, str(three_cephs), str(two_sites))
+
+    down()
+    RUN.mkdir(mode=0o700, parents=True)
+    LOGS.mkdir()
+    if three_cephs:
+        plan.THREE_CEPHS.touch()
+    if two_sites:
+        plan.TWO_SITES.touch()
+    with _step("building the firmware and the package mirror"):
+        caches.fill()
+    if is_copy := purpose != "tests" and saved.has(recipe()):
+        with _step("copying the lab that was last deployed"):
+            saved.restore()
+    with _step("starting the hosts, cables and BMCs"):
+        _power_up()
+    if is_copy:
+        with _step("waiting for the services"):
+            _await_services()
+        READY.touch()
+        return
+    _finish(kind, purpose)
+    if not purpose:
+        with _step("saving a copy for next time"):
+            saved.save(recipe(), _cgroup())
+
+
+def _finish(kind: str, purpose: str) -> None:
+    if kind != switches.fitted() or switches.HALF_FITTED.exists():
+        switches.fit(kind)
+    if purpose == "demo":
+        _deploy_for_demo()
+    else:
+        _deploy()
+    (DEMO_READY if purpose == "demo" else READY).touch()
+
+
+def _await_services() -> None:
+    def serves(project: str) -> bool:
+        return not subprocess.run(
+            [*controller.in_network("controller"), "ansible-playbook", "bolted.metal.image_list"],
+            env=controller.environment(project), input=b"", capture_output=True, check=False,
+        ).returncode  # fmt: skip
+
+    for project in plan.projects():
+        processes.wait_for(partial(serves, project), f"the gateway of {project}", START_SECONDS, every=1)
 
 
 def _power_up() -> None:
@@ -133,7 +190,7 @@ def _power_up() -> None:
 def await_host(name: str) -> None:
     command = [*controller.on_host(name), "systemctl is-system-running --wait; true"]
     processes.wait_for(
-        lambda: not subprocess.run(command, input=b"", capture_output=True, check=False).returncode, name, 180
+        lambda: not subprocess.run(command, input=b"", capture_output=True, check=False).returncode, name, START_SECONDS
     )
 
 
@@ -142,14 +199,18 @@ def _build() -> None:
     clinic.build_firmware()
 
 
-def _enrol() -> None:
-    controller.playbook("provider", "node_enrol")
+def _enrol(*only: str) -> None:
+    controller.playbook("provider", "node_enrol", node_enrol_nodes=only)
     controller.playbook("provider", "baseline_publish")
 
 
-def _stock() -> None:
+def _import() -> None:
     image = {"image_import_name": "debian", "image_import_file": str(IMAGE), "image_import_public": True}
     controller.playbook("provider", "image_import", **image)
+
+
+def _stock() -> None:
+    _import()
     clinic.set_up()
 
 
@@ -162,6 +223,16 @@ def _deploy() -> None:
     second = [east.set_up] if "east" in plan.sites() else []
     with _step("node_enrol, baseline_publish, image_import and gateway_deploy" + ", and the site east" * len(second)):
         processes.together(_enrol, _stock, *second)
+
+
+def _deploy_for_demo() -> None:
+    inventory.write()
+    limit = "--limit=localhost,all,!gateway-genomics"
+    with _step("site_deploy and image_build"):
+        processes.together(lambda: controller.playbook("provider", "site_deploy", limit), caches.image)
+    unpack_bundles("provider", "physics")
+    with _step("node_enrol, baseline_publish and image_import"):
+        processes.together(lambda: _enrol(*DEMO_NODES), _import)
 
 
 def down() -> None:

@@ -46,7 +46,7 @@ def check() -> None:
                 missing.append(f"the kernel's {feature}, and the right to use them")
     if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 7 * GIB:
         missing.append("8 GiB of memory")
-    if shutil.disk_usage(CHECKOUT).free < 10 * GIB:
-        missing.append(f"10 GiB of free space in {CHECKOUT}")
+    if shutil.disk_usage(CHECKOUT).free < 15 * GIB:
+        missing.append(f"15 GiB of free space in {CHECKOUT}")
     if missing:
         raise LabError("the lab needs:\n" + "\n".join(f"  - {one}" for one in missing))

@@ -73,7 +73,7 @@ def qemu(name: str, node: dict[str, Any], folder: Path, fault: str) -> list[str]
             ("-device", f"{device},bootindex={number + 1}"),
         ]
     if fault == "cmdline":  # systemd's stub appends this string to the image's command line
-        options += [("-smbios", "type=11,value=io.systemd.stub.kernel-cmdline-extra=memtest=0 init_on_free=0")]
+        options += [("-smbios", "type=11,value=io.systemd.stub.kernel-cmdline-extra=init_on_free=0")]
     if (folder / "extras.json").exists():  # more hardware, as pairs of QEMU's arguments
         options += map(tuple, json.loads((folder / "extras.json").read_text()))
     return ["qemu-system-x86_64", "-nodefaults", *sum(options, ())]

@@ -29,13 +29,14 @@ def build(cgroup2: str, cgroup: str) -> None:
     cabling.lay()
     web = ["-m", "http.server", "--bind", plan.MIRROR, "--protocol", "HTTP/1.1", "--directory", inside(MIRROR), "80"]
     start("mirror", "nsenter", "--net=/run/netns/mirror", sys.executable, *web)
-    hosts.make_keys()
+    if not vendor.ROOTS.exists():  # A copy of a lab has all these.
+        hosts.make_keys()
+        vendor.found()
+        (RUN / "bmc.sha256").write_text(redfish.make_certificate(redfish.CERTIFICATE))
     hosts.make_devices()
     for host in plan.all_hosts():
         kind = gateway_hosts if host.name in plan.gateway_hosts() else hosts
         threading.Thread(target=kind.keep_running, args=(host, CGROUPS / cgroup)).start()
-    vendor.found()
-    (RUN / "bmc.sha256").write_text(redfish.make_certificate(redfish.CERTIFICATE))
     start("serial", "nsenter", "--net=/run/netns/bmcs", sys.executable, "-m", "emulator.serial", *plan.all_nodes())
     for name in plan.all_nodes():
         bmcs.rack(name)

@@ -22,7 +22,7 @@ class ActionModule(ControllerAction):
             case "hand_over":
                 machines.hand_over(folder, project)
             case "move_in":
-                machine_login.move_in(folder, project)
+                machine_login.move_in(folder, project, arguments["may_be_dead"])
             case "forget":
                 machines.forget_stopped(folder)
         return {"changed": folder.changed}

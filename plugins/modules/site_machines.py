@@ -25,6 +25,10 @@ options:
   project:
     description: The machine's project.
     type: str
+  may_be_dead:
+    description: Whether the provider lets a move go on without the old host's state.
+    type: bool
+    default: false
   memory:
     description: The MiB that each host has for machines.
     type: dict

@@ -74,8 +74,8 @@ class WaitingNodes:
         names, ready = [name for name in self._addresses if name in self._deadlines], dict[str, str]()
         with ThreadPoolExecutor(THREADS) as pool:
             states = list(pool.map(_state_of, [self._addresses[name] for name in names]))
+        served = self._served() if names else ""
         for name, state in zip(names, states, strict=True):
-            served = self._served()
             if state == "unclaimed" and self._firmware[name] in ("", served):
                 self._deadlines[name] = time.monotonic() + SILENT_SECONDS
                 ready |= {} if self._firmware[name] else {name: served}

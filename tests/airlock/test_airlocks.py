@@ -1,6 +1,7 @@
 """Waiting for firmware to answer, and taking a wave through a step."""
 
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -30,6 +31,20 @@ def test_the_console_tells_why_this_boot_stopped_and_not_an_earlier_one(monkeypa
     )
     visit = Visit("node1", "attested", stage=Stage.BOOTING, deadline=1, times={"booting": 1})
     assert Lookout(site).given_up([visit])["node1"].detail.endswith(said)
+
+
+def test_a_node_that_an_earlier_step_heard_still_gets_the_time_to_scrub_much_memory(monkeypatch):
+    monkeypatch.setattr(stops, "told", lambda agent: "")
+    monkeypatch.setattr(stops, "boot_seconds", lambda *_: 1000)
+    heard, service = {1: ["mac1"]}, SimpleNamespace(console=lambda _: "", nodes=lambda: {"node1": None})
+    site = SimpleNamespace(service=service, warden=SimpleNamespace(heard=lambda seconds: heard), gateway=None)
+    now = time.time()
+    visits = [Visit(f"node{n}", "inspect", mac=f"mac{n}", deadline=now + 500, times={"booting": now}) for n in (1, 2)]
+    visits[1].deadline = now - 1
+    assert list(Lookout(site).given_up(visits)) == ["node2"]
+    heard.clear()
+    visits[0].deadline = now - 1
+    assert list(Lookout(site).given_up(visits)) == ["node2"]
 
 
 def test_a_step_runs_for_as_many_nodes_at_once_as_it_is_allowed():

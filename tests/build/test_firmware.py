@@ -41,6 +41,16 @@ def test_sections_are_added_where_uefi_will_load_and_measure_them(stub):
     assert efi.authenticode(image) == pesign.pe_authenticode_hash(read).hex()
 
 
+def test_code_that_runs_first_ends_with_a_jump_to_the_stub(stub):
+    read = pefile.PE(data=efi.assemble(efi.run_first(stub, ".first", b"\x90" * 3), {".linux": b"k"}))
+    entry = read.OPTIONAL_HEADER.AddressOfEntryPoint
+    section = read.get_section_by_rva(entry)
+    assert (section.IMAGE_SCN_MEM_EXECUTE, section.IMAGE_SCN_MEM_WRITE) == (True, False)
+    assert read.get_data(entry, 4) == b"\x90\x90\x90\xe9"
+    target = entry + 8 + int.from_bytes(read.get_data(entry + 4, 4), "little", signed=True)
+    assert target == pefile.PE(data=stub).OPTIONAL_HEADER.AddressOfEntryPoint
+
+
 def test_a_stub_that_cannot_take_the_sections_is_refused(stub):
     for one, count in ((stub, 40), (stub + b"a signature", 1)):
         with pytest.raises(BoltedError, match="is signed, or has no room"):

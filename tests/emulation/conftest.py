@@ -15,11 +15,11 @@ class Lab:
             raise LabError(f"{name} failed")
         self.steps.append(" ".join([name, *nodes]))
 
-    def up(self, broken=None, **options):
+    def up(self, broken=None, purpose="", **options):
         self.steps, self.broken = [], broken
         for name in ("LAB_LIGHT", "LAB_SWITCH", "LAB_CEPH", "LAB_SITES"):
             self.monkeypatch.setenv(name, str(options.get(name, "")))
-        lifecycle.up()
+        lifecycle.up(purpose)
         return self.steps
 
 

@@ -8,7 +8,7 @@ from emulator.paths import LabError
 
 @pytest.fixture
 def lab(lab, monkeypatch):
-    monkeypatch.setattr(lifecycle, "_start", lambda kind, running: lab.step("start"))
+    monkeypatch.setattr(lifecycle, "_start", lambda kind, running, purpose: lab.step("start"))
     monkeypatch.setattr(processes, "alive", lambda pidfile: None)
     monkeypatch.setattr(controller, "in_lab", list)
     monkeypatch.setattr(shelf, "run", lambda *words: lab.step("cable", words[3:]))

@@ -71,6 +71,14 @@ def image(tmp_path_factory):
     return described | {"verity": disk.hash_tree(path, folder / "tree") | {"root_hash": "ab" * 32}}
 
 
+@pytest.mark.parametrize(
+    ("variables", "loaded"), [({"ipsec": True}, True), ({"ipsec_padding": True}, False), ({}, False)]
+)
+def test_a_member_that_pads_its_packets_never_loads_the_module_that_would_not(image, variables, loaded):
+    member = of_a_new_member({"image": "debian"} | variables, image)
+    assert ("esp4_offload" in member["modules"]) == loaded
+
+
 def bulletins():
     return Bulletins(SimpleNamespace(state=model.State()), None)
 

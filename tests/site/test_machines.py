@@ -108,7 +108,9 @@ def test_a_reinstall_takes_no_ports_from_an_old_gateway_that_has_not_been_asked_
 def test_a_move_ends_without_a_state_that_could_not_be_had(folder):
     settle(folder, parse())
     settle(folder, with_machines("physics"), anew="physics")
-    machine_login.move_in(folder, "physics")
+    with pytest.raises(BoltedError, match="should hold the state of the old gateway of physics"):
+        machine_login.move_in(folder, "physics", may_be_dead=False)
+    machine_login.move_in(folder, "physics", may_be_dead=True)
     assert not settle(folder, with_machines("physics"))["machines"]["projects"]["physics"]["old_host"]
 
 

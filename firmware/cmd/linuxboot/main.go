@@ -2,7 +2,7 @@
 //
 // As process 1 it starts a copy of itself to run the agent, and starts the tenant's kernel only after that copy
 // has exited. The kernel runs with init_on_free=1, so the exit zeroes the transport key and every copy of it.
-// With memtest=1 it is also the scrub: the kernel zeroes all memory as it first takes charge of it.
+// It also finishes the scrub: the kernel zeroes all memory as it first takes charge of it.
 package main
 
 import (

@@ -7,7 +7,22 @@ import time
 from collections.abc import Callable
 
 from ..paths import LAB, LabError
-from . import creates, cutoff, deletes, filers, gateways, images, plot, reboots, scale, service, verifier, waiting
+from . import (
+    creates,
+    cutoff,
+    deletes,
+    filers,
+    gateways,
+    images,
+    peer,
+    plot,
+    reboots,
+    scale,
+    scrub,
+    service,
+    verifier,
+    waiting,
+)
 from .runs import Runs
 
 PARTS: dict[str, Callable[[Runs], None]] = {
@@ -21,16 +36,22 @@ PARTS: dict[str, Callable[[Runs], None]] = {
     "verifier": verifier.measure,
     "service": service.measure,
     "load": service.measure_load,
+    "scrub": scrub.measure,
+    "ironic": peer.measure,
     "images": images.measure,
     "filers": filers.measure,
     "gateways": gateways.measure,
 }
-USUAL = ["creates", "waiting", "deletes", "reboots", "cutoff", "scale", "one_dead", "verifier", "service", "load"]
+USUAL = [name for name in PARTS if name not in ("ironic", "images", "filers", "gateways")]
 RATIOS = {
     "create_vs_bare_boot": ("attested", "bare boot"),
     "warm_vs_bare_boot": ("warm", "bare boot beside warm"),
     "warm_vs_cold_light": ("warm light", "cold light"),
     "one_dead_vs_none": ("one dead", "none dead"),
+    "ironic_vs_attested": ("Ironic, 3 GB", "attested beside Ironic, 3 GB"),
+    "ironic_vs_attested_minimal": ("Ironic", "attested beside Ironic"),
+    "fast_track_vs_warm": ("Ironic's fast track", "warm beside Ironic"),
+    "scrub_vs_memset": ("scrub", "memset"),
     "delete_large_vs_small": ("delete 10T", "delete 1G"),
     "attested_vs_open": ("attested", "open"),
     "sealed_vs_attested": ("sealed", "attested"),

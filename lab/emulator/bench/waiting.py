@@ -6,7 +6,7 @@ from .runs import ROUNDS, Runs
 from .trial import Trial
 
 
-def _warm(runs: Runs, name: str, node: str) -> None:
+def create(runs: Runs, name: str, node: str) -> None:
     warm.await_ready([node])
     with Trial([node]) as trial:
         runs.add_phases(name, trial.create())
@@ -15,7 +15,7 @@ def _warm(runs: Runs, name: str, node: str) -> None:
 def measure(runs: Runs) -> None:
     with warm.only(["node1"]):
         for _ in range(ROUNDS):
-            _warm(runs, "warm", "node1")
+            create(runs, "warm", "node1")
             with Trial(["node1"], profile="open") as trial:
                 warm.await_ready(["node1"])
                 trial.play("create")
@@ -34,6 +34,6 @@ def measure_light(runs: Runs) -> None:
             with Trial(["light2"]) as trial:
                 runs.add_phases("cold light", trial.create())
             warm.withhold(["light2"], "it is not to wait")
-            _warm(runs, "warm light", "light1")
+            create(runs, "warm light", "light1")
     for node in ("light1", "light2"):
         faults.inject(node, "none")

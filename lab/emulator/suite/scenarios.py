@@ -50,7 +50,7 @@ class Lab:
     """The real lab, as a run of scenarios uses it."""
 
     def make_anew(self) -> None:
-        if _emulate("down") or _emulate("up"):
+        if _emulate("down") or _emulate("up", "--for", "tests"):
             raise LabError("a new lab could not be made")
         plan.variables.cache_clear()
 

@@ -74,5 +74,5 @@ def test_a_kernel_that_was_swapped_in_ceph_is_caught(sealed):
 
 
 def test_other_firmware_on_the_gateway_than_the_tenant_recorded_is_refused(sealed):
-    with edited(OWN / "deployed.json", lambda text: text.replace("memtest=1", "memtest=2")):
+    with edited(OWN / "deployed.json", lambda text: text.replace("init_on_free=1", "init_on_free=0")):
         sealed.run("create").failed("your gateway serves other firmware than this controller put there")

@@ -29,7 +29,7 @@ while True:
 
 
 def test_another_boot_image_and_a_changed_command_line_are_refused(enclave):
-    """The second also turns the scrub off. That is the control for the scrub: memory survives a plain reset."""
+    """The second turns the kernel's half of the scrub off."""
     observe.plant_canaries("node2")
     swapped, changed = enclave("genomics", "swapped", "node1"), enclave("physics", "changed", "node2")
     faults.inject("node2", "cmdline")
@@ -40,7 +40,7 @@ def test_another_boot_image_and_a_changed_command_line_are_refused(enclave):
         finish(second).failed("node2 failed attestation: PCR 9 shows that LinuxBoot ran with another command line")
     finally:
         gateway("genomics").check_output(f"mv /root/linuxboot.efi {SERVED}")
-    assert canaries("node2") > 1_000_000
+    assert canaries("node2") > 10_000
 
 
 def test_a_payload_signed_by_another_key_is_not_run(enclave):

@@ -19,7 +19,6 @@ THREADS = 64
 class Lookout:
     def __init__(self, site: Site) -> None:
         self._site, self._looked, self._looks = site, time.monotonic(), 0
-        self._ever_heard: set[str] = set()
 
     def given_up(self, booting: list[Visit]) -> Refusals:
         """Return the nodes that have stopped, or are out of time."""
@@ -28,7 +27,9 @@ class Lookout:
             return {}
         # Asking a server that is still in its self-test would leave a connection hanging on the gateway.
         heard = {mac for macs in self._site.warden.heard(seconds=HEARD_SECONDS).values() for mac in macs}
-        self._ever_heard |= heard
+        for visit in booting:
+            if visit.mac in heard:
+                visit.mark("heard")
         self._looks += 1
         with ThreadPoolExecutor(THREADS) as pool:
             found = list(pool.map(lambda visit: self._look(visit, visit.mac in heard), visits))
@@ -37,7 +38,7 @@ class Lookout:
 
     def _look(self, visit: Visit, is_heard: bool) -> Refusal | None:
         site, began = self._site, visit.times["booting"]
-        if time.time() > visit.deadline and visit.mac in self._ever_heard:  # It may be scrubbing more than we know of.
+        if time.time() > visit.deadline and "heard" in visit.times:  # It may be scrubbing more than we know of.
             node = site.service.nodes()[visit.node]
             visit.deadline = max(visit.deadline, began + stops.boot_seconds(site, node, stops.UNKNOWN_MEMORY))
         if visit.warm and time.time() > began + WARM_SECONDS:

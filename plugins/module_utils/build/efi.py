@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from ..errors import BoltedError
 
 SECTION = struct.Struct("<8sIIII12xI")  # name, size and address in memory, size and offset in the file, flags
-READ_ONLY_DATA = 0x40000040
+READ_ONLY_DATA, CODE = 0x40000040, 0x60000020
+JUMP = struct.Struct("<Bi")  # the opcode E9, and a distance from the instruction's end
 
 
 def _optional_header(image: bytes) -> int:
@@ -20,7 +21,7 @@ def _section_table(image: bytes) -> range:
     return range(header + length, header + length + count * SECTION.size, SECTION.size)
 
 
-def assemble(stub: bytes, sections: Mapping[str, bytes]) -> bytes:
+def assemble(stub: bytes, sections: Mapping[str, bytes], flags: int = READ_ONLY_DATA) -> bytes:
     """Append sections to the stub, whose own stay as they are."""
     header, table = _optional_header(stub), _section_table(stub)
     page, block, address, headers = struct.unpack_from("<II16xII", stub, header + 32)
@@ -32,13 +33,22 @@ def assemble(stub: bytes, sections: Mapping[str, bytes]) -> bytes:
     image = bytearray(stub)
     for number, (name, data) in enumerate(sections.items()):
         padded = data + bytes(-len(data) % block)
-        entry = (name.encode(), len(data), address, len(padded), len(image), READ_ONLY_DATA)
+        entry = (name.encode(), len(data), address, len(padded), len(image), flags)
         SECTION.pack_into(image, table.stop + number * SECTION.size, *entry)
         image += padded
         address += len(data) + -len(data) % page
     struct.pack_into("<H", image, header - 18, len(table) + len(sections))
     struct.pack_into("<I", image, header + 8, initialized + len(image) - len(stub))
     struct.pack_into("<III", image, header + 56, address, headers, 0)  # UEFI reads no checksum
+    return bytes(image)
+
+
+def run_first(stub: bytes, name: str, code: bytes) -> bytes:
+    """Add a section of code that UEFI calls in place of the stub, and that runs on into the stub at its end."""
+    header = _optional_header(stub)
+    entry, address = struct.unpack_from("<I36xI", stub, header + 16)
+    image = bytearray(assemble(stub, {name: code + JUMP.pack(0xE9, entry - address - len(code) - JUMP.size)}, CODE))
+    struct.pack_into("<I", image, header + 16, address)
     return bytes(image)
 
 

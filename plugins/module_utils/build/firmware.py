@@ -14,14 +14,12 @@ from .golang import Go
 from .sandbox import Sandbox
 from .tools import IPSEC, LIBRARIES, LOADER, Tools
 
-# The memory scrub is two settings: init_on_free zeroes every page that the kernel's allocator gets, and memtest
-# zeroes the gaps between the allocations that come before it. Without init_ima, PCR 10 is left to the tenant's kernel.
+# init_on_free finishes the scrub that scrub.asm begins. Without init_ima, PCR 10 is left to the tenant's kernel.
 # mem_encrypt does nothing unless the BIOS allows AMD SME.
-CMDLINE = "console=tty0 console=ttyS0,115200 quiet memtest=1 init_on_free=1 initcall_blacklist=init_ima mem_encrypt=on"
+CMDLINE = "console=tty0 console=ttyS0,115200 quiet init_on_free=1 initcall_blacklist=init_ima mem_encrypt=on"
 # The trimmed kernel has no IMA, and its drivers are built in, so their options go here.
-FLASH_CMDLINE = (
-    "console=tty0 console=ttyS0,115200 quiet memtest=1 init_on_free=1 mem_encrypt=on ccp.psp_init_on_probe=0"
-)
+FLASH_CMDLINE = "console=tty0 console=ttyS0,115200 quiet init_on_free=1 mem_encrypt=on ccp.psp_init_on_probe=0"
+STUB = "usr/lib/systemd/boot/efi/linuxx64.efi.stub"
 
 IPSEC_PLUGINS = (
     "random",
@@ -110,12 +108,14 @@ def build(
         say("Assembling the images")
         tools = Tools(roots["tools"], roots["early"])
         init = (work / "bin/linuxboot").read_bytes()
-        image, trimmed = _linuxboot(init, roots["boot"], _nic_firmware(roots["nics"]), tools, store), b""
+        scrub = tools.nasm(work.absolute() / "firmware/scrub/scrub.asm")
+        stub = efi.run_first((roots["boot"] / STUB).read_bytes(), ".scrub", scrub)
+        image, trimmed = _linuxboot(stub, init, roots["boot"], _nic_firmware(roots["nics"]), tools, store), b""
         if options:
             say("Compiling the trimmed kernel, which takes some minutes the first time")
             small = kernel.build(roots["linux"], roots["sandbox"], options, store)
             trimmed = _for_flash(
-                init, roots["boot"], small, _nic_firmware(roots["nics"], flash_drivers), Sandbox(roots["sandbox"], work)
+                stub, init, small, _nic_firmware(roots["nics"], flash_drivers), Sandbox(roots["sandbox"], work)
             )
         programs = {"init": (work / "bin/early").read_bytes(), **tools.with_libraries(EARLY_PROGRAMS)}
         # With no console, Go's runtime opens /dev/null before anything is mounted.
@@ -190,7 +190,7 @@ def _nic_firmware(root: Path, names: Sequence[str] = drivers.NICS, folder: str =
     }
 
 
-def _linuxboot(init: bytes, boot: Path, blobs: Mapping[str, bytes], tools: Tools, cache: Path) -> bytes:
+def _linuxboot(stub: bytes, init: bytes, boot: Path, blobs: Mapping[str, bytes], tools: Tools, cache: Path) -> bytes:
     vmlinuz = next(boot.glob("boot/vmlinuz-*"))
     directory = boot / "usr/lib/modules" / vmlinuz.name.removeprefix("vmlinuz-")
     indexes = cache / "indexes" / f"{boot.name}-{tools.root.name}"
@@ -204,17 +204,16 @@ def _linuxboot(init: bytes, boot: Path, blobs: Mapping[str, bytes], tools: Tools
 
     modules = drivers.select(read, directory.name, drivers.UPKEEP, (*drivers.DISKS, *drivers.MEMORY))
     initrd = tools.gzip(cpio.pack({"init": init, **modules, **blobs}))
-    return _join(boot, CMDLINE, initrd, vmlinuz.read_bytes())
+    return _join(stub, CMDLINE, initrd, vmlinuz.read_bytes())
 
 
-def _for_flash(init: bytes, boot: Path, small: kernel.Kernel, blobs: Mapping[str, bytes], sandbox: Sandbox) -> bytes:
+def _for_flash(stub: bytes, init: bytes, small: kernel.Kernel, blobs: Mapping[str, bytes], sandbox: Sandbox) -> bytes:
     archive = cpio.pack({"init": init, **small.indexes, **blobs})
     initrd = sandbox.run("xz", "--check=crc32", "--threads=1", "--x86", "--lzma2=preset=6", stdin=archive)
-    return _join(boot, FLASH_CMDLINE, initrd, small.image)
+    return _join(stub, FLASH_CMDLINE, initrd, small.image)
 
 
-def _join(boot: Path, cmdline: str, initrd: bytes, linux: bytes) -> bytes:
-    stub = (boot / "usr/lib/systemd/boot/efi/linuxx64.efi.stub").read_bytes()
+def _join(stub: bytes, cmdline: str, initrd: bytes, linux: bytes) -> bytes:
     return efi.assemble(stub, {".cmdline": cmdline.encode(), ".initrd": initrd, ".linux": linux})
 
 

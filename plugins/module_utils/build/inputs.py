@@ -20,7 +20,7 @@ RECORD = "saved.json"
 
 def sources(source: Path) -> dict[str, bytes]:
     """Our own files, by their names in the collection. The compiler is shown no others."""
-    code = [path for path in source.rglob("[!.]*") if path.suffix in (".go", ".s", ".h")]
+    code = [path for path in source.rglob("[!.]*") if path.suffix in (".go", ".s", ".h", ".asm")]
     code += [source / name for name in ("go.mod", "go.sum", "inputs.json", "flash/inputs.json", "flash/kernel.config")]
     found = {f"firmware/{path.relative_to(source)}": path for path in code}
     found |= {f"plugins/module_utils/{name}.py": LIBRARY / f"{name}.py" for name in BUILDER}

@@ -23,11 +23,16 @@ class Tools:
     def _load(self, *arguments: str | Path, stdin: bytes = b"") -> bytes:
         return files.run(
             self.userspace / LOADER, "--inhibit-cache", "--library-path", f"{IPSEC}:{LIBRARIES}", *arguments,
-            stdin=stdin, cwd=self.userspace, env={"LC_ALL": "C", "GZIP": "", "LD_PRELOAD": ""},
+            stdin=stdin, cwd=self.userspace, env={"LC_ALL": "C", "GZIP": "", "NASMENV": "", "LD_PRELOAD": ""},
         )  # fmt: skip
 
     def gzip(self, data: bytes) -> bytes:
         return self._load(self.root / "usr/bin/gzip", "-6", "--no-name", stdin=data)
+
+    def nasm(self, source: Path) -> bytes:
+        with tempfile.TemporaryDirectory() as scratch:
+            self._load(self.root / "usr/bin/nasm", "-Werror", "-f", "bin", "-o", code := Path(scratch, "code"), source)
+            return code.read_bytes()
 
     def depmod(self, directory: Path) -> dict[str, bytes]:
         """The indexes of a kernel's modules."""

@@ -37,6 +37,8 @@ VOLUME = (*SCRATCH, "authenc", "algif_skcipher", "dm_integrity", "dm_verity", "d
 IPSEC = ("gcm", "seqiv", "xfrm_user", "esp4", "xfrm_interface")
 # Their parts, and faster versions, where the kernel has them as modules and the CPU can use them.
 FASTER = ("aesni_intel", "ghash", "sha256", "sha512", "sha3-256", "ctr", "ecb", "hmac", "jitterentropy_rng", "drbg")
+# With this, the kernel takes a run of IPsec packets through its network stack as one. It leaves out their padding.
+IPSEC_BATCHES = "esp4_offload"
 
 # LinuxBoot loads these only when it can launch nothing, and a member loads disks' drivers only for its scratch space.
 UPKEEP = ("efivarfs", "sd_mod")

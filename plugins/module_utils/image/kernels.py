@@ -108,9 +108,9 @@ def extract(tree: Tree, kernel: Kernel, filesystems: Collection[str]) -> tuple[l
             "virtio_net: install the distribution's full kernel"
         )
     required, protections = (*drivers.ISCSI, *sorted(filesystems)), (*drivers.VOLUME, *drivers.IPSEC)
-    usual = (*drivers.CHECKSUMS, *drivers.LINKS)
+    usual, faster = (*drivers.CHECKSUMS, *drivers.LINKS), (*drivers.FASTER, drivers.IPSEC_BATCHES)
     modules = drivers.select(read, release, required, usual)
-    every = drivers.select(read, release, required, (*usual, *protections, *drivers.FASTER, *drivers.DISKS))
+    every = drivers.select(read, release, required, (*usual, *protections, *faster, *drivers.DISKS))
     more = {path: data for path, data in every.items() if modules.get(path) != data}
     boot_files = {"kernel": image, "modules": cpio.archive(modules), "more_modules": cpio.archive(more)}
     return sorted(set(protections) - available), boot_files

@@ -52,9 +52,12 @@ def await_settings(folder: StateFolder, project: str) -> None:
         )
 
 
-def move_in(folder: StateFolder, project: str) -> None:
-    """There is no state to give it if the provider has said that the old host may be dead, and it was."""
-    if (packed := folder.root / f"machines/moving/{project}.tar").exists():
+def move_in(folder: StateFolder, project: str, may_be_dead: bool) -> None:
+    """It goes without its old host's state only if the provider has said that the host may be dead."""
+    packed = folder.root / f"machines/moving/{project}.tar"
+    if not (packed.exists() or may_be_dead):
+        raise BoltedError(f"{packed} should hold the state of the old gateway of {project}: run site_deploy again")
+    if packed.exists():
         with packed.open("rb") as state:
             failed, said = _visit(folder, project, "move-in", state)
         if failed:

@@ -74,6 +74,7 @@
   bolted.metal.site_machines:
     folder: "{{ gateway_host_site.folder }}"
     step: move_in
+    may_be_dead: "{{ __gateway_host_one.project in gateway_host_site.reinstall }}"
     project: "{{ __gateway_host_one.project }}"
 
 - name: Say what is left to do

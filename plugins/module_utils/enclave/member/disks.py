@@ -47,6 +47,10 @@ def modules(spec: Spec) -> list[str]:
     return list(dict.fromkeys(name for on, names in wanted if on for name in names))
 
 
+def faster_modules(spec: Spec) -> list[str]:
+    return [drivers.IPSEC_BATCHES] if spec.ipsec and not spec.ipsec_padding else []
+
+
 def full_size(size: int) -> int:
     """Return the space that an encrypted disk takes once it is all written, with its tags and its pool's records."""
     return size + size // 64 + (32 << 20)
@@ -221,9 +225,10 @@ def layouts(member: Member) -> tuple[dict[str, Any], dict[str, Any] | None]:
 def reboot_needs(spec: Spec, boot: dict[str, Any]) -> dict[str, list[str]]:
     """Say what a reboot must take from a member's disk. `kernels.extract` takes the same from an image."""
     protections = modules(spec)
+    faster = [*drivers.FASTER, *faster_modules(spec)] if protections else []
     return {
         "required": [*drivers.ISCSI, *sorted({one["filesystem"] for one in (boot, *boot["mounts"])}), *protections],
-        "optional": [*drivers.CHECKSUMS, *drivers.LINKS, *(drivers.FASTER if protections else ())],
+        "optional": [*drivers.CHECKSUMS, *drivers.LINKS, *faster],
         "nics": list(drivers.NICS),
         "disks": list(drivers.DISKS) if spec.scratch else [],
         "firmware": drivers.firmware_files(),

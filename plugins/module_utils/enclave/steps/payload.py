@@ -66,7 +66,7 @@ def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
     """Return what the early userspace needs to boot an image."""
     spec, (root, rescue) = enclave.spec, disks.layouts(member)
     return {
-        "modules": disks.modules(spec),
+        "modules": disks.modules(spec) + disks.faster_modules(spec),
         "tunnel": _tunnel(enclave, member, parts),
         "scratch": spec.scratch and not rescue,
         "watch": {"scope": spec.watch_scope, "files": list(spec.watch_files)} if spec.watch else None,

@@ -1,0 +1,1 @@
+"""OpenStack's Ironic, from Debian's packages, which the benchmark compares a create with."""
