@@ -27,6 +27,9 @@ const (
 // TimeFile is added to the initrd with the time of the launch, since the hardware clock is not to be believed.
 const TimeFile = "bolted/time"
 
+// roomForFiles is kept after the initrds, so that adding the payload's files seldom copies those.
+const roomForFiles = 2 << 20
+
 // staged is a checked payload with its checked boot files.
 type staged struct {
 	Payload
@@ -75,16 +78,11 @@ func (a *agent) accept() {
 func (a *agent) stage(next *staged) (err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
-	if next.kernel, err = a.fetchFile(ctx, next.Kernel); err != nil {
+	if next.kernel, err = a.fetchFiles(ctx, 0, next.Kernel); err != nil {
 		return err
 	}
-	for _, file := range next.Initrds {
-		part, err := a.fetchFile(ctx, file)
-		if err != nil {
-			return err
-		}
-		// The kernel looks for each archive on a four-byte boundary.
-		next.initrd = append(append(next.initrd, part...), make([]byte, -len(part)&3)...)
+	if next.initrd, err = a.fetchFiles(ctx, roomForFiles, next.Initrds...); err != nil {
+		return err
 	}
 	if err := a.Platform.SetClock(time.Unix(next.Time, 0)); err != nil {
 		return err
@@ -131,7 +129,7 @@ func appendFiles(initrd []byte, files map[string][]byte) ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		records = append(records, cpio.StaticFile(name, string(files[name]), 0o400))
 	}
-	buffer := bytes.NewBuffer(initrd)
+	buffer := bytes.NewBuffer(append(initrd, make([]byte, -len(initrd)&3)...))
 	archive := cpio.Newc.Writer(buffer)
 	err := errors.Join(cpio.WriteRecordsAndDirs(archive, records), cpio.WriteTrailer(archive))
 	return buffer.Bytes(), err

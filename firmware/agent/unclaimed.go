@@ -42,7 +42,7 @@ func (a *agent) awaitClaim(ctx context.Context, waiting func()) ([]byte, error) 
 	waiting()
 	for ctx.Err() == nil {
 		look, cancel := context.WithTimeout(ctx, lookTimeout)
-		raw, status, err := exchange(look, http.MethodGet, "http://"+a.Gateway.String()+"/v1/claim.json", nil, maxClaim)
+		raw, status, err := exchange(look, http.MethodGet, "http://"+a.Gateway.String()+"/v1/claim.json", nil, maxClaim, nil)
 		cancel()
 		switch {
 		case err != nil: // The port may be in a tenant's airlock now.

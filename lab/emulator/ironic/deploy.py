@@ -71,7 +71,7 @@ def _enrolled(ironic: Ironic, name: str, image: dict[str, str], fast_track: bool
     node = plan.node(name)
     driver = {f"ipmi_{key}": value for key, value in node["bmc"].items()} | {
         "deploy_kernel": f"{WEB}/{roots.KERNEL.name}", "deploy_ramdisk": f"{WEB}/{roots.RAMDISK.name}",
-        "deploy_forces_oob_reboot": True, "fast_track": fast_track,
+        "deploy_forces_oob_reboot": True, "has_dedicated_power_supply": True, "fast_track": fast_track,
     }  # fmt: skip
     hardware = {"cpu_arch": "x86_64", "capabilities": "boot_mode:uefi", "root_device": {"name": "/dev/vda"}}
     made = ironic.call("POST", "nodes", {"name": name, "driver": "ipmi", "driver_info": driver, "properties": hardware})

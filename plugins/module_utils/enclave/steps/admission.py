@@ -60,7 +60,7 @@ def power_on(session: Session) -> None:
         arrivals.look()
         is_late = lineup.mark_the_late(session)
         if answered := [visit.times["answering"] for visit in airlocks.at(Stage.ANSWERING)]:
-            if not arrivals.awaited() or time.time() > max(answered) + lineup.patience(enclave):
+            if not arrivals.awaited() or time.time() > max(answered) + lineup.patience_at_boot(enclave):
                 break
         elif is_busy or is_late or arrivals.refusals:
             break

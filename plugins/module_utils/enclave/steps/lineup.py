@@ -17,6 +17,8 @@ from .session import Session
 MAX_ATTEMPTS = 3
 # How long a wave waits for a node that lags. Each wave waits longer, which bounds their number.
 PATIENCE_SECONDS, GROWTH = 1.5, 1.15
+# Nodes that were started together spread out as they boot, and a further wave takes some seconds.
+BOOT_SHARE, MAX_BOOT_PATIENCE = 0.08, 10
 FIRST_PATIENCES = 6  # for a step's first node, while nodes at other steps are kept waiting
 # A node is late after this many times the slowest boot so far, and these seconds.
 LATE_FACTOR, LATE_SECONDS = 1.5, 30
@@ -24,6 +26,10 @@ LATE_FACTOR, LATE_SECONDS = 1.5, 30
 
 def patience(enclave: Enclave) -> float:
     return float(PATIENCE_SECONDS * GROWTH ** (enclave.run.waves - 1))
+
+
+def patience_at_boot(enclave: Enclave) -> float:
+    return max(patience(enclave), min(BOOT_SHARE * enclave.run.boot_seconds, MAX_BOOT_PATIENCE))
 
 
 def under_way(enclave: Enclave, past: Stage = Stage.WANTED) -> list[Visit]:
