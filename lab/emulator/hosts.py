@@ -52,9 +52,9 @@ def files(name: str, address: str) -> dict[str, str]:
 
 
 def install(host: plan.Host) -> Path:
-    """A new Debian system that installs from the lab's mirror."""
+    """A new Debian system that installs from the lab's mirror, unless this is a copy of a lab, which has one."""
     folder = inside(RUN / "hosts" / host.name)
-    root = folder / "root"
+    root, is_new = folder / "root", not (folder / "upper").exists()
     for name in ("upper", "work", "root"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     run(
@@ -66,6 +66,8 @@ def install(host: plan.Host) -> Path:
         "-o",
         f"lowerdir={inside(BASE)},upperdir={folder}/upper,workdir={folder}/work",
     )
+    if not is_new:
+        return root
     for name, text in files(host.name, host.address).items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text + "\n")
