@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"bolted/firmware/containers"
 )
 
 const (
@@ -21,6 +23,7 @@ type carried struct {
 	Reboots         []string // the digest of what each has launched
 	Kernel          string   // the digest of the last one's kernel
 	WroteLocalDisks bool
+	Containers      []containers.Grant
 	Refusal         string // why the last reboot did not start the kernel that the system would choose
 }
 

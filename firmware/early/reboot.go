@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bolted/firmware/agent"
+	"bolted/firmware/containers"
 	"bolted/firmware/kernels"
 	"bolted/firmware/machine"
 	"bolted/firmware/resident"
@@ -145,7 +146,8 @@ func (h *helper) load(next nextBoot, member []byte) error {
 		Reboots: append(h.earlier.Reboots, launched), Kernel: fmt.Sprintf("%x", sha256.Sum256(image)), Refusal: next.refusal,
 		WroteLocalDisks: doubt != nil || slices.ContainsFunc(disks, func(one resident.LocalDisk) bool { return one.Written }),
 	}
-	if err := state.store(); err != nil {
+	state.Containers, err = containers.Folder.Grants()
+	if err := errors.Join(err, state.store()); err != nil {
 		return err
 	}
 	if chip != nil {

@@ -6,12 +6,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/go-tpm/tpm2/transport/linuxtpm"
 	"golang.org/x/sys/unix"
 
+	"bolted/firmware/containers"
 	"bolted/firmware/resident"
 	"bolted/firmware/tpm"
 )
@@ -45,7 +47,8 @@ func (w Watch) rules() []string {
 			continue
 		}
 		// System accounts are those below 1000, and systemd's dynamic users and nobody, which lie above 60000.
-		for _, rule := range []string{"measure %s uid<1000", "measure %s euid<1000", "dont_measure %s uid>65535", "measure %s uid>60000"} {
+		ours := "measure %s uid>" + strconv.Itoa(containers.Owners-1)
+		for _, rule := range []string{"measure %s uid<1000", "measure %s euid<1000", ours, "dont_measure %s uid>65535", "measure %s uid>60000"} {
 			rules = append(rules, fmt.Sprintf(rule, use))
 		}
 	}

@@ -37,7 +37,7 @@ func TestEachScopeMeasuresWhatItsAccountsRunAndAllThatEntersTheKernel(t *testing
 	}{
 		{0, 0, true}, {999, 999, true}, {1000, 1000, false}, {60000, 60000, false},
 		{60001, 60001, true}, {65534, 65534, true}, {65536, 65536, false},
-		{1000, 0, true}, {0, 1000, true}, {100000, 0, true},
+		{1000, 0, true}, {0, 1000, true}, {100000, 0, true}, {1<<30 - 1, 1<<30 - 1, false}, {1 << 30, 1 << 30, true},
 	}
 	for _, scope := range []string{"all", "system", ""} {
 		rules := Watch{Scope: scope}.rules()

@@ -22,6 +22,8 @@ import (
 type News struct {
 	Certificate string `json:"certificate"`
 	Bulletin    Signed `json:"bulletin"`
+	// Containers has the certificate of each of the member's containers, by its name.
+	Containers map[string]string `json:"containers,omitempty"`
 }
 
 // Signed is a message from the enclave's CA.
@@ -80,6 +82,21 @@ func (k *Keeper) verify(kind string, message Signed, into any) (*x509.Certificat
 	return authority, json.Unmarshal(message.Body, into)
 }
 
+// checkContainers holds each certificate to the name that the CA gave it, which so cannot lead out of the folder.
+func checkContainers(news News, own, authority *x509.Certificate) error {
+	for name, text := range news.Containers {
+		block, rest := pem.Decode([]byte(text))
+		if block == nil || len(rest) > 0 {
+			return errors.New("a container's certificate cannot be read")
+		}
+		found, err := x509.ParseCertificate(block.Bytes)
+		if err != nil || found.CheckSignatureFrom(authority) != nil || found.Subject.CommonName != name+"."+own.Subject.CommonName {
+			return fmt.Errorf("the certificate is not that of the container %q", name)
+		}
+	}
+	return nil
+}
+
 func (k *Keeper) open(news News) (latest bulletin, own *x509.Certificate, err error) {
 	authority, err := k.verify("bulletin", news.Bulletin, &latest)
 	if err != nil {
@@ -92,7 +109,7 @@ func (k *Keeper) open(news News) (latest bulletin, own *x509.Certificate, err er
 	if err != nil {
 		return latest, nil, fmt.Errorf("the certificate is not this member's: %w", err)
 	}
-	return latest, pair.Leaf, nil
+	return latest, pair.Leaf, checkContainers(news, pair.Leaf, authority)
 }
 
 // Take acts on news, unless it is older than the last.
@@ -111,7 +128,13 @@ func (k *Keeper) Take(news News) error {
 		return errors.New("this member has had later news")
 	}
 	k.version, k.expires, k.News, k.policy = latest.Version, own.NotAfter.Unix(), news, latest.Policy
+	for name, certificate := range news.Containers {
+		for file, text := range map[string]string{"ca.pem": k.Authority, "crl.pem": latest.CRL, "cert.pem": certificate} {
+			err = errors.Join(err, k.replace(filepath.Join("../containers", name, "tls", file), []byte(text), 0o644))
+		}
+	}
 	return errors.Join(
+		err,
 		k.SetPeers(latest.Peers),
 		k.replace("ca.pem", []byte(k.Authority), 0o644),
 		k.replace("key.pem", []byte(k.Key), 0o600),
@@ -134,7 +157,7 @@ func (k *Keeper) replace(name string, data []byte, mode os.FileMode) error {
 	if old, err := os.ReadFile(path); err == nil && string(old) == string(data) {
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(k.Folder, 0o755), os.WriteFile(path+".new", data, mode)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path+".new", data, mode)); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

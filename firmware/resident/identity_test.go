@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/json"
 	"encoding/pem"
 	"errors"
@@ -65,6 +66,26 @@ func (d draft) news() News {
 	digest := sha256.Sum256(append([]byte("bolted "+d.kind+"\x00"), news.Bulletin.Body...))
 	news.Bulletin.Signature = must(ecdsa.SignASN1(rand.Reader, d.signer, digest[:]))
 	return news
+}
+
+func TestAContainersCertificateIsKeptOnlyUnderTheNameThatTheCAGaveIt(t *testing.T) {
+	issue := func(signer *ecdsa.PrivateKey) string {
+		template := &x509.Certificate{SerialNumber: big.NewInt(3), Subject: pkix.Name{CommonName: "web."}}
+		return toPEM("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, template, authority, foreignKey.Public(), signer)))
+	}
+	for _, one := range []struct {
+		name, certificate string
+		kept              bool
+	}{{"web", issue(authorityKey), true}, {"db", issue(authorityKey), false}, {"web", issue(foreignKey), false}} {
+		m, news := newMember(t), honest(6).news()
+		m.Folder += "/tls"
+		news.Containers = map[string]string{one.name: one.certificate}
+		err := m.Take(news)
+		kept, _ := os.ReadFile(filepath.Join(m.Folder, "../containers", one.name, "tls/cert.pem"))
+		if (err == nil) != one.kept || (string(kept) == one.certificate) != one.kept {
+			t.Errorf("%s: %v, %q", one.name, err, kept)
+		}
+	}
 }
 
 // member has taken the news of version 5.

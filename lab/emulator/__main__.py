@@ -58,6 +58,10 @@ def main(arguments: list[str]) -> None:
             from .ironic import roots
 
             roots.fill()
+        case ["containers"]:
+            from . import containers
+
+            containers.fill()
         case ["cluster"]:
             from . import cluster
 

@@ -1,6 +1,7 @@
 """The keys by which members and their gateway know each other. The warden issues the certificates."""
 
 import base64
+import hmac
 import json
 import secrets
 from datetime import UTC, datetime, timedelta
@@ -33,6 +34,12 @@ def _text(key: ec.EllipticCurvePrivateKey) -> str:
 
 def new_key() -> str:
     return _text(_generate())
+
+
+def derived_key(secret: str, purpose: str) -> str:
+    """Return a key that need not be stored, since whoever has the secret can make it again."""
+    number = int.from_bytes(hmac.digest(secret.encode(), purpose.encode(), "sha256")[1:]) + 1
+    return _text(ec.derive_private_key(number, ec.SECP256R1()))
 
 
 def public(key: str) -> str:

@@ -63,6 +63,10 @@ attaching:
   description: More than 0 if volumes are to be made, grown, moved or deleted.
   type: int
   returned: success
+containing:
+  description: How many running members lack their current containers.
+  type: int
+  returned: success
 rescuing:
   description: How many members go into a rescue, or come out of one.
   type: int

@@ -21,6 +21,7 @@ options:
       - V(take), V(power_on), V(judge), V(keylime), V(deliver), V(join) and V(launch) admit nodes, in that order.
       - V(update) gives running members the current SSH keys and secrets.
       - V(mount) has them mount the current shares, and deletes those that were named for that.
+      - V(contain) has running members start, change and stop their containers.
       - V(attach) makes, grows, moves and deletes volumes.
       - V(rescue) stops members, and changes which system they boot. V(restore) stops them, and restores a snapshot.
       - V(told) records that the tenant's hook has heard of every revocation so far.
@@ -31,7 +32,7 @@ options:
     type: str
     required: true
     choices: [take, power_on, judge, keylime, deliver, join, launch, update, mount, told, attach, rescue, restore,
-              stop, scrub, free, restart, close, delete, settle, unlock]
+              contain, stop, scrub, free, restart, close, delete, settle, unlock]
   members:
     description: The members to restart.
     type: list
@@ -58,6 +59,10 @@ cleared:
 admitted:
   description: After V(launch), the members that have been admitted, once no other is past its firmware.
   type: list
+  returned: success
+containing:
+  description: How many running members lack their current containers.
+  type: int
   returned: success
 waiting:
   description: The members that the run has yet to admit.

@@ -5,6 +5,7 @@ number is the admission's followed by the period's.
 """
 
 import base64
+import hashlib
 import json
 from datetime import UTC, datetime
 from typing import Any
@@ -16,10 +17,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, load_pem_priv
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from .answers import Signed
-from .model import Authority, Identity, Member
+from .model import Authority, Container, Identity, Member
 
 PERIODS = 3
 CLOCK_SLACK = 300
+CONTAINER_SECONDS = 3600  # No CRL lists a container's certificate, so it lasts no longer than this.
 SIGNING_ONLY = x509.KeyUsage(True, *[False] * 8)
 
 
@@ -33,6 +35,10 @@ def _serial(admission: str, period: int) -> int:
 
 def period_at(authority: Authority, moment: float) -> int:
     return int(moment // (authority.lifetime // PERIODS))
+
+
+def for_containers(authority: Authority) -> Authority:
+    return authority.model_copy(update={"lifetime": min(authority.lifetime, CONTAINER_SECONDS)})
 
 
 class Issuer:
@@ -50,7 +56,17 @@ class Issuer:
     def certificate(self, name: str, member: Member, identity: Identity, period: int) -> str:
         """A member in quarantine gets one that ended long ago, so that nobody takes it."""
         period = 1 + CLOCK_SLACK // self._length if member.quarantined else period
-        key = load_pem_public_key(identity.tls_key.encode())
+        serial, address = _serial(identity.serial, period), x509.IPAddress(member.address)
+        return self._issue(name, address, identity.tls_key, serial, period)
+
+    def for_container(self, name: str, container: Container, period: int) -> str:
+        """It does not have the member's address, with which it could pass for the member."""
+        serial = int.from_bytes(hashlib.sha256(f"{container.key}{period}".encode()).digest()[:19])
+        image = x509.UniformResourceIdentifier(f"oci://{name}/sha256:{container.image}")
+        return self._issue(name, image, container.key, serial, period)
+
+    def _issue(self, name: str, also: x509.GeneralName, public_key: str, serial: int, period: int) -> str:
+        key = load_pem_public_key(public_key.encode())
         assert isinstance(key, ec.EllipticCurvePublicKey)
         uses = x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH])
         builder = (
@@ -58,13 +74,13 @@ class Issuer:
             .issuer_name(self._name)
             .subject_name(x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)]))
             .public_key(key)
-            .serial_number(_serial(identity.serial, period))
+            .serial_number(serial)
             .not_valid_before(_moment(period * self._length - CLOCK_SLACK))
             .not_valid_after(self._end(period))
             .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
             .add_extension(SIGNING_ONLY, critical=True)
             .add_extension(uses, critical=False)
-            .add_extension(x509.SubjectAlternativeName([x509.DNSName(name), x509.IPAddress(member.address)]), False)
+            .add_extension(x509.SubjectAlternativeName([x509.DNSName(name), also]), critical=False)
             .add_extension(self._key_id, critical=False)
         )
         return builder.sign(self._key, hashes.SHA256()).public_bytes(Encoding.PEM).decode()

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .answers import Issued, Signed
-from .authority import Issuer, period_at
-from .model import Enclave, State
+from .authority import Issuer, for_containers, period_at
+from .model import Enclave, Member, State
 from .state_store import StateStore
 
 PORT = 9003
@@ -31,6 +31,7 @@ class Edition(NamedTuple):
 
     version: int  # of the bulletin
     period: int  # of its certificate
+    containers_period: int  # of its containers' certificates
 
 
 def post(address: str, message: dict[str, Any]) -> bool:
@@ -41,6 +42,13 @@ def post(address: str, message: dict[str, Any]) -> bool:
         connection.request("POST", "/bolted/v1/bulletin", json.dumps(message), {"Content-Type": "application/json"})
         return connection.getresponse().status == 200
     return False
+
+
+def _for_containers(enclave: Enclave, name: str, member: Member, period: int) -> dict[str, str]:
+    if not member.containers:
+        return {}
+    issuer = Issuer(for_containers(enclave.authority), time.time())
+    return {key: issuer.for_container(f"{key}.{name}", one, period) for key, one in member.containers.items()}
 
 
 class Bulletins:
@@ -61,7 +69,8 @@ class Bulletins:
             if enclave.tunnel
         ]
         watch = enclave.watch and enclave.watch.model_dump(include={"allowlist", "enforce"})
-        news = (enclave.authority, period_at(enclave.authority, now), peers, watch)
+        containers = {key: member.containers for key, member in enclave.members.items() if member.containers}
+        news = (enclave.authority, period_at(enclave.authority, now), peers, watch, containers)
         if not old or old.news != news or old.version < self._store.state.bulletins.get(name, 0):
             issuer = Issuer(enclave.authority, now)
             # Members refuse a lower version, and the clock may have been ahead.
@@ -88,9 +97,10 @@ class Bulletins:
         """Return what each member has yet to take."""
         bulletin = self._bulletin(name, enclave)
         due = {}
-        for key, (_, identity) in enclave.trusted().items():
-            vouched = period_at(enclave.authority, self._vouched_until(enclave, identity.serial))
-            edition = Edition(bulletin.version, min(bulletin.issuer.period, vouched))
+        for key, (member, identity) in enclave.trusted().items():
+            until = self._vouched_until(enclave, identity.serial)
+            short = period_at(for_containers(enclave.authority), min(until, time.time())) if member.containers else 0
+            edition = Edition(bulletin.version, min(bulletin.issuer.period, period_at(enclave.authority, until)), short)
             if self._confirmed.get(identity.serial) != edition:
                 due[key] = edition
         return due
@@ -112,7 +122,8 @@ class Bulletins:
                     if (job := (identity.serial, edition)) not in self._sending:
                         self._sending.add(job)
                         certificate = bulletin.issuer.certificate(key, member, identity, edition.period)
-                        message = {"bulletin": bulletin.signed, "certificate": certificate}
+                        containers = _for_containers(enclave, key, member, edition.containers_period)
+                        message = {"bulletin": bulletin.signed, "certificate": certificate, "containers": containers}
                         threading.Thread(target=self._tell, args=(job, member.address, message), daemon=True).start()
 
     def _tell(self, job: tuple[str, Edition], address: object, message: dict[str, Any]) -> None:

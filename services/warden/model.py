@@ -104,6 +104,11 @@ class Launch(Model):
     also: list[Digest]  # its early userspace's files, and what a kernel's IMA list can begin with
 
 
+class Container(Model):
+    image: Digest
+    key: Pem
+
+
 class Member(Model):
     node: NodeName
     address: IPv4Address
@@ -111,6 +116,7 @@ class Member(Model):
     export: Export | None = None
     identity: Identity | None = None
     launch: Launch | None = None
+    containers: dict[Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9-]{0,31}$")], Container] = {}
     quarantined: bool = False  # it was revoked, and is being rescued: it gets a copy of its disk, and nothing else
 
     def is_admission(self, serial: str) -> bool:

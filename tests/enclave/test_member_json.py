@@ -17,13 +17,13 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import certificates
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Visit
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import networks, spec
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import named_secrets, networks, spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state import declaration, record
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.data_volume import DataVolume
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member import Rescue
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.volume import Volume
-from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import member_secrets, payload
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import payload
 from ansible_collections.bolted.metal.plugins.module_utils.image import disk
 from support.disks import blank, put, system
 from warden import model
@@ -98,7 +98,7 @@ def of_a_new_member(variables, image, extras=False, rescued=False):
     """Bring a member as far as admission does before it builds the payload."""
     enclave = Enclave(spec.parse({"name": "research", "nodes": 1, "subnet": "10.20.0.0/24"} | variables))
     if extras:
-        enclave.secrets = member_secrets.parse_secrets({"motto": "no secret"})
+        enclave.secrets = named_secrets.parse({"motto": "no secret"}, "enclave_secrets")
         enclave.user_data = "#!/bin/sh\ntrue\n"
     enclave.add_members()
     member = enclave.members["research-1"]

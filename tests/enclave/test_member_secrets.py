@@ -7,6 +7,7 @@ import pytest
 
 from ansible_collections.bolted.metal.plugins.module_utils import files, keys
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import access
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.request import named_secrets
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.request.spec import Spec
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.enclave import Enclave
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.steps import member_secrets
@@ -23,7 +24,9 @@ from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedE
     ],
 )
 def test_a_secret_keeps_its_bytes(given, wanted):
-    assert {name: base64.b64decode(data) for name, data in member_secrets.parse_secrets(given).items()} == wanted
+    assert {
+        name: base64.b64decode(data) for name, data in named_secrets.parse(given, "enclave_secrets").items()
+    } == wanted
 
 
 @pytest.mark.parametrize(
@@ -43,13 +46,13 @@ def test_a_secret_keeps_its_bytes(given, wanted):
 def test_bad_input_is_named_and_not_quoted(typed, message):
     for value in typed:
         with pytest.raises(BoltedError, match=message) as error:
-            member_secrets.parse_secrets(value)
+            named_secrets.parse(value, "enclave_secrets")
         assert "hunter2" not in str(error.value)
 
 
 def test_only_admitted_members_get_the_new_secrets_and_they_lose_the_old(tmp_path, monkeypatch):
     enclave = Enclave(
-        Spec("e", "debian", 4, subnet="10.1.0.0/24"), secrets=member_secrets.parse_secrets({"new": "value"})
+        Spec("e", "debian", 4, subnet="10.1.0.0/24"), secrets=named_secrets.parse({"new": "value"}, "enclave_secrets")
     )
     enclave.add_members()
     running, silent, revoked, entering = enclave.members.values()

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import yaml
@@ -18,7 +19,7 @@ from isolation.config import Site
 from isolation.service import Service
 from isolation.store import Store
 from simulation.simulation import simulation
-from support import CHECKOUT, interface
+from support import CHECKOUT, interface, saved_containers
 
 PROMISED = set(Path(__file__).with_name("public.txt").read_text().splitlines())
 # Pages for contributors name modules and other private things.
@@ -137,9 +138,17 @@ def status():
         return simulated.site.people["ann"].read("research", "status.json")
 
 
+def with_a_container():
+    with simulation() as simulated, TemporaryDirectory() as scratch:
+        assert simulated.create("ann", "research", 1, enclave_watch=True).ok
+        assert simulated.contain("ann", "research-1", name="web", **saved_containers.write(Path(scratch, "web.tar"))).ok
+        return simulated.site.people["ann"].read("research", "status.json")
+
+
 def test_status_json_has_exactly_the_fields_that_are_promised(status):
     # The simulated site has no filers. status.json lists shares as the enclave's variables give them.
     status = status | {"shares": share_spec.parse([{"name": "data", "path": "/data", "size": "1G"}])}
+    status["containers"] = with_a_container()["containers"]
     found = set(status)
     for name, value in status.items():
         entries = value if isinstance(value, list) else []

@@ -13,7 +13,7 @@ from ansible_collections.bolted.metal.plugins.plugin_utils import controller
 from support import CHECKOUT
 
 COLLECTION, BUILTIN = "bolted.metal.", "ansible.builtin."
-KEYWORDS = {"name", "when", "register", "vars", "loop", "loop_control", "changed_when"}
+KEYWORDS = {"name", "when", "register", "vars", "loop", "loop_control", "changed_when", "throttle"}
 JINJA = Environment(undefined=ChainableUndefined)
 JINJA.filters |= {"expanduser": str, "realpath": str}
 JINJA.globals |= {"query": lambda *_: [], "ansible_version": {"full": "simulated"}}
@@ -63,9 +63,9 @@ class Playbook:
     def run(self, name):
         (play,) = (one for one in _load(CHECKOUT / f"playbooks/{name}.yml") if one["hosts"] == "localhost")
         (imported,) = filter(None, (task.get(BUILTIN + "import_role") for task in play["tasks"]))
-        self._role(imported, {})
+        self.role(imported, {})
 
-    def _role(self, chosen, given):
+    def role(self, chosen, given):
         outer, role = (self._variables, self._folder), CHECKOUT / "roles" / chosen["name"].removeprefix(COLLECTION)
         variables = self._variables | given
         settings = {key: value for key, value in variables.items() if key.startswith("enclave_")}
@@ -146,7 +146,7 @@ class Playbook:
         elif module in (BUILTIN + "include_tasks", BUILTIN + "import_tasks"):
             self._include(arguments)
         elif module == BUILTIN + "include_role":
-            self._role(arguments, self._value(task.get("vars", {})))
+            self.role(arguments, self._value(task.get("vars", {})))
         elif module == BUILTIN + "debug":
             self._say(str(arguments["msg"]))
         elif module == BUILTIN + "fail":

@@ -68,6 +68,13 @@ class Simulation:
     def create(self, person, name, nodes=1, profile="attested", fault=None, **more):
         return self.run(person, "enclave_create", fault, **settings(name, nodes, profile), **more)
 
+    def contain(self, person, member, fault=None, **variables):
+        """Apply the role `container` to a member. Its variables are given without their prefix."""
+        host = {"inventory_hostname": member, "bolted_enclave": member.rpartition("-")[0]}
+        return self.run(
+            person, "container", fault, **host, **{f"container_{key}": one for key, one in variables.items()}
+        )
+
     @step
     def together(self, *commands, order=0):
         """Run playbooks at the same time. Each command is a person, a playbook and its variables."""

@@ -18,6 +18,8 @@ MODULES = {
     "image_info": "lists the images that the project has or may take",
     "eventlog_info": "[reads a TPM event log](evidence.md#read-an-event-log)",
 }
+# The public roles that have no playbook, since they are applied to members.
+ON_MEMBERS = ("container",)
 # What the provider sets in its inventory, among what site_deploy passes to these roles.
 INVENTORY = ("site", "switch", "ceph", "gateway", "gateway_host", "filer_host")
 PASSED = {
@@ -97,6 +99,7 @@ def names():
         found.add(f"playbook {playbook}")
         if place:
             found |= {f"role {' '.join(place)} {name}" for name in entry_points(place[0])[place[1]]["options"]}
+    found |= {f"role {role} main {name}" for role in ON_MEMBERS for name in entry_points(role)["main"]["options"]}
     found |= {f"playbook gateway_deploy takes {name}" for name in OTHERS["gateway_deploy"]}
     found |= {f"hook {hook} sees {name}" for hook, seen in hooks().items() for name in seen}
     plugins = {f"module {name}": f"modules.{name}" for name in MODULES}
@@ -147,6 +150,9 @@ def _playbooks():
             yield f"## {playbook}"
             yield f"{_marked(spec['description'])} The playbook runs the role `{role}`{tasks_from}."
             yield _options(spec["options"])
+    for role in ON_MEMBERS:
+        spec = entry_points(role)["main"]
+        yield from (f"## The role {role}", _marked(spec["description"]), _options(spec["options"]))
 
 
 def _hooks():

@@ -85,6 +85,10 @@ status.json:
   volumes[].size: The volume's size.
   volumes[].member: The member that the volume is for, or null.
   volumes[].path: Where that member mounts the volume, or null.
+  containers: The containers that you have named.
+  containers[].name: The container's name.
+  containers[].member: The member that it is for.
+  containers[].image: The id of its image.
   published: The enclave's published ports.
   published[].address: The gateway's address, as your bundle gives it.
   published[].port: The port on that address.

@@ -1,11 +1,13 @@
 // Command early is process 1 of every member until its root disk is mounted, and then its helper and agent in RAM.
-// It is process 1 again once the system has stopped.
+// It is process 1 again once the system has stopped. Under another name, it starts and supplies containers.
 package main
 
 import (
 	"log"
 	"os"
+	"path/filepath"
 
+	"bolted/firmware/containers"
 	"bolted/firmware/early"
 	"bolted/firmware/machine"
 )
@@ -18,6 +20,12 @@ func main() {
 	}
 	if os.Getpid() == 1 {
 		early.Boot()
+	}
+	if filepath.Base(os.Args[0]) == filepath.Base(containers.Program) {
+		if err := containers.Main(os.Args[1:]); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	if os.Args[0] == early.AgentName {
 		log.Fatal(early.Attest())

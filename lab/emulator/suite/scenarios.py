@@ -15,6 +15,7 @@ RESULTS = LAB / "results"
 DOWNLOADS = {
     "cluster": "cluster",
     "confined": "machines",
+    "containers": "containers",
     "elastic": "stock",
     "examples": "extras",
     "gateways": "gateway",

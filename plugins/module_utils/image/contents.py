@@ -55,7 +55,7 @@ def of_tree(path: Path) -> set[str]:
     return set(map(files.sha256_file, found))
 
 
-def _of_archive(stream: IO[bytes]) -> set[str]:
+def of_archive(stream: IO[bytes]) -> set[str]:
     with tarfile.open(fileobj=stream, mode="r|*") as archive:
         found = set()
         for entry in archive:
@@ -75,7 +75,7 @@ def of_package(path: Path) -> set[str]:
     for part in ("--fsys-tarfile", "--ctrl-tarfile"):
         with subprocess.Popen(["dpkg-deb", part, path], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as unpacking:
             try:
-                found |= _of_archive(not_none(unpacking.stdout))
+                found |= of_archive(not_none(unpacking.stdout))
                 not_none(unpacking.stdout).read()
                 whole = unpacking.wait() == 0
             except tarfile.TarError:
@@ -94,7 +94,7 @@ def of_container(path: Path) -> set[str]:
                 blob = archive.extractfile(entry) if entry.isreg() else None
                 if blob and (entry.name.endswith(".tar") or ("blobs/" in entry.name and blob.read(1) != b"{")):
                     blob.seek(0)
-                    found |= _of_archive(blob)
+                    found |= of_archive(blob)
     except (tarfile.TarError, EOFError, zlib.error):
         found = set()
     if not found:

@@ -22,6 +22,12 @@
         step: update
       when: __enclave_plan.behind > 0
 
+    - name: Finish an interrupted change of containers, before their volumes change
+      bolted.metal.enclave_step:
+        name: "{{ __enclave_plan.name }}"
+        step: contain
+      when: __enclave_plan.containing > 0
+
     - name: Make, grow, move and delete volumes
       bolted.metal.enclave_step:
         name: "{{ __enclave_plan.name }}"
@@ -33,6 +39,12 @@
         name: "{{ __enclave_plan.name }}"
         step: mount
       when: __enclave_plan.mounting > 0
+
+    - name: Start the containers that waited for their volumes
+      bolted.metal.enclave_step:
+        name: "{{ __enclave_plan.name }}"
+        step: contain
+      when: __enclave_plan.containing > 0
 
     - name: Admit the missing members
       ansible.builtin.include_tasks: wave.yml

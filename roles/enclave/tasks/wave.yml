@@ -56,6 +56,12 @@
     step: update
   when: __enclave_wave.behind > 0
 
+- name: Start the new members' containers
+  bolted.metal.enclave_step:
+    name: "{{ __enclave_plan.name }}"
+    step: contain
+  when: __enclave_wave.containing > 0
+
 - name: Run the tenant's tasks after admission
   ansible.builtin.include_tasks: after_admission.yml
   when: __enclave_plan.hooks.after_admission != '' and __enclave_wave.admitted | length > 0

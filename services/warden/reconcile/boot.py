@@ -29,7 +29,7 @@ def apply(settings: Settings, state: State, hosts: Mapping[str, list[str]]) -> N
             )
         ],
         "names": [
-            f"{member.address} {name}"
+            " ".join([str(member.address), name, *(f"{one}.{name}" for one in member.containers)])
             for enclave in state.enclaves.values()
             for name, member in enclave.members.items()
         ]

@@ -61,10 +61,10 @@ class Ssh:
                 return system, ""
         return None, "Permission denied (publickey)."
 
-    def run(self, arguments, input=b"", timeout=None, stdout=None, stderr=None, **_):
+    def run(self, arguments, input=b"", stdin=None, timeout=None, stdout=None, stderr=None, **_):
         self._edge(f"ask ssh {arguments[-2]} {arguments[-1][:40]}")
         system, complaint = self._log_in(arguments)
-        status, output = _carry_out(system, arguments[-1], input) if system else (FAILED, "")
+        status, output = _carry_out(system, arguments[-1], stdin.read() if stdin else input) if system else (FAILED, "")
         for file, text in ((stdout, output), (stderr, complaint)):
             if text and hasattr(file, "write"):
                 file.write(text.encode())
@@ -88,6 +88,8 @@ def _carry_out(system, command, stdin):
     """Return a command's status and output. The status is None if it is still waiting for the disk at the end."""
     if command == "sync":
         return 0 if system.write() else None, ""
+    if "podman" in command or "bolted-container" in command:
+        return system.containers.carry_out(command, stdin)
     if "poweroff" in command:
         system.shut_down()
         return 0, "ordered\n"
@@ -118,7 +120,8 @@ def _mount(system, script):
     words = shlex.split(script)
     units = {words[at + 3].removeprefix("$new/"): words[at + 1] for at, word in enumerate(words) if word == "%s"}
     gone = [text for name, text in system.units.items() if units.get(name) != text]
-    if any(f"Where={path}\n" in text for path in system.busy for text in gone):
+    paths = re.findall(r"Where=(.*)", "".join(gone))
+    if any(path in system.busy or system.containers.uses(path) for path in paths):
         return 1
     system.units = units
     return int(not {*re.findall(r"What=/run/bolted/volumes/(.*)", "".join(units.values()))} <= system.volumes.keys())

@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from support.node import sha256
 
 from .agent import TRANSPORT_PCR, answer_quote, serve
+from .containers import Containers
 from .member_disk import MemberDisk
 
 MEMBER_PORT, WATCH_PORT = 9003, 9004
@@ -38,7 +39,7 @@ class System:
         self.shutdown_seconds = 0  # all through which it writes
         self.bulletin, self.refuses_news = 0, False  # the version that it has, and whether it refused the last
         self.certificate = None
-        self.has_broken_ssh = False
+        self.has_broken_ssh, self.containers = False, Containers(self)
         self.held = {key: member[key] for key in ("authorized_keys", "users", "known_hosts", "secrets")}
         self.rescue = rescue = member["rescue"]
         self.is_quarantined = bool(rescue and rescue["quarantined"])
@@ -175,6 +176,7 @@ class System:
         if self.refuses_news:
             raise ValueError("this member has had later news")
         self.bulletin, self.certificate = version, news["certificate"]
+        self.containers.certificates = news["containers"]
         return {}
 
     def _try(self, job):

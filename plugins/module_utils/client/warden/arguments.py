@@ -40,6 +40,11 @@ class ExpectedBoot(TypedDict):
     also: list[str]  # the digests of its early userspace's files, and those that a kernel's IMA list can begin with
 
 
+class Container(TypedDict):
+    image: str
+    key: str
+
+
 class Member(TypedDict):
     node: str
     address: str
@@ -48,6 +53,7 @@ class Member(TypedDict):
     identity: Identity | None
     launch: ExpectedBoot | None
     quarantined: bool
+    containers: dict[str, Container]
 
 
 class Authority(TypedDict):

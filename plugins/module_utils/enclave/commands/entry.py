@@ -11,8 +11,8 @@ from ...client.isolation import ServiceDown
 from ...client.site import Say, Site, connect
 from ...errors import BoltedError
 from .. import destruction
-from ..member import mounts
-from ..request import spec, ssh_keys, user_data
+from ..member import containers, mounts
+from ..request import named_secrets, spec, ssh_keys, user_data
 from ..state import record
 from ..state.changes import WEAKENINGS
 from ..state.enclave import Enclave, enclave_folder
@@ -66,7 +66,7 @@ def _summary(name: str, given: Mapping[str, Any]) -> Result:
     """Say which steps the run needs. In check mode it needs none."""
     summary = {"name": name, "folder": str(enclave_folder(name)), "done": False}
     if check_mode.active or not (enclave := record.find(name)):
-        counts = dict.fromkeys(("entering", "leaving", "behind", "mounting", "attaching", "rescuing"), 0)
+        counts = dict.fromkeys(("entering", "leaving", "behind", "mounting", "attaching", "rescuing", "containing"), 0)
         return summary | counts | {"profile": "", "untold": [], "hooks": {}}
     run = enclave.run
     return summary | {
@@ -77,6 +77,7 @@ def _summary(name: str, given: Mapping[str, Any]) -> Result:
         "mounting": len(mounts.behind(enclave)) + len(run.deleting_shares),
         "attaching": len(volumes.due(enclave)) + len(run.deleting_volumes) + len(enclave.volumes) * len(run.replacing),
         "rescuing": len(run.rescuing),
+        "containing": len(containers.behind(enclave)),
         "untold": enclave.observed.unreported_revocations,
         "hooks": {hook: given.get(hook) or getattr(enclave.spec, hook) or "" for hook in spec.HOOKS},
     }
@@ -135,7 +136,7 @@ def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
     for hook in spec.HOOKS:
         if whole.get(hook):
             _hook(hook, whole[hook])
-    secrets = None if given.get("secrets") is None else member_secrets.parse_secrets(given["secrets"])
+    secrets = None if given.get("secrets") is None else named_secrets.parse(given["secrets"], "enclave_secrets")
     seed = None if given.get("user_data") is None else user_data.parse(given["user_data"])
     doomed = values.names(given.get("delete_shares"), "a share in enclave_delete_shares")
     accepted = values.names(given.get("accept_rollback"), "a member in enclave_accept_rollback")

@@ -75,13 +75,16 @@ def command_line(site: Site, enclave: Enclave, member: Member) -> Iterator[list[
         yield ["ssh", "-F", str(config), "-o", "BatchMode=yes", "-o", proxy, member.name]
 
 
-def run(site: Site, enclave: Enclave, member: Member, command: str, stdin: bytes = b"", seconds: int = 60) -> Result:
+def run(
+    site: Site, enclave: Enclave, member: Member, command: str, stdin: bytes | IO[bytes] = b"", seconds: int = 60
+) -> Result:
     """Run a command on the member, which is known by its host key."""
     # The member decides how much it prints, so that goes to files and not into memory.
     with command_line(site, enclave, member) as ssh, TemporaryFile() as output, TemporaryFile() as errors:
         try:
+            data, file = (stdin, None) if isinstance(stdin, bytes) else (None, stdin)
             done = subprocess.run(
-                [*ssh, command], input=stdin, stdout=output, stderr=errors, timeout=seconds, check=False
+                [*ssh, command], input=data, stdin=file, stdout=output, stderr=errors, timeout=seconds, check=False
             )
             status, reason = done.returncode, printable(" ".join(_end(errors).decode(errors="replace").split())[-300:])
         except subprocess.TimeoutExpired:

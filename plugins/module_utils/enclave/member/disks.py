@@ -47,8 +47,10 @@ def modules(spec: Spec) -> list[str]:
     return list(dict.fromkeys(name for on, names in wanted if on for name in names))
 
 
-def faster_modules(spec: Spec) -> list[str]:
-    return [drivers.IPSEC_BATCHES] if spec.ipsec and not spec.ipsec_padding else []
+def optional_modules(spec: Spec) -> list[str]:
+    """Return those that make IPsec faster, and those for containers' volumes, which are always encrypted."""
+    faster = [drivers.IPSEC_BATCHES] if spec.ipsec and not spec.ipsec_padding else []
+    return [*faster, *(drivers.VOLUME if spec.watch and not spec.encrypt_disk else ())]
 
 
 def full_size(size: int) -> int:
@@ -225,7 +227,7 @@ def layouts(member: Member) -> tuple[dict[str, Any], dict[str, Any] | None]:
 def reboot_needs(spec: Spec, boot: dict[str, Any]) -> dict[str, list[str]]:
     """Say what a reboot must take from a member's disk. `kernels.extract` takes the same from an image."""
     protections = modules(spec)
-    faster = [*drivers.FASTER, *faster_modules(spec)] if protections else []
+    faster = [*drivers.FASTER, *optional_modules(spec)] if protections or spec.watch else []
     return {
         "required": [*drivers.ISCSI, *sorted({one["filesystem"] for one in (boot, *boot["mounts"])}), *protections],
         "optional": [*drivers.CHECKSUMS, *drivers.LINKS, *faster],

@@ -51,7 +51,7 @@ def units(enclave: Enclave, member: Member) -> dict[str, str]:
 def volumes_wanted(enclave: Enclave, member: Member) -> list[tuple[dict[str, Any], DataVolume]]:
     """Return the volumes that a member has and is to keep, each with its entry in enclave_volumes."""
     served = enclave.volumes_of(member)
-    entries = [one for one in enclave.spec.volumes if one["member"] == member.name] if served else []
+    entries = [one for one in enclave.wanted_volumes() if one["member"] == member.name] if served else []
     return [(entry, served[entry["name"]]) for entry in entries if entry["name"] in served]
 
 

@@ -33,15 +33,19 @@ def parse(value: object, members: Collection[str], taken: Collection[str]) -> li
     return found
 
 
+def size(value: object, what: str) -> str:
+    if not MIN_SIZE <= (found := values.size(value, what)) <= MAX_DISK:
+        raise BoltedError(f"{what} must be from {MIN_SIZE >> 20}M to {MAX_DISK >> 40}T")
+    return f"{found >> 20}M"
+
+
 def _volume(item: object, members: Collection[str]) -> dict[str, Any]:
     entry = values.fields(item, f"an entry of {WHAT}", ("name", "size"), ("member", "path"))
     name = values.name(entry["name"], f"a volume in {WHAT}", MAX_NAME)
-    if not MIN_SIZE <= (size := values.size(entry["size"], f"the size of volume {name}")) <= MAX_DISK:
-        raise BoltedError(f"the size of volume {name} must be from {MIN_SIZE >> 20}M to {MAX_DISK >> 40}T")
     member, path = entry.get("member"), entry.get("path")
     return {
         "name": name,
-        "size": f"{size >> 20}M",
+        "size": size(entry["size"], f"the size of volume {name}"),
         "member": values.choice(member, f"the member of volume {name}", members) if member else None,
         "path": share_spec.mount_path(path, f"volume {name}") if path else None,
     }

@@ -1,5 +1,6 @@
 """An enclave as the warden should keep it. A gateway can be rebuilt from this alone."""
 
+from ... import certificates
 from ...client.warden import arguments
 from ...errors import not_none
 from . import stored_form
@@ -64,4 +65,9 @@ def _of_member(enclave: Enclave, member: Member) -> arguments.Member:
         "identity": member.identity,
         "export": export,
         "quarantined": member.is_quarantined,
+        "containers": {
+            one.name: {"image": one.image, "key": certificates.public(enclave.container_key(one))}
+            for one in enclave.containers_of(member)
+            if member.identity
+        },
     }

@@ -1,5 +1,6 @@
 """All that the controller remembers of an enclave, keys included."""
 
+import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,8 +13,10 @@ from ...airlock.site_link import Loan
 from ...airlock.visit import Visit
 from ...client.home import home
 from ...client.warden.arguments import Watch
+from ...errors import not_none
 from ..request.groups import Group
 from ..request.spec import Spec
+from .container import Container
 from .data_volume import DataVolume
 from .member import Member
 from .run import Run
@@ -55,6 +58,7 @@ class Enclave:
     shares: dict[str, Share] = field(default_factory=dict)
     last_share_number: int = 0
     volumes: dict[str, DataVolume] = field(default_factory=dict)
+    containers: dict[str, Container] = field(default_factory=dict)  # by their full names
     loans: dict[str, Loan] = field(default_factory=dict)  # by site
     # Nodes that could not be handed back when their members moved on, each with the member that it ran.
     stranded: dict[str, str] = field(default_factory=dict)
@@ -132,6 +136,18 @@ class Enclave:
     def is_vacant(self, member: Member) -> bool:
         """Say whether the member would take a new node."""
         return not member.revoked and (not member.node or member.node in self.run.dead_nodes)
+
+    def wanted_volumes(self) -> list[dict[str, Any]]:
+        return [*self.spec.volumes, *(entry for one in self.containers.values() for entry in one.volume_entries())]
+
+    def containers_of(self, member: Member) -> list[Container]:
+        return [] if member.rescue else [one for one in self.containers.values() if one.member == member.name]
+
+    def container_key(self, container: Container) -> str:
+        """It is new with each admission, and for other code."""
+        admission = not_none(self.members[container.member].identity)["serial"]
+        named = [admission, container.name, container.image, container.command, container.environment]
+        return certificates.derived_key(self.signing_key, json.dumps(["container", *named], sort_keys=True))
 
     def volumes_of(self, member: Member) -> dict[str, DataVolume]:
         """Return the volumes that are served with a member's disk."""

@@ -54,6 +54,8 @@ class Observed:
     secrets_digest: str = ""  # of the SSH keys and secrets that it holds
     mounts_digest: str = ""  # of the shares that it has mounted
     volumes_digest: str = ""  # of the volumes that it has open
+    containers_digest: str = ""  # of the containers that it runs
+    images_given: list[str] = field(default_factory=list)  # those of its containers, since its admission
     early_userspace: str = ""  # the digest of the one that it last booted with
     found_disks_clean: bool = False  # no earlier boot of the project's can have written to its node's local disks
 
@@ -192,6 +194,7 @@ class Member:
         self.chap, self.identity, self.exported = None, None, False
         self.observed.admitted, self.observed.expected_boot, self.observed.mounts_digest = False, None, ""
         self.observed.reason, self.observed.volumes_digest = reason, ""
+        self.observed.containers_digest, self.observed.images_given = "", []
         if self.host_key_is_known:
             self.host_key, self.host_key_is_known = keys.generate(), False
 
@@ -228,6 +231,13 @@ class Member:
 
     def note_volumes_digest(self, digest: str) -> None:
         self.observed.volumes_digest = digest
+
+    def note_containers_digest(self, digest: str) -> None:
+        self.observed.containers_digest = digest
+
+    def note_images_given(self, images: Iterable[str]) -> None:
+        """What they run stays in the member's list of measurements, so it stays allowed."""
+        self.observed.images_given = sorted({*self.observed.images_given, *images})
 
     def retire_host_key(self) -> None:
         """A system that is running keeps its host key until its admission ends."""

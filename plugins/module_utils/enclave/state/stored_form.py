@@ -13,6 +13,7 @@ from ... import files
 from ...airlock.site_link import Loan
 from ...airlock.visit import Visit
 from ..request.spec import Spec
+from .container import Container
 from .data_volume import DataVolume
 from .enclave import Enclave
 from .enclave import Observed as EnclaveObserved
@@ -52,6 +53,7 @@ ENCLAVE = {
     "shares": "shares",
     "last_share": "last_share_number",
     "volumes": "volumes",
+    "containers": "containers",
     "visits": "run.visits",
     "loans": "loans",
     "stranded": "stranded",
@@ -88,6 +90,8 @@ MEMBER = {
     "rescue": "rescue",
     "host_key_is_known": "host_key_is_known",
     "volumes": "observed.volumes_digest",
+    "containers": "observed.containers_digest",
+    "images_given": "observed.images_given",
     "has_held": "observed.secrets_held",
     "handouts": "observed.secrets_digest",
     "mounts": "observed.mounts_digest",
@@ -142,6 +146,9 @@ LOAN = {
 }
 VOLUME = _same("size", "key", "formatted", "boots", "stamps", "earlier_keys")
 DATA_VOLUME = _same("disk", "number", "volume", "is_blank", "size", "holder", "snapshots", "restoring", "deleting")
+CONTAINER = _same(
+    "name", "member", "number", "archive", "image", "command", "environment", "ports", "volume", "recipient", "secrets",
+)  # fmt: skip
 RESCUE = _same("image", "boot", "quarantined")
 EARLIER_DISK = _same("disk", "volume", "snapshots")
 VISIT = _same(
@@ -190,6 +197,7 @@ def of_enclave(enclave: Enclave) -> Stored:
         "volumes": {
             name: _write(DATA_VOLUME, one) | {"volume": _of_volume(one.volume)} for name, one in enclave.volumes.items()
         },
+        "containers": {name: _write(CONTAINER, one) for name, one in enclave.containers.items()},
         "visits": {node: _write(VISIT, visit) for node, visit in enclave.run.visits.items()},
         "loans": {site: _write(LOAN, loan) for site, loan in enclave.loans.items()},
         "run": _write(RUN, enclave.run),
@@ -218,6 +226,7 @@ def to_enclave(stored: Stored) -> Enclave:
             name: DataVolume(**_read(DATA_VOLUME, one | {"volume": _to_volume(one["volume"])}))
             for name, one in stored.get("volumes", {}).items()
         },
+        "containers": {name: Container(**_read(CONTAINER, one)) for name, one in stored.get("containers", {}).items()},
         "visits": {node: Visit(**_read(VISIT, one)) for node, one in stored["visits"].items()},
         "loans": {site: Loan(**_read(LOAN, one)) for site, one in stored["loans"].items()},
     }

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import re
 import tarfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -12,15 +11,11 @@ from typing import Any
 from ... import files, keys
 from ...airlock import site_link
 from ...airlock.airlocks import THREADS
-from ...client.agent import encode
-from ...errors import BoltedError
 from ..member import access
 from ..state.enclave import Enclave
 from ..state.member import UNKNOWN, Member
 from .session import Session
 
-MAX_SECRETS = 256
-MAX_BYTES = 512 << 10
 IPSEC_OVERHEAD = 100
 
 # Each file is replaced in one step, so a reader never sees half of one.
@@ -32,32 +27,6 @@ cd ..; rm -r .new
 # For a member that was running before the enclave first borrowed a node. The file is for its reboots.
 LOWER_MTU = """echo {outer} > /run/bolted/mtu
 for mtu in /sys/class/net/bolted0/mtu; do [ ! -e $mtu ] || [ "$(cat $mtu)" -le {inner} ] || echo {inner} >$mtu; done"""
-
-
-def parse_secrets(value: object) -> dict[str, str]:
-    """Return each secret's bytes, in base64. No error quotes a secret."""
-    if not isinstance(value, Mapping):
-        raise BoltedError("enclave_secrets must map each file's name to its contents")
-    found = {str(name).strip(): _contents(str(name).strip(), content) for name, content in value.items()}
-    if len(found) > MAX_SECRETS or sum(map(len, found.values())) > MAX_BYTES:
-        raise BoltedError(f"enclave_secrets is over the limit of {MAX_SECRETS} files and {MAX_BYTES >> 10} KiB in all")
-    return {name: encode(data) for name, data in sorted(found.items())}
-
-
-def _contents(name: str, content: object) -> bytes:
-    if not re.fullmatch(r"\w[\w.-]{0,79}", name, re.ASCII):
-        raise BoltedError(
-            "a name in enclave_secrets is no plain file name: use up to 80 letters, digits, '.', '-', '_'"
-        )
-    what = f"{name} in enclave_secrets"
-    if isinstance(content, Mapping) and list(content) == ["base64"] and isinstance(content["base64"], str):
-        try:
-            return base64.b64decode("".join(content["base64"].split()), validate=True)
-        except ValueError:
-            raise BoltedError(f"{what} is not valid base64") from None
-    if not isinstance(content, str):
-        raise BoltedError(f"{what} must be text in quotes, or {{base64: ...}}")
-    return content.encode(errors="surrogateescape")
 
 
 def current(enclave: Enclave, quarantined: bool = False) -> dict[str, Any]:

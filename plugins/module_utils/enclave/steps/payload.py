@@ -38,7 +38,7 @@ class Parts:
 
 def boot_files(enclave: Enclave, boot: dict[str, Any], early: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the kernel, and then the initrds. Microcode counts only in the first of those."""
-    more = boot["more_modules"] if disks.modules(enclave.spec) else None
+    more = boot["more_modules"] if disks.modules(enclave.spec) or enclave.spec.watch else None
     return list(filter(None, [boot["kernel"], boot.get("firmware"), early, boot["modules"], more]))
 
 
@@ -66,7 +66,7 @@ def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
     """Return what the early userspace needs to boot an image."""
     spec, (root, rescue) = enclave.spec, disks.layouts(member)
     return {
-        "modules": disks.modules(spec) + disks.faster_modules(spec),
+        "modules": disks.modules(spec) + disks.optional_modules(spec),
         "tunnel": _tunnel(enclave, member, parts),
         "scratch": spec.scratch and not rescue,
         "watch": {"scope": spec.watch_scope, "files": list(spec.watch_files)} if spec.watch else None,

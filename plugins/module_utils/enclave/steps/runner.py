@@ -6,10 +6,23 @@ from typing import Any
 from ...airlock.visit import Stage
 from ...client.site import Say
 from ...errors import BoltedError
+from ..member import containers
 from ..state import lock, record, stored_form
 from ..state.run import Run
 from ..team import turns
-from . import admission, departure, ending, launching, lineup, loans, member_secrets, shares, switching, volumes
+from . import (
+    admission,
+    containing,
+    departure,
+    ending,
+    launching,
+    lineup,
+    loans,
+    member_secrets,
+    shares,
+    switching,
+    volumes,
+)
 from .session import Session, reach
 
 
@@ -40,6 +53,7 @@ STEPS: dict[str, Callable[[Session], object]] = {
     "update": member_secrets.update,
     "attach": volumes.arrange,
     "mount": mount,
+    "contain": containing.update,
     "rescue": switching.rescue,
     "restore": switching.restore,
     "told": revocations_told,
@@ -91,6 +105,7 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
         "cleared": [visit.node for visit in session.airlocks.at(admission.cleared(session)) if not visit.files],
         "admitted": [one.name for one in enclave.placed() if one.admitted and not one.rescue and one.name in arrived],
         "behind": len(member_secrets.behind(enclave)) if is_lull and (arrived or not more) else 0,
+        "containing": len(containers.behind(enclave)) if is_lull and (arrived or not more) else 0,
         "waiting": [key for key in enclave.run.entering if not enclave.members[key].admitted],
         "running_on": enclave.run.running_on,
         "more": more,

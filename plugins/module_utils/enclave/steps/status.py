@@ -80,6 +80,10 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
         "parked": [member.name for member in enclave.members.values() if member.has_disk and not member.node],
         "shares": enclave.spec.shares,
         "volumes": enclave.spec.volumes,
+        "containers": [
+            {"name": one.name, "member": one.member, "image": f"sha256:{one.image}"}
+            for one in enclave.containers.values()
+        ],
         "published": [{"address": site.config.gateway_address, **door} for door in enclave.spec.publish],
         "boots": enclave.observed.boots,
         "revocations": watch.revocations,

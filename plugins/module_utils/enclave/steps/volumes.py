@@ -1,6 +1,7 @@
 """An enclave's volumes in Ceph, and the one member that each is served to."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -20,33 +21,36 @@ from .session import Session
 
 
 def _sizes(enclave: Enclave) -> dict[str, int]:
-    return {entry["name"]: values.size(entry["size"], "a volume's size") for entry in enclave.spec.volumes}
+    return {entry["name"]: values.size(entry["size"], "a volume's size") for entry in enclave.wanted_volumes()}
 
 
 def _holders(enclave: Enclave) -> dict[str, str]:
     """Return the member that each volume is to have, or "" for none."""
-    return dict.fromkeys(enclave.volumes, "") | {one["name"]: one["member"] or "" for one in enclave.spec.volumes}
+    return dict.fromkeys(enclave.volumes, "") | {one["name"]: one["member"] or "" for one in enclave.wanted_volumes()}
 
 
-def _new(enclave: Enclave, name: str, size: int, has_path: bool) -> DataVolume:
+def _new(enclave: Enclave, name: str, size: int, has_path: bool, is_encrypted: bool) -> DataVolume:
     taken = {one.number for one in enclave.volumes.values()}
     if (number := next(one for one in count(1) if one not in taken)) > volume_spec.MAX_VOLUMES:
         raise BoltedError(f"an enclave keeps at most {volume_spec.MAX_VOLUMES} volumes: delete some")
     volume = Volume(max(disks.SMALLEST_VOLUME, disks.GROWTH * size), secrets.token_hex(disks.KEY_BYTES))
-    return DataVolume(
-        f"disk.{enclave.ceph_name}.volume-{name}", number, volume if enclave.spec.encrypt_disk else None, has_path
-    )
+    return DataVolume(f"disk.{enclave.ceph_name}.volume-{name}", number, volume if is_encrypted else None, has_path)
 
 
 def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
     """Check enclave_volumes against those that exist, and put it in the record. Nothing is stored yet."""
     sizes, fix, more = _sizes(enclave), "add a volume with another name, and copy the files", 0
-    for entry in enclave.spec.volumes:
+    if len(sizes) < len(entries := enclave.wanted_volumes()):
+        name = Counter(entry["name"] for entry in entries).most_common(1)[0][0]
+        raise BoltedError(f"volume {name} is both a container's and in enclave_volumes: give one of them another name")
+    for entry in entries:
         name, size = entry["name"], sizes[entry["name"]]
+        is_encrypted = enclave.spec.encrypt_disk or entry.get("encrypted", False)
         if name in deleting:
-            raise BoltedError(f"volume {name} is in enclave_delete_volumes: take it out of enclave_volumes first")
+            first = "take it out of enclave_volumes" if entry in enclave.spec.volumes else "remove its container"
+            raise BoltedError(f"volume {name} is in enclave_delete_volumes: {first} first")
         if name not in enclave.volumes:
-            enclave.volumes[name] = _new(enclave, name, size, bool(entry["path"]))
+            enclave.volumes[name] = _new(enclave, name, size, bool(entry["path"]), is_encrypted)
         one = enclave.volumes[name]
         if one.deleting:
             raise BoltedError(
@@ -55,8 +59,8 @@ def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
             )
         if size < one.size:
             raise BoltedError(f"volume {name} is {one.size >> 20}M, and cannot shrink: {fix}")
-        if enclave.spec.encrypt_disk and not one.volume:
-            raise BoltedError(f"volume {name} was made without encryption, and this enclave now has it: {fix}")
+        if is_encrypted and not one.volume:
+            raise BoltedError(f"volume {name} was made without encryption, and now needs it: {fix}")
         if one.volume and size > one.volume.room:
             raise BoltedError(f"volume {name} is encrypted, and can grow to {one.volume.room >> 30}G: {fix}")
         if not one.size and (full := notices.storage(site, share=1)):

@@ -14,7 +14,7 @@ from ...client.site import Site
 from ...client.warden.answers import Document
 from ...client.warden.arguments import Watch
 from ...errors import BoltedError, not_none, printable
-from ...image import contents
+from ...image import contents, saved_container
 from ...judge import runtime
 from ...judge.reader import BadEvidence
 from ..member import disks
@@ -32,6 +32,8 @@ SHOWN = 10
 MAX_ENTRIES = 20_000_000  # in a member's IMA list
 SMALLEST_PAGE = 200  # entries, if each has the longest name
 MAX_FINDINGS = 1000
+
+Images = Mapping[str, list[str]]
 
 
 def _of_images(site: Site, enclave: Enclave, new: Mapping[str, Document]) -> list[dict[str, str]]:
@@ -58,11 +60,27 @@ def _stored(enclave: Enclave) -> dict[str, Any] | None:
     return dict(json.loads(path.read_bytes())) if files.sha256_file(path) == enclave.watch["allowlist"] else None
 
 
-def compute(site: Site, enclave: Enclave, new: Mapping[str, Document], is_repeat: bool = False) -> bytes:
-    """`new` has the records of the images that disks are about to be made from."""
+def _of_containers(enclave: Enclave, new: Images) -> dict[str, list[str]]:
+    """Return the files in containers' images, by id. The last list has them, so an archive is read only once."""
+    named = {one.image: one for one in enclave.containers.values()}
+    wanted = {*named, *(image for one in enclave.members.values() for image in one.observed.images_given)}
+    path = enclave.folder / FILE
+    is_whole = wanted and enclave.watch and path.exists() and files.sha256_file(path) == enclave.watch["allowlist"]
+    known = {**(json.loads(path.read_bytes()).get("images", {}) if is_whole else {}), **new}
+    for image in named.keys() - known.keys():
+        known[image] = saved_container.read(Path(named[image].archive), image).files
+    return {image: known[image] for image in sorted(wanted & known.keys())}
+
+
+def compute(
+    site: Site, enclave: Enclave, new: Mapping[str, Document], is_repeat: bool = False, read: Images | None = None
+) -> bytes:
+    """`new` has the records of the images that disks are about to be made from, and `read` has containers' files."""
     spec, images = enclave.spec, _of_images(site, enclave, new)
     digests, named = {digest for image in images for digest in image.values()}, {}
     digests.update(map(files.sha256, user_programs.find(enclave.user_data)))
+    contained = _of_containers(enclave, read or {})
+    digests.update(*contained.values())
     if stored := _stored(enclave) if is_repeat and spec.admins else None:
         digests.update(stored["digests"])
     for kind, paths in () if stored else spec.allow.items():
@@ -77,7 +95,8 @@ def compute(site: Site, enclave: Enclave, new: Mapping[str, Document], is_repeat
         named[name] = sorted({*originals, *others})
     if len(digests) > MAX_DIGESTS:
         raise BoltedError(f"the image and enclave_allow have more than {MAX_DIGESTS:,} files: allow less")
-    return json.dumps({"format": files.FORMAT, "digests": sorted(digests), "files": named}).encode()
+    document = {"format": files.FORMAT, "digests": sorted(digests), "files": named}
+    return json.dumps(document | ({"images": contained} if contained else {})).encode()
 
 
 def order(site: Site, enclave: Enclave, allowlist: bytes) -> Watch:
@@ -138,9 +157,11 @@ def explain(failing: dict[str, list[str]]) -> list[str]:
     return lines
 
 
-def prepare(site: Site, enclave: Enclave, new: Mapping[str, Document], is_repeat: bool = False) -> bytes:
+def prepare(
+    site: Site, enclave: Enclave, new: Mapping[str, Document], is_repeat: bool = False, read: Images | None = None
+) -> bytes:
     """A new policy is tried first on what the members have run, so that a slip in it revokes nobody."""
-    allowed = compute(site, enclave, new, is_repeat)
+    allowed = compute(site, enclave, new, is_repeat, read)
     old, enclave.watch = enclave.watch, order(site, enclave, allowed)
     is_new = old and (old["allowlist"], old["enforce"]) != (enclave.watch["allowlist"], enclave.watch["enforce"])
     is_wider = old and old["enforce"] and only_adds(enclave, old["allowlist"], allowed)

@@ -1,0 +1,42 @@
+"""A member's image that has podman, and a container image with one small program."""
+
+import hashlib
+import io
+import json
+import tarfile
+from pathlib import Path
+
+from . import caches, controller
+from .paths import CACHE
+
+IMAGE, PROGRAM = CACHE / "podman.img", CACHE / "greeter"
+PACKAGES = ["podman", "crun", "nftables", "age"]
+
+
+def fill() -> None:
+    caches.compile_go("./greeter", PROGRAM)
+    if not IMAGE.exists():
+        controller.playbook(None, "image_build", image_build_output=str(IMAGE), image_build_packages=PACKAGES)
+
+
+def _archive(entries: dict[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as file:
+        for name, data in entries.items():
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mode = len(data), 0o755
+            file.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def save(path: Path, program: bytes, **settings: object) -> str:
+    """Write an image as `docker save` does, and return its id."""
+    layer = _archive({"greeter": program})
+    layers = {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]}
+    config = json.dumps({"architecture": "amd64", "os": "linux", "config": settings, "rootfs": layers}).encode()
+    digest = hashlib.sha256(config).hexdigest()
+    manifest = [{"Config": f"{digest}.json", "RepoTags": [f"{path.stem}:latest"], "Layers": ["layer.tar"]}]
+    path.write_bytes(
+        _archive({"layer.tar": layer, f"{digest}.json": config, "manifest.json": json.dumps(manifest).encode()})
+    )
+    return f"sha256:{digest}"

@@ -1,0 +1,156 @@
+"""A database and its client on one member. The tests run in order."""
+
+import json
+import shlex
+import subprocess
+
+import pytest
+from harness import observe
+from harness.observe import eventually
+from harness.tenants import Enclave, play
+
+from emulator import containers
+
+box = Enclave("physics", "box", "node1", image="podman", watch=True, secrets={"shared": "the members' own"})
+SECRETS = {"db": "only-the-database-knows", "web": "only-the-client-knows"}
+# The second is text that a shell, systemd or podman would change.
+COMMAND = ["db.box-1:8443", "$HOME %i 'a\\nb\" ;"]
+named = {}
+
+
+def apply(folder, name, *options, **more):
+    variables = {f"container_{key}": value for key, value in (named[name] | more).items()}
+    return play("physics", folder / "site.yml", "--inventory", folder / "bolted.yml", *options, **variables)
+
+
+def on_member(command, **streams):
+    return subprocess.run(["ssh", "-F", box.folder / "ssh_config", "box-1", command], check=True, **streams)
+
+
+def journal(name):
+    return box.member().check_output(f"sleep 2; journalctl --boot --output=cat --unit=bolted-container@{name}")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("containers")
+    (folder / "bolted.yml").write_text("plugin: bolted.metal.enclave\n")
+    (folder / "site.yml").write_text(
+        json.dumps([{"hosts": "box", "gather_facts": False, "roles": ["bolted.metal.container"]}])
+    )
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True)
+    digest = containers.save(
+        folder / "greeter.tar", containers.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1000"
+    )
+    for name, secret in SECRETS.items():
+        named[name] = {
+            "name": name,
+            "archive": str(folder / "greeter.tar"),
+            "digest": digest,
+            "secrets": {name: secret},
+        }
+    named["db"] |= {
+        "ports": ["8443:443"],
+        "volume": {"size": "128M", "path": "/data"},
+        "output_to": (folder / "key.pub").read_text(),
+    }
+    named["web"] |= {"command": COMMAND, "environment": {"MOTTO": "a=b c"}}
+    play("physics", "image_import", image_import_name="podman", image_import_file=str(containers.IMAGE)).succeeded()
+    try:
+        box.run("create").succeeded()
+        yield folder
+    finally:
+        box.delete()
+        play("physics", "image_delete", image_delete_name="podman").succeeded()
+    observe.assert_only()
+
+
+def test_each_reads_only_its_own_secret_and_they_reach_each_other_by_mutual_tls(folder):
+    assert apply(folder, "db", "--check").succeeded().changed and not box.record["containers"]
+    for name in named:
+        assert SECRETS[name] not in apply(folder, name, "-vvvv").succeeded().output
+    eventually(lambda: "heard: db.box-1 greets web.box-1" in journal("web"), 300)
+    assert [line for line in journal("web").splitlines() if line.startswith("secret ")] == [
+        f"secret web is {SECRETS['web']}"
+    ]
+    assert f"started as 1000 with {json.dumps(COMMAND, separators=(' ', ''))}" in journal("web")
+    assert not apply(folder, "web").succeeded().changed
+
+
+def test_no_account_on_the_member_can_read_them_even_with_the_containers_user_id():
+    process = box.member().check_output("pgrep --newest --exact greeter")
+    for path in (
+        f"/proc/{process}/root/run/bolted/secrets",
+        "/run/bolted/containers/web/secrets",
+        "/run/bolted-containers/db",
+    ):
+        assert box.member().check_output(f"ls {path}")
+        assert (
+            "Permission denied"
+            in box.member().run(f"setpriv --reuid=1000 --regid=1000 --clear-groups ls {path}").stderr
+        )
+
+
+def test_one_changed_byte_or_another_command_gets_nothing(folder):
+    """Root starts each by hand, as the unit would. The byte is in a setting, so the watch has no objection to it."""
+    other = containers.save(folder / "other.tar", containers.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1001")
+    apply(folder, "web", archive=str(folder / "other.tar")).failed("does not have the image")
+    on_member("podman load --quiet", input=(folder / "other.tar").read_bytes())
+    words = (
+        box.member()
+        .check_output("cat /proc/$(pgrep --oldest --full -- '^podman.*--name=bolted-web')/cmdline")
+        .split("\0")
+    )
+    usual = shlex.join(filter(None, words)).replace("bolted-web", "by-hand").replace("--rm", "--rm --timeout=15")
+    assert SECRETS["web"] in box.member().run(usual).stderr
+    for why, changed in {
+        f'its image is "{other[7:]}"': usual.replace(named["web"]["digest"], other),
+        "it has another command": f"{usual} more",
+        "it has another environment": usual.replace("MOTTO=a", "MOTTO=b"),
+    }.items():
+        done = box.member().run(changed)
+        assert done.rc and why in done.stderr and "started" not in done.stderr
+
+
+def test_the_volume_and_the_output_are_ciphertext_outside(folder):
+    box.member().check_output("sync; systemctl restart bolted-container@db")
+    assert "secret" not in journal("db")
+    first = box.member().check_output("ls /var/log/bolted-containers/* | head -n 1")
+    said = on_member(f"age --decrypt --identity - {first}", input=(folder / "key").read_bytes(), capture_output=True)
+    assert f"secret db is {SECRETS['db']}".encode() in said.stdout
+    assert box.member().run(f"grep -r {SECRETS['db']} /var/log /var/lib/containers /etc").rc == 1
+    stored = "$(ls -d /sys/block/sd* | tail -n 1 | sed s,sys/block,dev,)"
+    assert box.member().check_output(f"head -c 4 {stored}") == "LUKS"
+    assert "only the volume has" in box.member().check_output("cat /run/bolted-containers/db/starts")
+
+
+@pytest.mark.parametrize("form", ["docker-archive", "oci-archive"])
+def test_an_archive_from_podman_save_names_the_same_image(folder, form):
+    with (folder / "saved.tar").open("wb") as saved:
+        on_member(f"podman save --quiet --format={form} greeter:latest", stdout=saved)
+    apply(folder, "web", "--check", archive=str(folder / "saved.tar")).succeeded()
+
+
+def test_they_come_back_after_the_members_own_reboot_and_it_is_still_trusted():
+    starts = len(box.member().check_output("cat /run/bolted-containers/db/starts").splitlines())
+    boot = box.member().check_output("cat /proc/sys/kernel/random/boot_id; systemctl --no-block reboot")
+    script = "cat /proc/sys/kernel/random/boot_id; sleep 3; journalctl --boot --unit=bolted-container@web"
+
+    def is_back():
+        ssh = ["timeout", "60", "ssh", "-F", box.folder / "ssh_config", "box-1", script]
+        said = subprocess.run(ssh, capture_output=True, text=True, check=False).stdout
+        return boot not in said and "heard: db.box-1 greets web.box-1" in said
+
+    eventually(is_back, 900)
+    lines = on_member("cat /run/bolted-containers/db/starts", capture_output=True).stdout.splitlines()
+    assert len(lines) > starts
+    box.run("status").succeeded()
+
+
+def test_a_container_that_is_removed_leaves_no_secret(folder):
+    apply(folder, "db", state="absent").succeeded()
+    found = on_member(
+        f"grep -rl {SECRETS['db']} /run/bolted; ls /run/bolted/volumes; podman ps --format {{{{.Names}}}}",
+        capture_output=True,
+    )
+    assert found.stdout.split() == [b"bolted-web"]
