@@ -96,7 +96,7 @@ func (b *boot) run() error {
 		{"mounting the member's own disk", b.mountRescued},
 		{"configuring the image", b.configure},
 		{"preparing for a reboot", b.catchShutdown},
-		{"preparing for containers", b.prepareContainers},
+		{"preparing for containers and guests", b.prepareWorkloads},
 		{"handing over the user data", b.seedCloudInit},
 		{"starting /sbin/init", func() error { return unix.Exec("/sbin/init", []string{"/sbin/init"}, os.Environ()) }},
 	} {

@@ -16,6 +16,7 @@ import (
 	"github.com/beevik/ntp"
 	"golang.org/x/sys/unix"
 
+	"bolted/firmware/guests"
 	"bolted/firmware/machine"
 	"bolted/firmware/resident"
 	"bolted/firmware/tunnel"
@@ -122,7 +123,7 @@ func Resident(member Member, setPeers func([]tunnel.Peer) error, hasRebooted boo
 		}
 		return nil
 	}
-	server := &resident.Server{Keeper: keeper, Gateway: member.Gateway}
+	server := &resident.Server{Keeper: keeper, Gateway: member.Gateway, Guests: guests.Folder}
 	if err := keeper.Take(member.Identity.News); err != nil {
 		server.Failure.Store("taking its certificate: " + err.Error())
 	}

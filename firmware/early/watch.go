@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"bolted/firmware/containers"
+	"bolted/firmware/guests"
 	"bolted/firmware/resident"
 	"bolted/firmware/tpm"
 )
@@ -91,7 +92,7 @@ func Attest() error {
 	}
 	go keepMeasuring(member)
 	list := &resident.List{Earlier: earlier, Kernel: own}
-	agent := resident.Agent{Identity: identity, Name: member.Name, List: list, Reboots: tellReboots}
+	agent := resident.Agent{Identity: identity, Name: member.Name, List: list, Reboots: tellReboots, Guests: guests.Folder}
 	return agent.Serve(member.Address.Addr(), member.Gateway)
 }
 

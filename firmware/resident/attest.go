@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/netip"
 	"strconv"
+	"sync"
 
 	"bolted/firmware/agent"
 	"bolted/firmware/tpm"
@@ -21,6 +22,9 @@ type Agent struct {
 	List *List
 	// Reboots gives the digest of what each reboot has launched, and says whether another has begun.
 	Reboots func() ([]string, bool)
+	Guests  Guests
+
+	quoting sync.Mutex
 }
 
 // Serve returns only on failure.
@@ -31,12 +35,15 @@ func (a *Agent) Serve(address, gateway netip.Addr) error {
 	return serve(netip.AddrPortFrom(address, AgentPort), gateway, routes{
 		"GET /v2.1/quotes/integrity":  a.quote,
 		"GET /bolted/v1/measurements": a.measurements,
+		"POST /bolted/v1/bind":        a.bind,
 	})
 }
 
 // quote reads the lists after the quote, so they may be ahead of it and are never behind.
 func (a *Agent) quote(r *http.Request) (results, error) {
+	a.quoting.Lock()
 	answer, err := agent.AnswerQuote(a.Identity, a.Name, r.URL.Query())
+	a.quoting.Unlock()
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,7 @@ type Server struct {
 	Admission string
 	// CloseLocalDisks comes before the shutdown of a member that is leaving its node.
 	CloseLocalDisks func() ([]LocalDisk, error)
+	Guests          Guests
 }
 
 // LocalDisk says whether a disk may hold something in the clear from this boot.
@@ -57,6 +58,7 @@ func (s *Server) Serve(address netip.Addr) error {
 		"POST /bolted/v1/local-disks": s.localDisks,
 		"POST /bolted/v1/volumes":     s.volumes,
 		"POST /bolted/v1/shutdown":    s.shutdown,
+		"POST /bolted/v1/stop-guest":  s.stopGuest,
 	})
 }
 

@@ -58,10 +58,10 @@ def main(arguments: list[str]) -> None:
             from .ironic import roots
 
             roots.fill()
-        case ["containers"]:
-            from . import containers
+        case ["workloads"]:
+            from . import workloads
 
-            containers.fill()
+            workloads.fill()
         case ["cluster"]:
             from . import cluster
 

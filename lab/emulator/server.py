@@ -37,7 +37,8 @@ def _tpm(folder: Path, fault: str, *channel: str) -> Path:
 
 def processor() -> boards.Options:
     nested = {"vmx", "svm"} & set(Path("/proc/cpuinfo").read_text().split()) and os.path.exists("/dev/kvm")
-    return [("-accel", "kvm" if nested else "tcg"), ("-cpu", "qemu64,+aes,+pclmulqdq,+ssse3,+sse4.1,+sse4.2,+rdrand")]
+    features = "+aes,+pclmulqdq,+ssse3,+sse4.1,+sse4.2,+rdrand,+svm,+npt"  # The last two let a member have guests.
+    return [("-accel", "kvm" if nested else "tcg"), ("-cpu", f"qemu64,{features}")]
 
 
 def _tap(switch: str, name: str) -> int:

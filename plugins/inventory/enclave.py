@@ -21,7 +21,8 @@ description:
     known by their pinned host keys. Run C(enclave_status) to refresh those files.
   - It warns of each member that has a node and is left out.
   - Members are grouped by enclave, with underscores for hyphens, and as C(trusted) or C(unattested). Those in
-    one of an enclave's groups are also in C(ENCLAVE_GROUP).
+    one of an enclave's groups are also in C(ENCLAVE_GROUP). Guests are in C(ENCLAVE_guests),
+    and not in the enclave's own group.
   - The file's name must end in C(bolted.yml) or C(bolted.yaml).
 author: The Bolted maintainers (!UNKNOWN)
 options:
@@ -67,13 +68,15 @@ class InventoryModule(BaseInventoryPlugin):
         for member in files.read_document(enclave_folder(name) / "status.json")["members"]:
             if member["trust"] in ADMITTED and member["state"] == "allocated":
                 own = f"{group}_{member['group'].replace('-', '_')}" if member["group"] else group
-                for parent in map(self.inventory.add_group, (group, own, member["trust"])):
+                groups = [f"{group}_guests"] if member.get("host") else [group, own]
+                for parent in map(self.inventory.add_group, (*groups, member["trust"])):
                     self.inventory.add_host(member["name"], parent)
                 variables = {
                     "ansible_user": "root",
                     "ansible_host_key_checking": True,
                     "ansible_ssh_common_args": shlex.join(["-F", str(enclave_folder(name) / "ssh_config")]),
                     "bolted_enclave": name,
+                    "bolted_host": member.get("host"),
                     **{f"bolted_{key}": member[key] for key in ("group", "site", "node", "address", "trust")},
                 }
                 for key, value in variables.items():

@@ -49,6 +49,7 @@ CALLS = {
     "memo_delete": Call(Memos.memo_delete, changes=True),
     "set_airlocks": Call(Warden.set_airlocks, changes=True),
     "set_lending": Call(Warden.set_lending, changes=True),
+    "far_end": Call(Warden.far_end, changes=False),
     "end_lending": Call(Warden.end_lending, changes=True),
     "heard": Call(Warden.heard, changes=False),
     "keylime": Call(Warden.keylime, changes=True),

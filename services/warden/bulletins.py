@@ -34,12 +34,12 @@ class Edition(NamedTuple):
     containers_period: int  # of its containers' certificates
 
 
-def post(address: str, message: dict[str, Any]) -> bool:
+def post(address: str, message: dict[str, Any], route: str = "bulletin") -> bool:
     with (
         suppress(OSError, http.client.HTTPException),
         closing(http.client.HTTPConnection(address, PORT, timeout=TIMEOUT)) as connection,
     ):
-        connection.request("POST", "/bolted/v1/bulletin", json.dumps(message), {"Content-Type": "application/json"})
+        connection.request("POST", f"/bolted/v1/{route}", json.dumps(message), {"Content-Type": "application/json"})
         return connection.getresponse().status == 200
     return False
 

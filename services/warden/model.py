@@ -154,6 +154,7 @@ class CutOff(Model):
     node: NodeName
     disk: Name
     agent_id: Name
+    ak: str = ""  # of a guest, by which its member knows this admission
     trust: Literal["revoked", "unreachable"]
     reason: str
     time: float
@@ -199,15 +200,15 @@ class LineKeys(Model):
 
 
 class Loan(Model):
-    """Another site, as an enclave that borrows from it needs to know it."""
+    """A site that an enclave borrows from, or a member with guests, which has no isolation service."""
 
     keys: LineKeys
     address: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$")]  # of the gateway there
     port: PortNumber
     vlan: Vlan  # the enclave's, there
-    service_url: Annotated[str, StringConstraints(pattern=r"^https://")]
-    service_ca: str
-    hold_token: Annotated[str, StringConstraints(pattern=r"^[!-~]+$")]
+    service_url: Annotated[str, StringConstraints(pattern=r"^https://")] = ""
+    service_ca: str = ""
+    hold_token: Annotated[str, StringConstraints(pattern=r"^[!-~]+$")] = ""
 
 
 class Lending(Model):
@@ -245,6 +246,10 @@ class Enclave(Model):
             for name, member in self.members.items()
             if member.export and member.identity and self.vlan
         }
+
+    def host_of(self, node: str) -> Member | None:
+        """Return the member that a node is a guest of."""
+        return self.members.get(site_and_name(node)[0])
 
     def peers(self) -> dict[str, tuple[Member, Identity]]:
         """Those of them that may be reached, and reach anything but the gateway."""
@@ -318,6 +323,7 @@ class State(Model):
                 member = enclave.members.get(cut.member)
                 if member and (member.is_admission(serial) or cut.bars(member)):
                     member.export = member.identity = member.launch = None
+                    enclave.loans.pop(cut.member, None)  # which leads to its guests
         return state
 
     def airlock_link(self, airlock: Airlock, subnet: IPv4Network) -> Link:
@@ -342,7 +348,9 @@ class State(Model):
         }
 
     def links(self, subnet: IPv4Network) -> list[Link]:
-        return [*self.enclave_links().values(), *(self.airlock_link(one, subnet) for one in self.airlocks.values())]
+        loans = self.loans()
+        open_ = [one for one in self.airlocks.values() if not one.lender or f"{one.owner}.{one.lender}" in loans]
+        return [*self.enclave_links().values(), *(self.airlock_link(one, subnet) for one in open_)]
 
 
 def site_and_name(node: str) -> tuple[str, str]:

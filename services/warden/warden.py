@@ -14,8 +14,8 @@ from .authority import Issuer
 from .bulletins import Bulletins
 from .host import Refused, write
 from .keylime import Keylime, Server
-from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, Name, Settings, State
-from .reconcile import boot, exports, filers, ports, tunnels
+from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, LineKeys, Name, PortNumber, Settings, State
+from .reconcile import boot, exports, filers, ports, site_links, tunnels
 from .reconcile.reconciler import Reconciler
 from .state_store import StateStore
 from .storage import Storage
@@ -214,6 +214,9 @@ class Warden:
         with self._changing() as state:
             changes.set_lending(state, name, lending)
         return FIRST_LINE_PORT + state.lines[name]
+
+    def far_end(self, keys: LineKeys, port: PortNumber) -> str:
+        return site_links.listening(keys, port).decode()
 
     def end_lending(self, name: Name) -> None:
         with self._changing() as state:

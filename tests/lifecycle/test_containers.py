@@ -29,7 +29,9 @@ def work(site):
 @pytest.fixture
 def name(site, work, tmp_path):
     image = saved_containers.write(tmp_path / "web.tar")
-    return lambda container="web", member="work-1", **more: site.contain("ann", member, name=container, **image | more)
+    return lambda container="web", member="work-1", **more: site.apply(
+        "ann", "container", member, name=container, **image | more
+    )
 
 
 def grants(work, number=1):
@@ -156,6 +158,6 @@ def test_bad_input_changes_nothing(work, name, given, said):
 def test_an_enclave_that_is_not_watched_is_refused(site, tmp_path):
     succeeded(Enclave(site, "plain", "n3").run("create"))
     failed(
-        site.contain("ann", "plain-1", name="web", **saved_containers.write(Path(tmp_path, "a.tar"))),
+        site.apply("ann", "container", "plain-1", name="web", **saved_containers.write(Path(tmp_path, "a.tar"))),
         "plain is not watched",
     )

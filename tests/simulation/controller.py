@@ -90,7 +90,7 @@ class Controller:
             try:
                 if playbook == "gateway_deploy":  # Its role installs packages, which the fakes have already.
                     ansible.perform("gateway_restore", firmware=str(self._site.firmware))
-                elif playbook == "container":  # which is a role alone
+                elif playbook in ("container", "guest"):  # which are roles alone
                     ansible.role({"name": playbook}, {})
                 else:
                     ansible.run(playbook)

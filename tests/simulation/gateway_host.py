@@ -69,7 +69,9 @@ class GatewayHost:
 
     def _talkers(self):
         site = self.site
-        ports = {server: site.gateway_of(server) for server in site.servers.values() if server.lease}
+        ports = {
+            server: site.gateway_of(server) for server in site.servers.values() if server.lease and not server.host
+        }
         return [(site.vlan_of(server), server.mac) for server, port in ports.items() if port and port.gateway is self]
 
     def install(self):
@@ -169,9 +171,21 @@ class GatewayHost:
         status, results = self.scheduler.call(lambda: self.keylime, f"keylime {method}", asking)
         return status, json.dumps({"results": results}).encode()
 
-    def port_on(self, vlan):
-        names = (name for name, tag in self.programs.vlans.items() if tag == vlan and name in self.programs.addresses)
-        name = next(names, None)
+    def port_behind(self, host, vlan):
+        """Return the port that a member's line leads one of its VLANs to."""
+        for number in self.programs.lines if self.server_at(host.address) is host.server else ():
+            with suppress(FileNotFoundError):
+                text = (self.settings.state.parent / f"lines/{number}.conf").read_text()
+                if f"remote {host.address} " in text and text.partition("<tls-crypt>")[2] in host.guests.line:
+                    patched = self.programs.patches.get(f"away{number}") == vlan
+                    home = self.programs.patches.get(f"home{number}")
+                    return self.port_on(home) if patched else self.port_on(vlan, f"loan{number}")
+        return None
+
+    def port_on(self, vlan, bridge="br"):
+        programs = self.programs
+        names = (name for name, tag in programs.vlans.items() if (tag, programs.bridges[name]) == (vlan, bridge))
+        name = next((name for name in names if name in programs.addresses), None)
         return Port(self, name) if name and self.is_up and self.has_link else None
 
     def server_at(self, address):

@@ -68,12 +68,10 @@ class Simulation:
     def create(self, person, name, nodes=1, profile="attested", fault=None, **more):
         return self.run(person, "enclave_create", fault, **settings(name, nodes, profile), **more)
 
-    def contain(self, person, member, fault=None, **variables):
-        """Apply the role `container` to a member. Its variables are given without their prefix."""
-        host = {"inventory_hostname": member, "bolted_enclave": member.rpartition("-")[0]}
-        return self.run(
-            person, "container", fault, **host, **{f"container_{key}": one for key, one in variables.items()}
-        )
+    def apply(self, person, role, member, fault=None, **variables):
+        """Apply the role `container` or `guest` to a member. Its variables are given without their prefix."""
+        host = {"inventory_hostname": member, "bolted_enclave": member.partition("-")[0], "__guest_first": member}
+        return self.run(person, role, fault, **host, **{f"{role}_{key}": one for key, one in variables.items()})
 
     @step
     def together(self, *commands, order=0):

@@ -99,11 +99,19 @@ class Site:
         self.hosting, self.service.description = layout.HOSTS[0], layout.HOSTED
         self.service.kill()
 
+    def add_guest(self, host, name, mac):
+        name = f"{host.name}.{name}"
+        guest = self.servers[name] = self.servers_by_mac[mac] = Server(name, mac, self.scheduler, self, self.witness)
+        guest.host = host
+        return guest
+
     def vlans_of(self, server):
         """A leaf with no power counts, since it would come back with these."""
         return {switch.untagged(server.name) for switch in self.switches.values()} - {None}
 
     def vlan_of(self, server):
+        if server.host:
+            return server.vlan and (server.host.server.name, server.vlan)
         if self.is_paired:
             return min(self.vlans_of(server), default=None)
         return self.switches[layout.NODES[server.name]].untagged(server.name)
@@ -120,6 +128,9 @@ class Site:
 
     def gateway_of(self, server):
         """Return the gateway's port that a server's untagged frames reach, if any."""
+        if host := server.host:
+            under = server.vlan and host.guests.line and not host.hung and self.gateway_of(host.server)
+            return under.gateway.port_behind(host, server.vlan) if under else None
         if self.is_paired:
             return self._gateway_through_pair(server)
         vlan, switch = self.vlan_of(server), layout.NODES[server.name]

@@ -19,7 +19,7 @@ MODULES = {
     "eventlog_info": "[reads a TPM event log](evidence.md#read-an-event-log)",
 }
 # The public roles that have no playbook, since they are applied to members.
-ON_MEMBERS = ("container",)
+ON_MEMBERS = ("container", "guest")
 # What the provider sets in its inventory, among what site_deploy passes to these roles.
 INVENTORY = ("site", "switch", "ceph", "gateway", "gateway_host", "filer_host")
 PASSED = {

@@ -26,6 +26,7 @@ hook:
 inventory enclave sets:
   bolted_enclave: The name of the member's enclave.
   bolted_group: The member's group in enclave_groups, or an empty string.
+  bolted_host: The member that runs it, if it is a guest.
   bolted_site: The site of the member's node.
   bolted_node: The member's node.
   bolted_address: The member's address on the enclave's subnet.
@@ -59,6 +60,7 @@ status.json:
   members: The members that have a node.
   members[].name: The member's name.
   members[].group: The member's group in enclave_groups, or an empty string.
+  members[].host: The member that runs it, if it is a guest, or null.
   members[].site: The site of the member's node.
   members[].node: The member's node.
   members[].state: The node's state, or unavailable if the enclave does not have the node any more.

@@ -1,5 +1,5 @@
 // Command early is process 1 of every member until its root disk is mounted, and then its helper and agent in RAM.
-// It is process 1 again once the system has stopped. Under another name, it starts and supplies containers.
+// It is process 1 again once the system has stopped. Under other names, it starts containers and guests.
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"bolted/firmware/containers"
 	"bolted/firmware/early"
+	"bolted/firmware/guests"
 	"bolted/firmware/machine"
 )
 
@@ -21,8 +22,9 @@ func main() {
 	if os.Getpid() == 1 {
 		early.Boot()
 	}
-	if filepath.Base(os.Args[0]) == filepath.Base(containers.Program) {
-		if err := containers.Main(os.Args[1:]); err != nil {
+	tools := map[string]func([]string) error{containers.Program: containers.Main, guests.Program: guests.Main}
+	if tool := tools[filepath.Join(filepath.Dir(guests.Program), filepath.Base(os.Args[0]))]; tool != nil {
+		if err := tool(os.Args[1:]); err != nil {
 			log.Fatal(err)
 		}
 		return

@@ -15,10 +15,11 @@ RESULTS = LAB / "results"
 DOWNLOADS = {
     "cluster": "cluster",
     "confined": "machines",
-    "containers": "containers",
+    "containers": "workloads",
     "elastic": "stock",
     "examples": "extras",
     "gateways": "gateway",
+    "guests": "workloads",
     "netbox": "netbox",
     "newest": "newest",
     "platforms": "platforms",

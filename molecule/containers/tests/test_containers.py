@@ -9,7 +9,7 @@ from harness import observe
 from harness.observe import eventually
 from harness.tenants import Enclave, play
 
-from emulator import containers
+from emulator import workloads
 
 box = Enclave("physics", "box", "node1", image="podman", watch=True, secrets={"shared": "the members' own"})
 SECRETS = {"db": "only-the-database-knows", "web": "only-the-client-knows"}
@@ -39,8 +39,8 @@ def folder(tmp_path_factory):
         json.dumps([{"hosts": "box", "gather_facts": False, "roles": ["bolted.metal.container"]}])
     )
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True)
-    digest = containers.save(
-        folder / "greeter.tar", containers.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1000"
+    digest = workloads.save(
+        folder / "greeter.tar", workloads.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1000"
     )
     for name, secret in SECRETS.items():
         named[name] = {
@@ -55,7 +55,7 @@ def folder(tmp_path_factory):
         "output_to": (folder / "key.pub").read_text(),
     }
     named["web"] |= {"command": COMMAND, "environment": {"MOTTO": "a=b c"}}
-    play("physics", "image_import", image_import_name="podman", image_import_file=str(containers.IMAGE)).succeeded()
+    play("physics", "image_import", image_import_name="podman", image_import_file=str(workloads.IMAGE)).succeeded()
     try:
         box.run("create").succeeded()
         yield folder
@@ -93,7 +93,7 @@ def test_no_account_on_the_member_can_read_them_even_with_the_containers_user_id
 
 def test_one_changed_byte_or_another_command_gets_nothing(folder):
     """Root starts each by hand, as the unit would. The byte is in a setting, so the watch has no objection to it."""
-    other = containers.save(folder / "other.tar", containers.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1001")
+    other = workloads.save(folder / "other.tar", workloads.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1001")
     apply(folder, "web", archive=str(folder / "other.tar")).failed("does not have the image")
     on_member("podman load --quiet", input=(folder / "other.tar").read_bytes())
     words = (

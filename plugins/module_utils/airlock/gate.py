@@ -2,7 +2,7 @@
 
 import base64
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from ..evidence.parts import Attestation
 from ..evidence.tenant_policy import TenantPolicy
 from ..files import versioned
 from ..judge import Evidence, LinuxBoot, Policy, Verdict, judge, tpm
+from ..judge.binding import Binding, Host
 from ..judge.policy import QUOTED_PCRS, TRANSPORT_PCR
 from ..judge.verdict import SETTINGS_DIFFER
 from . import tenant_trust
@@ -70,6 +71,14 @@ def collect(airlocks: Airlocks, visit: Visit) -> Evidence:
     )
 
 
+@dataclass(frozen=True)
+class Voucher:
+    """A guest's member. `vouch` has its TPM bind the keys in some evidence, and returns once it is shown trusted."""
+
+    host: Host
+    vouch: Callable[[Evidence], Binding]
+
+
 def _decide(
     evidence: Evidence, policy: Policy, tenant_policy: TenantPolicy | None, memory: Callable[[str, bool], str] | None
 ) -> tuple[Verdict, Refusal | None]:
@@ -89,19 +98,26 @@ def judge_nodes(
     consent: tenant_trust.Consent | None = None,
     folder: Path | None = None,
     memory: Callable[[str, bool], str] | None = None,
+    vouchers: Mapping[str, Voucher] | None = None,
 ) -> Refusals:
     """The controller's own check. Only the transport key that it binds is ever sent anything.
 
     What each node showed is kept in the enclave's `folder`, for its bundle. `memory` may object to its encryption.
+    A node in `vouchers` is a guest, whose hardware is the member's, and has been through the gate with that.
     """
     nodes, linuxboot = airlocks.site.service.nodes(), Firmware.of(airlocks.site).linuxboot
 
-    def check(visit: Visit) -> None:
+    def check_guest(visit: Visit, voucher: Voucher) -> tuple[Evidence, Policy, Verdict, Refusal | None]:
+        policy = Policy(b"", (), linuxboot, airlocks.claim(visit), host=voucher.host)
+        evidence = collect(airlocks, visit)
+        evidence = replace(evidence, bound=voucher.vouch(evidence))
+        return evidence, policy, *_decide(evidence, policy, None, None)
+
+    def check_server(visit: Visit) -> tuple[Evidence, Policy, Verdict, Refusal | None]:
         node = nodes[visit.node]
-        objection = consent.objection(visit.node, node) if consent else ""
         if consent:
             if visit.node not in consent.nodes:
-                raise Refusal(Outcome.POLICY, objection)
+                raise Refusal(Outcome.POLICY, consent.objection(visit.node, node))
             node = replace(node, **consent.nodes[visit.node])
         policy = published_policy(node, linuxboot, airlocks.claim(visit))
         evidence = collect(airlocks, visit)
@@ -113,10 +129,17 @@ def judge_nodes(
                 if verdict.reason.startswith(SETTINGS_DIFFER):  # which those events may show to be an honest change
                     raise Refusal(Outcome.TROUBLE, f"its baseline's events could not be fetched: {error}") from None
             verdict, refusal = _decide(evidence, policy, tenant_policy, memory)
+        if consent and not verdict.passed and (objection := consent.objection(visit.node, nodes[visit.node])):
+            refusal = Refusal(Outcome.POLICY, objection)
+        return evidence, policy, verdict, refusal
+
+    def check(visit: Visit) -> None:
+        voucher = (vouchers or {}).get(visit.node)
+        evidence, policy, verdict, refusal = check_guest(visit, voucher) if voucher else check_server(visit)
         if folder:
             store.keep(folder, visit.node, visit.agent_id, Attestation.of(evidence, policy, passed=not refusal))
         if refusal:
-            raise Refusal(Outcome.POLICY, objection) if objection and not verdict.passed else refusal
+            raise refusal
         visit.transport_key, visit.resets = evidence.transport_key, verdict.resets
         visit.memory_encryption = verdict.memory_encryption
         visit.pcrs = {str(pcr): value for pcr, value in verdict.pcrs.items()}

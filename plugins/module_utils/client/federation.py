@@ -1,10 +1,11 @@
 """The isolation services of an enclave's sites, as one.
 
-A node that another site lends is called SITE.NODE, or SITE:NODE if its own name has dots.
+A node that another site lends is called SITE.NODE, or SITE:NODE if its own name has dots. A guest is
+MEMBER.GUEST, since its member lends it.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
+from typing import Any, Protocol, cast
 
 from .. import values
 from ..errors import BoltedError
@@ -43,18 +44,32 @@ def parse(value: object, what: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+class Machines(Protocol):
+    """What moves and powers some nodes: an isolation service, or a member that has guests."""
+
+    def nodes(self) -> dict[str, Node]: ...
+    def powered(self, label: str) -> dict[str, bool | None]: ...
+    def move(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult: ...
+    def power(self, nodes: list[str], on: bool) -> BatchResult: ...
+    def console(self, node: str) -> str: ...
+
+
 class Federation(Isolation):
     """Calls that name no node go to the home site. A site that is in `down` is not asked, and lists no nodes."""
 
     def __init__(self, home: SiteConfig, lenders: Iterable[SiteConfig] = ()) -> None:
         super().__init__(home)
         self.sites = {HOME: Isolation(home), **{one.name: Isolation(one) for one in lenders}}
+        self.hosts: Mapping[str, Machines] = {}  # the members that have guests
         self.down: dict[str, str] = {}  # with why
         self.running: Callable[[], Collection[str]] = tuple  # the nodes that no move may take the power from
         self.label = ""  # If it is set, the services refuse to move a node that has another.
 
     def up(self) -> dict[str, Isolation]:
         return {name: service for name, service in self.sites.items() if name not in self.down}
+
+    def _answering(self) -> dict[str, Machines]:
+        return {**self.up(), **self.hosts}
 
     def reaches(self, node: str | None) -> bool:
         return lender(node) not in self.down
@@ -65,7 +80,7 @@ class Federation(Isolation):
 
     def nodes(self) -> dict[str, Node]:
         found: dict[str, Node] = {}
-        for site, service in self.up().items():
+        for site, service in self._answering().items():
             # The gateway tells nodes apart by MAC.
             macs = {mac for node in found.values() for mac in node.macs}
             for name, node in service.nodes().items():
@@ -78,11 +93,11 @@ class Federation(Isolation):
     def powered(self, label: str) -> dict[str, bool | None]:
         return {
             qualified(site, name): on
-            for site, service in self.up().items()
+            for site, service in self._answering().items()
             for name, on in service.powered(label).items()
         }
 
-    def _spread(self, nodes: Iterable[str], act: Callable[[Isolation, dict[str, str]], BatchResult]) -> BatchResult:
+    def _spread(self, nodes: Iterable[str], act: Callable[[Machines, dict[str, str]], BatchResult]) -> BatchResult:
         """`act` gets a site's nodes by their names there. A site is believed only about those."""
         whole, parts = BatchResult({}, {}), dict[str, dict[str, str]]()
         for node in nodes:
@@ -91,7 +106,7 @@ class Federation(Isolation):
             if site in self.down:
                 whole.errors.update(dict.fromkeys(names.values(), self.down[site]))
             else:
-                part = act(self.sites[site], names)
+                part = act(self._answering()[site], names)
                 whole.nodes.update({names[name]: view for name, view in part.nodes.items() if name in names})
                 whole.errors.update({names[name]: error for name, error in part.errors.items() if name in names})
         return whole
@@ -106,10 +121,10 @@ class Federation(Isolation):
         return self._spread(nodes, lambda site, names: site.power(list(names), on))
 
     def renew(self, nodes: list[str]) -> BatchResult:
-        return self._spread(nodes, lambda site, names: site.renew(list(names)))
+        return self._spread(nodes, lambda site, names: cast(Isolation, site).renew(list(names)))
 
     def console(self, node: str) -> str:
-        return self.sites[lender(node)].console(local(node))
+        return {**self.sites, **self.hosts}[lender(node)].console(local(node))
 
     def logs(self, node: str) -> object:
         return self.sites[lender(node)].logs(local(node))

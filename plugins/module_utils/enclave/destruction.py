@@ -29,6 +29,7 @@ class Grounds(Enum):
     OFF = "its BMC reports the power off"
     NAMED = "the tenant named it"
     CUT_OFF = "the watch or the service has cut it off"
+    MEMBER = "it is a guest, and its member loses its power"
     NOT_ADMITTED = "its admission has ended, or never finished"
 
 
@@ -48,6 +49,7 @@ def cut_power(site: Site, enclave: Enclave, grounds: Mapping[str, Grounds], reas
 
     While a member is admitted, the client of the isolation service refuses every move of its node.
     """
+    grounds = dict.fromkeys(enclave.with_guests(grounds), Grounds.MEMBER) | dict(grounds)
     members = {str(enclave.members[name].node): enclave.members[name] for name in grounds}
     for member in members.values():
         _require(not (member.admitted and grounds[member.name] is Grounds.NOT_ADMITTED), f"{member.name} is running")

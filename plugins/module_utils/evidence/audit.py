@@ -3,11 +3,13 @@
 import base64
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .. import files
+from ..client.federation import local
 from ..errors import BoltedError, not_none, printable
-from ..judge import Verdict, judge, memory, runtime, tpm
+from ..judge import Policy, Verdict, judge, memory, runtime, tpm
+from ..judge.binding import Host
 from ..judge.policy import HANDOFF_PCR, TRANSPORT_PCR
 from ..judge.reader import BadEvidence
 from . import baseline_logs, encoding
@@ -73,12 +75,17 @@ def _gate(audit: Audit, bundle: Bundle, signer: bytes, references: References) -
     if ({str(pcr): value for pcr, value in pcrs.items()}, logged) != (seen.pcrs, seen.logged):
         raise BadBundle("its quote and event log do not show the PCRs that the controller recorded from them")
     logs = baseline_logs.decode(baseline_logs.encode(seen.baseline_logs))  # within their limits
-    policy = references.policy(bundle.site, bundle.node, seen.claim.encode(), logs)
+    if seen.vouching:
+        policy = Policy(
+            b"", (), references.linuxboot, seen.claim.encode(), host=_host(audit, bundle, signer, references)
+        )
+    else:
+        policy = references.policy(bundle.site, bundle.node, seen.claim.encode(), logs)
     if seen.expected_ek != policy.ek:
         raise BadBundle("the endorsement key that you supplied for its node is not the one that the controller used")
     verdict = judge(evidence, policy)
     why = verdict.reason
-    if verdict.passed and references.tenant_policy:
+    if verdict.passed and references.tenant_policy and not policy.host:
         why = references.tenant_policy.objection(evidence, policy, verdict)
     if why and (seen.passed or not refused):
         raise BadBundle(f"its evidence does not meet your keys and policy: {why}")
@@ -91,6 +98,9 @@ def _gate(audit: Audit, bundle: Bundle, signer: bytes, references: References) -
             "node's TPM, so anyone could have made it."
         )
         return None
+    if seen.vouching:
+        _guest(audit, seen.vouching.firmware, bool(refused))
+        return verdict
     audit.proved.append(
         f"A restricted attestation key signed PCRs {', '.join(map(str, pcrs))} over the controller's nonce. The bundle "
         f"names the endorsement key that you supplied for this node, SHA-256 {files.sha256(policy.ek)}."
@@ -126,6 +136,38 @@ def _gate(audit: Audit, bundle: Bundle, signer: bytes, references: References) -
     return verdict
 
 
+def _host(audit: Audit, bundle: Bundle, signer: bytes, references: References) -> Host:
+    """Put the admission of a guest's member to the judge, and return what the guest is then held to."""
+    vouching = not_none(not_none(bundle.attestation).vouching)
+    if not bundle.host or bundle.host.vouching or bundle.host.ak != vouching.ak:
+        raise BadBundle("it lacks the admission of the member that vouched for its guest")
+    admission = replace(bundle, kind="admission", node=bundle.host_node, attestation=bundle.host, host=None)
+    verdict = not_none(_gate(audit, admission, signer, references))
+    audit.proved.append(f"So far, that is the guest's member, on {printable(bundle.host_node, 130)}.")
+    allowed = [vouching.firmware] * vouching.is_firmware_allowed
+    return Host(local(bundle.node), vouching.ak, _launched(verdict, vouching.handoff), verdict.resets, allowed)
+
+
+def _launched(admission: Verdict, handoff: str) -> dict[int, str]:
+    if not re.fullmatch(r"[0-9a-f]{64}", handoff):
+        raise BadBundle("what it says that a launch left in the TPM is not a digest")
+    return {pcr: value for pcr, value in admission.pcrs.items() if pcr != TRANSPORT_PCR} | {HANDOFF_PCR: handoff}
+
+
+def _guest(audit: Audit, firmware: str, is_refused: bool) -> None:
+    audit.proved += [
+        "In that same boot, the member's TPM signed the controller's nonce, the guest's name, the keys of its virtual "
+        f"TPM, and its UEFI, SHA-256 {firmware}.",
+        "The virtual TPM signed the same nonce. No application ran in the guest but the LinuxBoot image in your "
+        "policy, with its own command line and initrd, claimed by the key that signed this bundle.",
+    ]
+    audit.stated.append(
+        "That this UEFI and all that the member had run, such as QEMU and swtpm, were on the allowlist."
+    )
+    if is_refused:
+        audit.stated.append("The whole of the reason. The guest's evidence meets your policy.")
+
+
 def _check_claim(seen: Attestation, signer: bytes, mode: str) -> None:
     """The claim is measured, so this ties the signer and the kind of bundle to the quote."""
     try:
@@ -147,9 +189,7 @@ def _revocation(audit: Audit, bundle: Bundle, admission: Verdict | None) -> None
     if watch.ak != not_none(bundle.attestation).ak:
         raise BadBundle("its last quote was judged by another attestation key than that of the admission")
     text = watch.quote.decode(errors="replace")
-    pcrs = {pcr: value for pcr, value in not_none(admission).pcrs.items() if pcr != TRANSPORT_PCR} | {
-        HANDOFF_PCR: watch.handoff
-    }
+    pcrs = _launched(not_none(admission), watch.handoff)
     try:
         runtime.check_quote(text, watch.ak, watch.nonce.encode(errors="replace"), pcrs, not_none(admission).resets)
     except runtime.Rebooted:

@@ -16,6 +16,7 @@ from .parts import KINDS, Bundle
 
 FORMAT = 2
 FORMAT_1_LACKS = {"local_disks": [], "data_left": "release 0.1.0 erased no local disk"}
+OF_GUESTS = {"vouching", "host", "host_node"}  # which any other bundle may leave out
 MAX_SIZE = 32 << 20
 # JSON of many small values takes far more memory than its size. A bundle's bulk is base64, which has none of these.
 MAX_PUNCTUATION = 50_000
@@ -34,13 +35,17 @@ def plain(part: Any) -> dict[str, Any]:
     return dict(json.loads(json.dumps(asdict(part), default=_base64)))
 
 
+def _has_all(value: dict[str, Any], hints: dict[str, Any]) -> bool:
+    return hints.keys() - OF_GUESTS <= value.keys() <= hints.keys()
+
+
 def typed(kind: Any, value: object, what: str) -> Any:
     """The reverse of `plain`, for exactly that form."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin is UnionType:
         return None if value is None else typed(arguments[0], value, what)
-    if is_dataclass(kind) and isinstance(value, dict) and value.keys() == (hints := get_type_hints(kind)).keys():
-        return kind(**{key: typed(hint, value[key], key) for key, hint in hints.items()})  # type: ignore[operator]
+    if is_dataclass(kind) and isinstance(value, dict) and _has_all(value, hints := get_type_hints(kind)):
+        return kind(**{key: typed(hints[key], value[key], key) for key in value})  # type: ignore[operator]
     if origin is list and isinstance(value, list):
         return [typed(arguments[0], one, what) for one in value]
     if origin is dict and isinstance(value, dict):

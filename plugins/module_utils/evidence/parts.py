@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import printable
 from ..judge import Evidence, Policy, eventlog, explain, tpm
+from ..judge.binding import Binding, Host
 from ..judge.policy import HANDOFF_PCR
 from ..judge.reader import BadEvidence
 from ..judge.verdict import checked_quote
@@ -29,6 +30,26 @@ def shown(evidence: Evidence) -> tuple[dict[int, str], list[int]]:
 
 
 @dataclass(frozen=True)
+class Vouching:
+    """What a guest's member said of it at the gate, and what the controller held that to."""
+
+    quote: bytes
+    firmware: str
+    reboots: list[str]
+    ak: bytes  # the member's
+    handoff: str  # what the member's launch was to leave in that PCR
+    is_firmware_allowed: bool
+
+    @classmethod
+    def of(cls, bound: Binding, host: Host) -> "Vouching":
+        quote, is_allowed = bound.quote[: tpm.MAX_QUOTE + 1].encode(), bound.firmware in host.allowed
+        return cls(quote, bound.firmware, bound.reboots, host.ak, host.pcrs[HANDOFF_PCR], is_allowed)
+
+    def binding(self) -> Binding:
+        return Binding(self.quote.decode(errors="replace"), self.firmware, self.reboots)
+
+
+@dataclass(frozen=True)
 class Attestation:
     """One challenge at the gate. Of the secret, and of the node's answer to it, only digests are kept."""
 
@@ -46,6 +67,7 @@ class Attestation:
     baseline_logs: list[bytes]
     pcrs: dict[str, str]
     logged: list[int]
+    vouching: Vouching | None = None
 
     @classmethod
     def of(cls, evidence: Evidence, policy: Policy, passed: bool) -> "Attestation":
@@ -66,6 +88,7 @@ class Attestation:
             baseline_logs=list(policy.logs),
             pcrs={str(pcr): value for pcr, value in pcrs.items()},
             logged=logged,
+            vouching=Vouching.of(evidence.bound, policy.host) if evidence.bound and policy.host else None,
         )
 
     def evidence(self) -> Evidence:
@@ -78,6 +101,7 @@ class Attestation:
             eventlog=self.eventlog,
             secret=self.challenge,
             nonce=self.nonce.encode(errors="replace"),
+            bound=self.vouching.binding() if self.vouching else None,
         )
 
 
@@ -165,3 +189,5 @@ class Bundle:
     watch: Watch | None = None
     local_disks: list[LocalDisk] = field(default_factory=list)
     data_left: str = ""  # why a release left data on the node
+    host_node: str = ""  # that of a guest's member
+    host: Attestation | None = None  # from the admission of that member

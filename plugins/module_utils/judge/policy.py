@@ -4,11 +4,14 @@ import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import values
 from ..errors import BoltedError
 from .eventlog import MAX_EVENTS, extend
+
+if TYPE_CHECKING:
+    from .binding import Host
 
 BASELINE_PCRS = {
     0: "firmware code",
@@ -106,11 +109,13 @@ class Policy:
     linuxboot: LinuxBoot
     claim: bytes
     logs: tuple[bytes, ...] = ()  # of the baselines; each counts only for a PCR whose value it replays to
+    host: "Host | None" = None  # of a guest. It takes the place of enrolment, and so of the key and the baselines.
 
     def __post_init__(self) -> None:
         parts = {
-            "endorsement key": self.ek,
-            "baseline": self.baselines and all(set(one.pcrs) == set(BASELINE_PCRS) for one in self.baselines),
+            "endorsement key": self.host or self.ek,
+            "baseline": self.host
+            or (self.baselines and all({*one.pcrs} == {*BASELINE_PCRS} for one in self.baselines)),
             "boot image": all(one.applications for one in self.linuxboot.images()),
             "command line and initrd": all(one.cmdline and one.initrd for one in self.linuxboot.images()),
             "claim": self.claim,

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from . import applications, eventlog, explain, memory, settings, tpm
+from . import applications, binding, eventlog, explain, memory, settings, tpm
 from .policy import (
     APPLICATION_PCR,
     HANDOFF_PCR,
@@ -36,6 +36,8 @@ class Evidence:
     # From the controller, fresh for this attestation
     secret: bytes
     nonce: bytes
+    # From a guest's member
+    bound: binding.Binding | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def judge(evidence: Evidence, policy: Policy) -> Verdict:
         _same_tpm(evidence, policy)
         quote = checked_quote(evidence)
         pcrs = quote.pcrs
-        matched = _baselines(pcrs, evidence.eventlog, policy)
+        matched = [] if policy.host else _baselines(pcrs, evidence.eventlog, policy)
         events = eventlog.parse(evidence.eventlog)
         allowed = {digest for baseline in matched for digest in baseline.applications}
         own, image = _only_linuxboot_ran(applications.started(pcrs[APPLICATION_PCR], events), allowed, policy)
@@ -63,12 +65,14 @@ def judge(evidence: Evidence, policy: Policy) -> Verdict:
         encryption = _claimed_and_not_launched(pcrs, policy)
     except BadEvidence as error:
         return Verdict(False, str(error))
-    is_flash, is_inexact = image == policy.linuxboot.flash, all(one.differences(pcrs) for one in matched)
-    return Verdict(True, "", pcrs, quote.resets, encryption, is_flash, own, is_inexact)
+    is_inexact = bool(matched) and all(one.differences(pcrs) for one in matched)
+    return Verdict(True, "", pcrs, quote.resets, encryption, image == policy.linuxboot.flash, own, is_inexact)
 
 
 def _same_tpm(evidence: Evidence, policy: Policy) -> None:
-    if evidence.ek != policy.ek:
+    if policy.host:
+        binding.check(evidence.bound, policy.host, evidence.ek, evidence.ak, evidence.nonce)
+    elif evidence.ek != policy.ek:
         raise BadEvidence("its TPM is not the one that was enrolled: the endorsement key differs")
     if not evidence.secret or not hmac.compare_digest(evidence.activated, evidence.secret):
         raise BadEvidence("its attestation key is not in the enrolled TPM: credential activation failed")

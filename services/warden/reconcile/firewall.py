@@ -45,7 +45,7 @@ def _storage(enclave: Enclave, link: Link, disks: Mapping[str, int], filer: int 
             if own := disks.get(disk):
                 yield "translate", f"{sender} ip daddr {home} tcp dport {ISCSI_PORT + number} dnat ip to {home}:{own}"
                 yield "exports", f"{sender} tcp dport {own} accept"
-        for protocol, number in () if member.quarantined else shares.items():
+        for protocol, number in () if member.quarantined or enclave.host_of(member.node) else shares.items():
             yield "shares", f"{sender}{SHARES[protocol][1]} tcp dport {number} accept"
     for protocol, number in shares.items():
         yield "translate", f"{inside} ip daddr {home} tcp dport {SHARES[protocol][0]} dnat ip to {home}:{number}"

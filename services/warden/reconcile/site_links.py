@@ -27,26 +27,31 @@ persist-tun
 """
 
 
-def _configuration(number: int, keys: LineKeys, role: str) -> bytes:
+def _configuration(keys: LineKeys, role: str) -> bytes:
     mask = [
         "-----BEGIN OpenVPN Static key V1-----",
         *textwrap.wrap(keys.mask, 32),
         "-----END OpenVPN Static key V1-----",
     ]
     inline = {"cert": keys.certificate, "key": keys.key, "tls-crypt": "\n".join([*mask, ""])}
-    lines = [f"dev line{number}", role, f"peer-fingerprint {':'.join(textwrap.wrap(keys.peer, 2))}"]
+    lines = [role, f"peer-fingerprint {':'.join(textwrap.wrap(keys.peer, 2))}"]
     return (COMMON + "\n".join([*lines, *(f"<{tag}>\n{text}</{tag}>" for tag, text in inline.items()), ""])).encode()
 
 
+def listening(keys: LineKeys, port: int) -> bytes:
+    """It names no device."""
+    return _configuration(keys, f"tls-server\ndh none\nlport {port}")
+
+
 def configurations(state: State) -> dict[int, bytes]:
-    found = {}
-    for name, lending in state.lendings.items():
-        number = state.lines[name]
-        found[number] = _configuration(number, lending.keys, f"tls-server\ndh none\nlport {FIRST_LINE_PORT + number}")
+    found = {name: listening(one.keys, FIRST_LINE_PORT + state.lines[name]) for name, one in state.lendings.items()}
     for name, (_, loan) in state.loans().items():
-        number = state.lines[name]
-        found[number] = _configuration(number, loan.keys, f"tls-client\nnobind\nremote {loan.address} {loan.port}")
-    return found
+        found[name] = _configuration(loan.keys, f"tls-client\nnobind\nremote {loan.address} {loan.port}")
+    # A line starts again whenever its file changes, so the device keeps its place after the common settings.
+    return {
+        state.lines[name]: text.replace(COMMON.encode(), f"{COMMON}dev line{state.lines[name]}\n".encode())
+        for name, text in found.items()
+    }
 
 
 def _unit(number: int | str) -> str:

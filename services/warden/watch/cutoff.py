@@ -10,12 +10,12 @@ from typing import Any
 from .. import changes
 from ..bulletins import Bulletins
 from ..host import Refused
-from ..model import CutOff, Settings
+from ..model import CutOff, Settings, State, site_and_name
 from ..reconcile.reconciler import Reconciler
 from ..state_store import StateStore
 from ..storage.disks import Disks
 from . import outside
-from .watcher import Watched
+from .watcher import Watched, watched
 
 LONGEST_PAUSE = {"hold": 10, "snapshot": 60, "webhook": 300}
 MAX_REASON = 1000
@@ -25,6 +25,15 @@ log = logging.getLogger("warden")
 
 def _start(job: Callable[[], object]) -> None:
     threading.Thread(target=job, daemon=True).start()
+
+
+def _note(state: State, one: Watched, verdict: dict[str, Any]) -> None:
+    assert one.member.export and one.member.launch
+    state.cut_offs.setdefault(one.serial, CutOff.model_validate({
+        "enclave": one.enclave, "member": one.name, "node": one.member.node, "disk": one.member.export.disk,
+        "agent_id": one.agent_id, **{key: verdict[key] for key in ("trust", "time", "reason", "todo")},
+        "ak": one.member.launch.ak if state.enclaves[one.enclave].host_of(one.member.node) else "",
+    }))  # fmt: skip
 
 
 class Cutter:
@@ -45,24 +54,25 @@ class Cutter:
         self._lock = threading.Lock()
 
     def cut(self, one: Watched, verdict: dict[str, Any]) -> None:
-        assert one.member.export
+        """Its guests go with it, in the same step."""
+        reason = verdict["reason"][:MAX_REASON].encode("ascii", "backslashreplace").decode()
+        guests = [
+            other
+            for other in watched(self._store.state)
+            if (other.enclave, site_and_name(other.member.node)[0]) == (one.enclave, one.name)
+        ]
         with self._store.noting(enforce=partial(self._enforce, one.enclave)) as state:
-            todo = ["hold"]
-            if verdict["trust"] == "revoked":
-                todo.append("snapshot")
+            todo = ["snapshot"] if verdict["trust"] == "revoked" else []
             if state.enclaves[one.enclave].webhook:
                 todo.append("webhook")
-            state.cut_offs.setdefault(one.serial, CutOff.model_validate({
-                "enclave": one.enclave, "member": one.name, "node": one.member.node, "disk": one.member.export.disk,
-                "agent_id": one.agent_id, "trust": verdict["trust"], "time": verdict["time"],
-                "reason": verdict["reason"][:MAX_REASON].encode("ascii", "backslashreplace").decode(),
-                "todo": todo,
-            }))  # fmt: skip
+            _note(state, one, verdict | {"reason": reason, "todo": ["hold", *todo]})
+            for guest in guests:
+                _note(state, guest, verdict | {"reason": f"its member {one.name} was cut off", "todo": todo})
         log.warning("%s is cut off as %s: %a", one.name, verdict["trust"], verdict["reason"][:MAX_REASON])
 
     def _enforce(self, enclave: str) -> None:
         _start(self._bulletins.announce)
-        for part in ("firewall", "exports", "tunnels"):
+        for part in ("firewall", "exports", "tunnels", "lines"):
             _start(partial(self._reconciler.apply_part, part))
         self.resume()
         _start(partial(self._keep, enclave))
@@ -97,6 +107,9 @@ class Cutter:
     def _hold(self, serial: str, cut: CutOff) -> None:
         """The service logs the reason, so a controller can learn of a revocation there too. It names no file."""
         enclave, reason = self._store.state.enclaves[cut.enclave], f"{cut.trust} {serial} at {int(cut.time)}"
+        if cut.ak:
+            outside.stop_guest(enclave, cut)
+            return
         problems = outside.ask_service(self._settings, enclave, "holds", [cut.node], label=cut.enclave, reason=reason)
         for problem in problems.values():
             if problem["code"] != "forbidden":  # which says that the node is no longer the enclave's

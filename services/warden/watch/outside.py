@@ -1,4 +1,4 @@
-"""What the watch says to those outside the gateway: the isolation service, and the tenant's webhook."""
+"""What the watch says to those outside the gateway: the isolation service, a guest's member, and the webhook."""
 
 import json
 import ssl
@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
+from .. import bulletins
 from ..authority import Issuer
 from ..host import Refused
-from ..model import Enclave, Loan, Settings, site_and_name
+from ..model import CutOff, Enclave, Loan, Settings, site_and_name
 
 Answer = TypeVar("Answer")
 
@@ -63,6 +64,16 @@ def ask_service(
         return {}  # the loan has ended
     problems = call_service(settings, route, {"nodes": list(names), **fields}, PROBLEMS, enclave.loans.get(lender))
     return {names[node]: problem.model_dump() for node, problem in problems.items() if node in names}
+
+
+def stop_guest(enclave: Enclave, cut: CutOff) -> None:
+    """A member that is no longer trusted has lost its line, and so have its guests."""
+    host = enclave.host_of(cut.node)
+    if host and host.identity:
+        order = {"guest": site_and_name(cut.node)[1], "ak": cut.ak}
+        signed = Issuer(enclave.authority, time.time()).signed("stop", order)
+        if not bulletins.post(str(host.address), dict(signed), "stop-guest"):
+            raise Refused("its member has not stopped it")
 
 
 def tell_webhook(enclave: Enclave, notice: dict[str, object]) -> None:

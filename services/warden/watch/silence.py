@@ -105,6 +105,8 @@ class Silence:
             if len(group) > 1 and all(other.serial in quiet for other in group):
                 return f"all the members have fallen silent together, so the fault is taken to be the site's. {IF_HUNG}"
         lender = site_and_name(one.member.node)[0]
+        if host := next((other for other in peers if other.name == lender), None):
+            return f"its member {lender} is silent too" if host.serial in quiet else ""
         there = [other for other in peers if site_and_name(other.member.node)[0] == lender]
         if lender and all(other.serial in quiet for other in there):
             return f"nothing is heard from site {lender}, so the line to it may be down. {IF_HUNG}"

@@ -14,12 +14,14 @@ class Programs:
     def __init__(self, disks, has_link, talkers, edge):
         """`talkers` gives the VLAN and MAC of each server that is sending to the gateway."""
         self._disks, self._has_link, self._talkers, self._edge = disks, has_link, talkers, edge
-        self.vlans = {}  # by port
+        self.vlans, self.bridges = {}, {}  # by internal port
+        self.patches = {}  # the VLAN of each patch port
         self.reboot()
 
     def reboot(self):
         """Only Open vSwitch keeps its settings on the disk."""
         self.addresses, self.neighbours, self.rules, self.tunnels = {}, {}, "", set()
+        self.lines = set()  # the numbers of those whose OpenVPN runs
         self.iscsi = {}  # the port that each address is let through to, by the one that it asks for
 
     def run(self, command, stdin):
@@ -30,21 +32,38 @@ class Programs:
         if (program, *arguments[:1]) == ("ovs-appctl", "fdb/show"):
             rows = [f"    1  {vlan:4}  {mac}    0" for vlan, mac in self._talkers()]
             return 0, "\n".join([" port  VLAN  MAC                Age", *rows]), ""
-        handlers = {"ovs-vsctl": self._vsctl, "ip": self._ip, "nft": self._nft, "systemctl": lambda *_: ""}
+        handlers = {"ovs-vsctl": self._vsctl, "ip": self._ip, "nft": self._nft, "systemctl": self._systemctl}
         return 0, handlers[program](arguments, stdin) or "", ""
+
+    def _systemctl(self, arguments, _):
+        numbers = set(re.findall(r"bolted-line@(\d+)", " ".join(arguments)))
+        self.lines = self.lines | numbers if arguments[0] == "start" else self.lines - numbers
 
     def _vsctl(self, arguments, _):
         if arguments[-2:] == ["list", "port"]:
             return "\n".join(self.vlans)
+        if arguments[-1] == "datapath_type":
+            return "system"
         self._edge("ovs-vsctl")
         for words in (part.split() for part in " ".join(arguments).split(" -- ")):
-            if words[0] == "add-port":
-                self.vlans[words[2]] = int(words[3].removeprefix("tag="))
-            elif words[0] == "del-port":
-                del self.vlans[words[1]]
-                self.addresses.pop(words[1], None)
-                self.neighbours = {key: mac for key, mac in self.neighbours.items() if key[0] != words[1]}
+            match words:
+                case ["add-port", bridge, port, tag, *_]:
+                    self.vlans[port], self.bridges[port] = int(tag.removeprefix("tag=")), bridge
+                case ["del-port", port]:
+                    self._delete(port)
+                case ["set", "port", port, "vlan_mode=access", tag]:
+                    self.patches[port] = int(tag.removeprefix("tag="))
+                case ["--if-exists", "del-br", bridge]:
+                    for port in [one for one in self.vlans if self.bridges[one] == bridge]:
+                        self._delete(port)
+                    for end in ("home", "away"):
+                        self.patches.pop(bridge.replace("loan", end), None)
         return ""
+
+    def _delete(self, port):
+        del self.vlans[port]
+        self.addresses.pop(port, None)
+        self.neighbours = {key: mac for key, mac in self.neighbours.items() if key[0] != port}
 
     def _ip(self, arguments, stdin):
         if arguments == ["-json", "link"]:

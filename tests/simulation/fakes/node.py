@@ -33,6 +33,7 @@ class Server:
         self.name, self.macs, self.mac = name, [mac], mac  # The last is that of the NIC that it booted from.
         self.scheduler, self.wire, self.witness = scheduler, wire, witness
         self.tpm = Tpm()
+        self.host = self.vlan = None  # of a guest: the system that runs it, and its VLAN there
         self.tampered = False  # its flash holds other firmware, from its next boot
         self.booted_tampered = False
         self.board = plain_board
@@ -151,6 +152,7 @@ class Server:
         self.scheduler.spawn(self.process, lambda: report(disk.erase(limit, self.scheduler.sleep)))
 
     def launch(self, member):
-        self.witness.check_local_disks(self, self.project)
+        if not self.host:
+            self.witness.check_local_disks(self, self.project)
         self.system = System(self, member)
         self.scheduler.spawn(self.process, self.system.boot)

@@ -64,7 +64,11 @@ class Ssh:
     def run(self, arguments, input=b"", stdin=None, timeout=None, stdout=None, stderr=None, **_):
         self._edge(f"ask ssh {arguments[-2]} {arguments[-1][:40]}")
         system, complaint = self._log_in(arguments)
-        status, output = _carry_out(system, arguments[-1], stdin.read() if stdin else input) if system else (FAILED, "")
+        command, given = arguments[-1], stdin.read() if stdin else input
+        if system and "bolted-guest" in command:
+            status, output, complaint = system.guests.carry_out(command.split()[-1], given)
+        else:
+            status, output = _carry_out(system, command, given) if system else (FAILED, "")
         for file, text in ((stdout, output), (stderr, complaint)):
             if text and hasattr(file, "write"):
                 file.write(text.encode())

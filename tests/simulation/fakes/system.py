@@ -15,6 +15,7 @@ from support.node import sha256
 
 from .agent import TRANSPORT_PCR, answer_quote, serve
 from .containers import Containers
+from .guests import QEMU, QEMU_PATH, UEFI, UEFI_PATH, Guests
 from .member_disk import MemberDisk
 
 MEMBER_PORT, WATCH_PORT = 9003, 9004
@@ -26,6 +27,8 @@ FILES = {
     f"/boot/vmlinuz-{RELEASE}": b"a kernel",
     "/sbin/init": b"an init",
     f"/usr/lib/modules/{RELEASE}/a.ko": b"a module",
+    QEMU_PATH: QEMU,
+    UEFI_PATH: UEFI,
 }
 
 
@@ -39,7 +42,7 @@ class System:
         self.shutdown_seconds = 0  # all through which it writes
         self.bulletin, self.refuses_news = 0, False  # the version that it has, and whether it refused the last
         self.certificate = None
-        self.has_broken_ssh, self.containers = False, Containers(self)
+        self.has_broken_ssh, self.containers, self.guests = False, Containers(self), Guests(self)
         self.held = {key: member[key] for key in ("authorized_keys", "users", "known_hosts", "secrets")}
         self.rescue = rescue = member["rescue"]
         self.is_quarantined = bool(rescue and rescue["quarantined"])
@@ -62,6 +65,7 @@ class System:
                 "POST /bolted/v1/local-disks": self._close_local_disks,
                 "POST /bolted/v1/volumes": self._arrange_volumes,
                 "POST /bolted/v1/shutdown": self._take_order,
+                "POST /bolted/v1/stop-guest": self.guests.take_order,
             }
         }
         if member["watch"]:
@@ -69,6 +73,7 @@ class System:
             self._begin_list()
             self._routes[WATCH_PORT] = {
                 "GET /v2.1/quotes/integrity": self._quote,
+                "POST /bolted/v1/bind": self.guests.bind,
                 "GET /bolted/v1/measurements": lambda query, _: dict(
                     zip(("list", "more"), self._page(int(query.get("first", 0))), strict=True)
                 ),
@@ -201,14 +206,17 @@ class System:
         while not self.write():
             self.server.scheduler.sleep(0)
 
-    def _take_order(self, _, body):
+    def signed(self, kind, body):
         message = {key: base64.b64decode(text) for key, text in json.loads(body).items()}
         key = x509.load_pem_x509_certificate(self.member["identity"]["authority"].encode()).public_key()
         try:
-            key.verify(message["signature"], b"bolted shutdown\0" + message["body"], ec.ECDSA(hashes.SHA256()))
+            key.verify(message["signature"], f"bolted {kind}\0".encode() + message["body"], ec.ECDSA(hashes.SHA256()))
         except InvalidSignature:
-            raise ValueError("the shutdown is not signed by the enclave's CA") from None
-        if json.loads(message["body"])["admission"] != self.member["disk"]["user"]:
+            raise ValueError(f"the {kind} is not signed by the enclave's CA") from None
+        return json.loads(message["body"])
+
+    def _take_order(self, _, body):
+        if self.signed("shutdown", body)["admission"] != self.member["disk"]["user"]:
             raise ValueError("the order is not for this admission")
         self._is_leaving = True
         if self.state in ("running", "failed"):
@@ -250,6 +258,7 @@ class System:
         self.server.scheduler.spawn(self.server.process, come_back)
 
     def vanish(self):
+        self.guests.vanish()
         for disk in (self.disk, *self.volumes.values()):
             disk.close()
 

@@ -120,6 +120,15 @@ class Loan(LoanTerms):
     keys: LinkKeys
 
 
+class Line(TypedDict):
+    """The same for a member that has guests, which has no isolation service."""
+
+    vlan: int
+    address: str
+    port: int
+    keys: LinkKeys
+
+
 class Lending(TypedDict):
     key: str  # the enclave's fingerprint
     keys: LinkKeys
@@ -152,7 +161,7 @@ class Declaration(TypedDict):
     acknowledged: list[str]
     egress: list[Egress]
     publish: list[Published]
-    loans: dict[str, Loan]
+    loans: dict[str, Loan | Line]
     shares: dict[str, Share]
     share_bytes: int
     visitors: list[str]

@@ -3,7 +3,7 @@
 # mypy: warn-return-any=false
 
 from .answers import Credentials, CutOff, Declared, Description, Document, Evidence, Holding, Memo, Trouble, WatchReport
-from .arguments import Airlock, Declaration, Lending
+from .arguments import Airlock, Declaration, Lending, LinkKeys
 from .caller import Caller
 
 
@@ -55,6 +55,10 @@ class EnclaveCalls(Caller):
     def set_lending(self, name: str, lending: Lending) -> int:
         """Return the UDP port that the enclave's own gateway should call."""
         return self._change("set_lending", name=name, lending=lending)
+
+    def far_end(self, keys: LinkKeys, port: int) -> str:
+        """Return OpenVPN's configuration for a member's end of a line."""
+        return self._read("far_end", keys=keys, port=port)
 
     def end_lending(self, name: str) -> None:
         self._change("end_lending", name=name)

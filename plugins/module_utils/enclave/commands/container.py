@@ -25,15 +25,6 @@ from . import existing
 MAX_ON_A_MEMBER = 64
 
 
-def _member(enclave: Enclave, name: str) -> Member:
-    if not enclave.spec.watch:
-        raise BoltedError(
-            f"{enclave.name} is not watched, so nothing shows what its members run: release it, and create it with "
-            "enclave_watch"
-        )
-    return enclave.members[values.choice(name, f"the member of {enclave.name}", enclave.members)]
-
-
 def _check_programs(site: Site, enclave: Enclave, member: Member, request: Request) -> None:
     if not member.admitted or member.rescue:
         raise BoltedError(f"{member.name} is not running as a trusted member: see enclave_status")
@@ -92,7 +83,7 @@ def _change(site: Site, name: str, member_name: str, wanted: tuple[Request, save
     session, changed = existing.start(site, name)
     existing.check_whole(session.enclave)
     enclave = replace(session.enclave, containers={**session.enclave.containers}, volumes={**session.enclave.volumes})
-    member, read = _member(enclave, member_name), {}
+    member, read = existing.watched_member(enclave, member_name), {}
     if isinstance(wanted, str):
         enclave.containers.pop(f"{wanted}.{member.name}", None)
     else:
@@ -114,16 +105,12 @@ def _change(site: Site, name: str, member_name: str, wanted: tuple[Request, save
 
 def perform(enclave_name: object, member: str, given: Mapping[str, Any], playbook: int, say: Say) -> bool:
     """Return whether anything changed."""
-    if not enclave_name:
-        raise BoltedError(
-            f"{member} is no member of an enclave: take the hosts from the inventory plugin bolted.metal.enclave"
-        )
+    name = existing.enclave_of(member, enclave_name)
     wanted: tuple[Request, saved_container.Image] | str = container_spec.name(given)
     if values.choice(given.get("state") or "present", "container_state", ("present", "absent")) == "present":
         request = container_spec.parse(given)
         wanted = request, saved_container.read(request.archive, request.digest)
-    name = values.name(enclave_name, "bolted_enclave")
     with turns.held(name, playbook, say):
-        _member(enclave := record.load(name), member)
+        existing.watched_member(enclave := record.load(name), member)
         with reach(enclave, say) as site:
             return _change(site, name, member, wanted)

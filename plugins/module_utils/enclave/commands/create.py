@@ -47,6 +47,7 @@ class Extras:
     released: Collection[str] = ()  # the parked members that the next create by a person brings back
     keeps_rescues: bool = False
     rescue: Mapping[str, str] = field(default_factory=dict)  # the only members to boot, each with an image or ""
+    guest_secrets: Mapping[str, dict[str, str]] = field(default_factory=dict)  # of the guests that are named
 
 
 def plan(site: Site, spec: Spec, extras: Extras) -> bool:
@@ -98,6 +99,8 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     }
     fallen = _fallen(session)
     moving = [one.name for one in wanted if one.name in later or _must_move(enclave, one, one.name in fallen)]
+    moving = enclave.with_guests(moving)
+    wanted = [one for one in wanted if one.host not in expiring]
     staying = {*spec.wanted()} - {*moving, *later, *expiring}
     leaving = [member.name for member in reversed(enclave.placed()) if member.name not in staying]
     pool, homeless = _pool(session, wanted, leaving)
@@ -153,8 +156,9 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
         access.write_crl(site, enclave)
     enclave.observed.refused = []
     barred = [one for one in concerned if is_barred(one) and one.name not in later]
+    stopping = enclave.with_guests([*moving, *rescuing])
     run = Run(
-        entering=[one.name for one in wanted if _enters(one, is_barred(one), {*moving, *rescuing}, later)],
+        entering=[one.name for one in wanted if _enters(one, is_barred(one), stopping, later)],
         rescuing=rescuing,
         concerns=list(extras.rescue) or None,
         deleting_volumes=deleting_volumes,
@@ -221,9 +225,15 @@ def _propose(
     enclave = record.find(spec.name) or Enclave(spec, made=int(time.time()) - CLOCK_SLACK)
     enclave.spec, enclave.released = spec, [name for name in spec.parked if name in extras.released]
     enclave.secrets = enclave.secrets if extras.secrets is None else extras.secrets
+    known = enclave.guest_secrets | dict(extras.guest_secrets)
+    enclave.guest_secrets = {name: known[name] for name in spec.guests if name in known}
     enclave.user_data = enclave.user_data if extras.user_data is None else extras.user_data
     if enclave.subnet.num_addresses - 3 < (count := len({*enclave.members, *spec.member_names()})):
         raise BoltedError(f"enclave_subnet {spec.subnet} has no room for {counted(count, 'member')} and the gateway")
+    if len(names := spec.member_names()) > len({*names}) or any(
+        name in enclave.members and bool(enclave.members[name].host) != (name in spec.guests) for name in names
+    ):
+        raise BoltedError("a guest and a member of a group would have one name: rename the guest or the group")
     enclave.add_members()
     enclave.renumber()
     return enclave, in_ceph
@@ -274,7 +284,7 @@ def _check(site: Site, enclave: Enclave, wanted: list[Member], fresh: Collection
 def _must_move(enclave: Enclave, member: Member, has_fallen: bool) -> bool:
     """Say whether a member's node is no longer asked for. A member that is running at home stays all the same."""
     site, allowed = lender(member.node), enclave.group(member).placement
-    if site and site not in enclave.spec.borrow:
+    if site and site not in enclave.spec.borrow and not member.host:
         return True
     return bool(member.node and allowed and member.node not in allowed and (site or has_fallen or not member.admitted))
 
@@ -290,7 +300,7 @@ def _pool(session: Session, wanted: list[Member], leaving: Collection[str]) -> t
     }
     nodes |= {name: replace(nodes[name], state="free", mine=False) for name in ours - kept}
     pool = placement.Pool.of(service, enclave.spec, nodes, session.consent)
-    return pool, [member for member in wanted if member.node not in kept]
+    return pool, [member for member in wanted if member.node not in kept and not member.host]
 
 
 def _fallen(session: Session) -> dict[str, Grounds]:
@@ -301,7 +311,8 @@ def _fallen(session: Session) -> dict[str, Grounds]:
     nodes, powered = service.nodes(), service.powered(session.enclave.name)
     allocated = {name for name, node in nodes.items() if node.state == "allocated"}
     found = {one.name: Grounds.OFF for one in running if powered.get(str(one.node)) is False}
-    return found | {one.name: Grounds.CUT_OFF for one in running if one.node not in allocated}
+    found |= {one.name: Grounds.CUT_OFF for one in running if one.node not in allocated}
+    return dict.fromkeys(session.enclave.with_guests(found), Grounds.MEMBER) | found
 
 
 def _hold_the_fallen(session: Session, fallen: Mapping[str, Grounds]) -> bool:

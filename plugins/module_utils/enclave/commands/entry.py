@@ -93,7 +93,7 @@ def _check_hooks(enclave: Enclave, given: Mapping[str, Any]) -> None:
 def _completed(enclave: Enclave | None, given: Mapping[str, Any]) -> Mapping[str, Any]:
     """A request that cannot stand by itself changes the last create."""
     if not (enclave and spec.lacking(given)):
-        return given
+        return {**given, "guests": enclave.spec.guests} if enclave else given
     return last_create.variables(enclave, given, [one for one in enclave.spec.parked if one not in enclave.released])
 
 
@@ -148,7 +148,7 @@ def _create(name: str, given: Mapping[str, Any], say: Say) -> Result:
     extras = create.Extras(
         secrets, seed, given.get("replace"), doomed, _forced(given), accepted, said, weakened,
         delete_volumes=values.names(given.get("delete_volumes"), "a volume in enclave_delete_volumes"),
-        is_repeat=whole is not given and not {"allow", "watch_files"} & {*given},
+        is_repeat=bool(spec.lacking(given)) and not {"allow", "watch_files"} & {*given},
     )  # fmt: skip
     with _connect(name, given, wanted.borrow, say) as site:
         return {"changed": create.plan(site, wanted, extras)}

@@ -8,6 +8,7 @@ from ...client.site import Site
 from ...errors import BoltedError, printable
 from ..state import freshness, record
 from ..state.enclave import Enclave, enclave_folder
+from ..state.member import Member
 from ..state.run import Run
 from ..steps import loans
 from ..steps.session import Session
@@ -67,6 +68,22 @@ def members(enclave: Enclave, names: Iterable[str], variable: str) -> list[str]:
     """Return the members that a variable names, by their own names or by their nodes'."""
     by_node = {member.node: member.name for member in enclave.placed()}
     return [by_node.get(name) or values.choice(name, f"a member in {variable}", enclave.members) for name in names]
+
+
+def enclave_of(member: str, said: object) -> str:
+    """`said` is what the inventory has for a host."""
+    if not said:
+        raise BoltedError(f"{member} is in no enclave: take the hosts from the inventory plugin bolted.metal.enclave")
+    return values.name(said, "bolted_enclave")
+
+
+def watched_member(enclave: Enclave, name: str) -> Member:
+    if not enclave.spec.watch:
+        raise BoltedError(
+            f"{enclave.name} is not watched, so nothing shows what its members run: release it, and create it with "
+            "enclave_watch"
+        )
+    return enclave.members[values.choice(name, f"the member of {enclave.name}", enclave.members)]
 
 
 def check_whole(enclave: Enclave) -> None:

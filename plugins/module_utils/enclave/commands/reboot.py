@@ -28,4 +28,5 @@ def plan(site: Site, name: str, members: list[str], rolling: bool, forced: list[
     if check_mode.skips(f"shut down {', '.join(chosen)}, and admit {'each in turn' if rolling else 'them'} again"):
         return []
     record.save(session.enclave)
+    chosen = [member for member in chosen if session.enclave.members[member].host not in chosen]  # Those go with it.
     return [[member] for member in chosen] if rolling else [chosen]

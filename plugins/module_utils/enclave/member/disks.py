@@ -72,7 +72,7 @@ def _check_group(site: Site, enclave: Enclave, group: Group, members: list[Membe
         raise BoltedError(
             f"the kernel of image {group.image} lacks the modules {', '.join(lacking)}: use another image"
         )
-    if enclave.user_data and not all(record["cloud_init"] for record in records):
+    if enclave.user_data and not group.host and not all(record["cloud_init"] for record in records):
         raise BoltedError(f"image {group.image} has no cloud-init to run enclave_user_data: use an image that has")
 
 

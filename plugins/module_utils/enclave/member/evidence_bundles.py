@@ -7,6 +7,7 @@ from typing import Any
 
 from ...airlock.erasure import Erasure
 from ...airlock.visit import Refusal, Refusals, Visit
+from ...client.federation import lender
 from ...client.site import Site
 from ...client.warden.answers import CutOff
 from ...errors import printable
@@ -18,6 +19,8 @@ MAX_REASON = 1500
 
 
 def _write(site: Site, enclave: Enclave, kind: str, node: str, when: float, tag: str = "", **more: Any) -> Path:
+    if host := enclave.members.get(lender(node)):
+        more |= {"host_node": host.node or "", "host": store.kept(enclave.folder, str(host.node))}
     bundle = Bundle(kind, int(when), site.config.name, enclave.name, enclave.spec.profile, node, **more)
     return store.write(enclave.folder, enclave.signing_key, bundle, tag or secrets.token_hex(4))
 

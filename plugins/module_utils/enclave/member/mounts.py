@@ -31,7 +31,7 @@ def _unit(path: str, description: str, settings: str) -> dict[str, str]:
 def units(enclave: Enclave, member: Member) -> dict[str, str]:
     """The kernel takes these options itself, so an image needs no mount helper."""
     shares, volumes, gateway = dict[str, str](), dict[str, str](), enclave.subnet[1]
-    for share in () if member.is_quarantined else enclave.spec.shares:
+    for share in () if member.is_quarantined or member.host else enclave.spec.shares:
         name, nfs = share["name"], share["protocol"] == "nfs"
         options = OPTIONS[share["protocol"]].format(gateway=gateway, member=member.address)
         what = f"{gateway}:/{name}" if nfs else f"//{gateway}/share-{name}"

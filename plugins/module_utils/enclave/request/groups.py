@@ -28,15 +28,18 @@ class Group:
     placement: list[str]
     disk_size: str | None
     kernel_arguments: str
+    host: str = ""  # If it is set, this is one guest of that member, and is named as the guest is.
 
     @property
     def disk_bytes(self) -> int:
         return values.size(self.disk_size, self.variable("disk_size")) if self.disk_size else DEFAULT_DISK
 
     def variable(self, key: str) -> str:
-        return _variable(self.name, key)
+        return f"guest_{key}" if self.host else _variable(self.name, key)
 
     def members(self, enclave: str) -> list[str]:
+        if self.host:
+            return [self.name]
         prefix = f"{enclave}-{self.name}" if self.name else enclave
         return [f"{prefix}-{number}" for number in range(1, self.nodes + 1)]
 
@@ -45,7 +48,7 @@ def _variable(group: str, key: str) -> str:
     return f"enclave_groups.{group}.{key}" if group else f"enclave_{key}"
 
 
-def _disk_size(value: object, what: str) -> str:
+def disk_size(value: object, what: str) -> str:
     if (size := values.size(value, what)) > MAX_DISK:
         raise BoltedError(f"{what} is over the limit of {MAX_DISK >> 40}T")
     return f"{size >> 20}M"
@@ -57,7 +60,7 @@ def settings(given: Mapping[str, Any], group: str, sealed: bool) -> dict[str, An
         "image": values.image,
         "select": hardware.selector,
         "placement": federation.parse,
-        "disk_size": _disk_size,
+        "disk_size": disk_size,
         "kernel_arguments": lambda value, what: cmdline.parse(value, what, sealed),
     }
     return {

@@ -37,6 +37,8 @@ class Spec:
     disk_size: str | None = None
     kernel_arguments: str = ""
     groups: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # No variable sets this: the role `guest` does, one at a time, and each create keeps them.
+    guests: dict[str, dict[str, Any]] = field(default_factory=dict)
     parked: list[str] = field(default_factory=list)
     borrow: list[str] = field(default_factory=list)
     launch: dict[str, Any] | None = None
@@ -87,18 +89,21 @@ class Spec:
 
     def group(self, name: str) -> Group:
         """Return a group's settings. A group that is not, or no longer, in enclave_groups has no members."""
+        if guest := self.guests.get(name):
+            return Group(name, 1, guest["image"], {}, [], guest["disk_size"], guest["kernel_arguments"], guest["host"])
         shared = {key: getattr(self, key) for key in groups.SETTINGS}
         return Group(name, **shared | self.groups.get(name, {"nodes": 0 if name or self.groups else self.nodes}))
 
     def all_groups(self) -> list[Group]:
-        return [self.group(name) for name in self.groups or [""]]
+        return [self.group(name) for name in (*(self.groups or [""]), *self.guests)]
 
     def member_names(self) -> list[str]:
         return [member for group in self.all_groups() for member in group.members(self.name)]
 
     def wanted(self) -> list[str]:
         """The members that should be on a node."""
-        return [member for member in self.member_names() if member not in self.parked]
+        named = [member for member in self.member_names() if member not in self.parked]
+        return [member for member in named if member not in self.guests or self.guests[member]["host"] in named]
 
     def settle_at(self, site: str) -> None:
         """Make `site` the enclave's home, whose nodes go by their bare names."""
@@ -138,6 +143,7 @@ def parse(given: Mapping[str, Any]) -> Spec:
         nodes=_count(given["nodes"] if present("nodes") else None, grouped),
         profile=profile,
         groups=grouped,
+        guests=dict(given.get("guests") or {}),
         **shared,
         ssh_keys=ssh_keys.parse(given.get("ssh_keys"), "enclave_ssh_keys"),
         users=ssh_keys.users(given.get("users")),

@@ -8,6 +8,9 @@ from .enclave import Enclave
 from .member import Member
 from .share import Share
 
+# At a member's end of its line: where it listens, and the VLAN that stands for the enclave's.
+LINE_PORT, GUESTS_VLAN = 4600, 2
+
 
 def of_enclave(enclave: Enclave) -> arguments.Declaration:
     spec, members = enclave.spec, enclave.members.values()
@@ -28,7 +31,7 @@ def of_enclave(enclave: Enclave) -> arguments.Declaration:
         "acknowledged": [serial for member in members for serial in member.recorded_cut_offs],
         "egress": spec.egress,
         "publish": spec.publish,
-        "loans": {site: {"keys": loan.home_keys, **loan.terms} for site, loan in enclave.loans.items() if loan.terms},
+        "loans": _lines(enclave),
         "shares": {name: of_share(share) for name, share in enclave.shares.items() if share.served},
         "share_bytes": sum(share.size for share in enclave.shares.values()),
         "visitors": sorted({key for keys in spec.users.values() for key in keys}),
@@ -36,6 +39,18 @@ def of_enclave(enclave: Enclave) -> arguments.Declaration:
         "names": list(enclave.members),
         "members": {member.name: _of_member(enclave, member) for member in enclave.placed()},
     }
+
+
+def _lines(enclave: Enclave) -> dict[str, arguments.Loan | arguments.Line]:
+    loans: dict[str, arguments.Loan] = {
+        site: {"keys": loan.home_keys, **loan.terms} for site, loan in enclave.loans.items() if loan.terms
+    }
+    lines: dict[str, arguments.Line] = {}
+    for name in {guest["host"] for guest in enclave.spec.guests.values()} | {one.host for one in enclave.placed()}:
+        if name and enclave.can_host(name):
+            keys, address = enclave.lines[name].home_keys, enclave.members[name].address
+            lines[name] = {"keys": keys, "address": address, "port": LINE_PORT, "vlan": GUESTS_VLAN}
+    return {**loans, **lines}
 
 
 def of_share(share: Share) -> arguments.Share:

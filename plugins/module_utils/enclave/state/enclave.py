@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network
 from pathlib import Path
@@ -51,6 +51,7 @@ class Enclave:
     tunnel_key: str = field(default_factory=certificates.new_key, repr=False)  # the gateway's
     authority: dict[str, str] = field(default_factory=dict, repr=False)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)  # in base64
+    guest_secrets: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # by guest
     user_data: str = field(default="", repr=False)
     watch: Watch | None = None
     vlan: int | None = None
@@ -60,6 +61,7 @@ class Enclave:
     volumes: dict[str, DataVolume] = field(default_factory=dict)
     containers: dict[str, Container] = field(default_factory=dict)  # by their full names
     loans: dict[str, Loan] = field(default_factory=dict)  # by site
+    lines: dict[str, Loan] = field(default_factory=dict)  # to the members that have guests
     # Nodes that could not be handed back when their members moved on, each with the member that it ran.
     stranded: dict[str, str] = field(default_factory=dict)
 
@@ -123,7 +125,11 @@ class Enclave:
             for name in group.members(self.name):
                 if name not in self.members:
                     number, disk = len(self.members) + 1, f"disk.{name}.{self.fingerprint[:8]}"
-                    self.members[name] = Member(name, str(self.subnet[1 + number]), disk, group.name, number)
+                    self.members[name] = Member(
+                        name, str(self.subnet[1 + number]), disk, group.name, number, group.host
+                    )
+            if group.host and group.host not in self.lines:
+                self.lines[group.host] = Loan.new()
 
     def renumber(self) -> None:
         """Give the members their addresses in the spec's subnet."""
@@ -136,6 +142,21 @@ class Enclave:
     def is_vacant(self, member: Member) -> bool:
         """Say whether the member would take a new node."""
         return not member.revoked and (not member.node or member.node in self.run.dead_nodes)
+
+    def guests_of(self, hosts: Collection[str]) -> list[Member]:
+        return [one for one in self.members.values() if one.host in hosts]
+
+    def can_host(self, name: str) -> bool:
+        return self.members[name].admitted and not self.members[name].rescue
+
+    def with_guests(self, names: Collection[str]) -> list[str]:
+        """A guest can run no longer than its member."""
+        return list(dict.fromkeys([*names, *(one.name for one in self.guests_of(names) if one.node)]))
+
+    def secrets_of(self, member: Member) -> dict[str, str]:
+        if member.is_quarantined:
+            return {}
+        return self.guest_secrets.get(member.name, {}) if member.host else self.secrets
 
     def wanted_volumes(self) -> list[dict[str, Any]]:
         return [*self.spec.volumes, *(entry for one in self.containers.values() for entry in one.volume_entries())]

@@ -69,6 +69,7 @@ class Member:
     disk: str
     group: str = ""
     number: int = 1  # its place on each subnet
+    host: str = ""  # the member that it is a guest of, if it is one
     host_key: str = field(default_factory=keys.generate, repr=False)
     machine_id: str = field(default_factory=_new_machine_id)
 
@@ -97,6 +98,14 @@ class Member:
     @property
     def admitted(self) -> bool:
         return self.observed.admitted
+
+    @property
+    def guest_name(self) -> str:
+        return self.name.removeprefix(f"{self.host}-")
+
+    @property
+    def guest_node(self) -> str:
+        return f"{self.host}.{self.guest_name}"
 
     @property
     def revoked(self) -> bool:

@@ -39,6 +39,7 @@ ENCLAVE = {
     "tunnel_key": "tunnel_key",
     "authority": "authority",
     "secrets": "secrets",
+    "guest_secrets": "guest_secrets",
     "user_data": "user_data",
     "watch": "watch",
     "untold": "observed.unreported_revocations",
@@ -56,6 +57,7 @@ ENCLAVE = {
     "containers": "containers",
     "visits": "run.visits",
     "loans": "loans",
+    "lines": "lines",
     "stranded": "stranded",
     "refused": "observed.refused",
     "boots": "observed.boots",
@@ -67,6 +69,7 @@ MEMBER = {
     "disk": "disk",
     "group": "group",
     "number": "number",
+    "host": "host",
     "host_key": "host_key",
     "machine_id": "machine_id",
     "has_disk": "has_disk",
@@ -162,7 +165,7 @@ SPEC = _same(
     "encrypt_disk", "ephemeral", "scratch", "ipsec", "ipsec_padding", "vault", "require_memory_encryption",
     "certificate_lifetime", "watch", "watch_interval", "watch_grace", "watch_mode", "watch_scope", "watch_files",
     "allow", "webhook", "replace_revoked", "before_admission", "after_admission", "on_revocation", "users", "admins",
-    "volumes",
+    "volumes", "guests",
 )  # fmt: skip
 
 # The stored names that are no part of an enclave's revision.
@@ -200,6 +203,7 @@ def of_enclave(enclave: Enclave) -> Stored:
         "containers": {name: _write(CONTAINER, one) for name, one in enclave.containers.items()},
         "visits": {node: _write(VISIT, visit) for node, visit in enclave.run.visits.items()},
         "loans": {site: _write(LOAN, loan) for site, loan in enclave.loans.items()},
+        "lines": {host: _write(LOAN, line) for host, line in enclave.lines.items()},
         "run": _write(RUN, enclave.run),
     }
 
@@ -229,6 +233,7 @@ def to_enclave(stored: Stored) -> Enclave:
         "containers": {name: Container(**_read(CONTAINER, one)) for name, one in stored.get("containers", {}).items()},
         "visits": {node: Visit(**_read(VISIT, one)) for node, one in stored["visits"].items()},
         "loans": {site: Loan(**_read(LOAN, one)) for site, one in stored["loans"].items()},
+        "lines": {host: Loan(**_read(LOAN, one)) for host, one in stored.get("lines", {}).items()},
     }
     fields = _read(ENCLAVE, stored | parts)
     fields["run"] = Run(**_read(RUN, stored["run"]), **_take_part(fields, "run"))

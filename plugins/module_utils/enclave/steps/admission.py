@@ -23,7 +23,7 @@ from ..state.data_volume import DataVolume
 from ..state.enclave import Enclave
 from ..state.member import Member
 from ..watch import revocations
-from . import ahead, lineup, member_secrets, payload, volumes
+from . import ahead, lineup, member_secrets, payload, volumes, vouching
 from .session import Session
 
 FETCH_SECONDS = 600
@@ -74,7 +74,10 @@ def judge(session: Session) -> None:
     if not session.airlocks.at(Stage.ANSWERING):
         return
     session.airlocks.pace = lineup.pace(session.enclave, Stage.ANSWERING)
-    session.turn_away(gate.judge_nodes(session.airlocks, spec.tenant_policy, session.consent, folder, objection))
+    vouchers = vouching.vouchers(session)
+    session.turn_away(
+        gate.judge_nodes(session.airlocks, spec.tenant_policy, session.consent, folder, objection, vouchers)
+    )
 
 
 def keylime(session: Session) -> None:
@@ -121,11 +124,11 @@ def _give_keys(session: Session, visits: list[Visit], members: list[Member]) -> 
         member.give_keys(visit.node, visit.mac, identity)
         member.note_early_userspace("" if own_files else early["sha256"])
         member.note_local_disks(clean=not nodes[visit.node].data_of)
-        member.note_secrets_sent(() if member.is_quarantined else enclave.secrets)
+        member.note_secrets_sent(enclave.secrets_of(member))
     session.declare_and_hold_cut_offs()
-    digests = member_secrets.digests(enclave)
+    digests = member_secrets.digests(enclave, members)
     for member in members:
-        member.note_secrets_digest(digests[member.is_quarantined])
+        member.note_secrets_digest(digests[member.name])
     session.give_up(enclave.stranded.keys() & enclave.run.dead_nodes)
     airlocks.declare()
     credentials = site.warden.credentials(name=enclave.name)
@@ -135,8 +138,9 @@ def _give_keys(session: Session, visits: list[Visit], members: list[Member]) -> 
         agent, member, node = Agent(site.gateway, visit.address), session.member(visit), nodes[visit.node]
         if member.is_barred:
             raise Refusal(Outcome.TROUBLE, revocations.refusal(member))
-        links = networks.links(enclave.name, member.name, member.number, enclave.spec.networks, node, caller)
-        if enclave.spec.borrow:
+        further = [] if member.host else enclave.spec.networks
+        links = networks.links(enclave.name, member.name, member.number, further, node, caller)
+        if enclave.spec.borrow or member.host:
             links["mtu"] = site_link.MTU
         arguments = site.config.kernel_arguments
         parts = payload.Parts(boot_files[visit.node], arguments, links, private_keys[visit.node], credentials)

@@ -27,7 +27,7 @@ def _leaving(session: Session) -> list[Member]:
 def _vacated(session: Session) -> dict[str, str]:
     """The nodes to hand back, each with the member that it ran."""
     enclave, service = session.enclave, session.site.service
-    nodes = {str(member.node): member.name for member in _leaving(session)} | enclave.stranded
+    nodes = {str(member.node): member.name for member in _leaving(session) if not member.host} | enclave.stranded
     return {node: member for node, member in nodes.items() if service.reaches(node)}
 
 
@@ -57,11 +57,32 @@ def _order(session: Session, member: Member) -> str:
 
 
 def shut_down(session: Session, for_good: bool = False) -> None:
-    """Let each system shut down before its port and power are cut. One that does not runs on, unless it was named."""
+    """Let each system shut down before its port and power are cut. One that does not runs on, unless it was named.
+
+    Guests go first, and a member runs on for as long as one of its guests does.
+    """
     site, enclave, run = session.site, session.enclave, session.enclave.run
     session.take_turn()  # which also has a rebuilt gateway serve the disks for this
-    grounds = _stopped_already(session, _leaving(session))
-    running = [member for member in _leaving(session) if member.name not in grounds]
+    run.forced, run.leaving = enclave.with_guests(run.forced), enclave.with_guests(run.leaving)
+    if guests := [member for member in _leaving(session) if member.host]:
+        _shut_down(session, guests, for_good=False)
+    hosting = {enclave.members[name].host for name in run.running_on} & {*run.leaving} - {*run.forced}
+    run.running_on += sorted(hosting)
+    _shut_down(session, [one for one in _leaving(session) if not (one.host or one.name in hosting)], for_good)
+    if run.running_on:
+        run.problems.append(
+            "A member that is shutting down, or waiting for storage, loses nothing: run this again later. To cut the "
+            f"power and lose what is not yet written, add -e enclave_force_off={','.join(run.running_on)}"
+        )
+    run.leaving = [name for name in run.leaving if name not in run.running_on]
+    run.replacing = {name: disk for name, disk in run.replacing.items() if name not in run.running_on}
+    access.write_config(site, enclave)
+
+
+def _shut_down(session: Session, members: list[Member], for_good: bool) -> None:
+    site, enclave, run = session.site, session.enclave, session.enclave.run
+    grounds = _stopped_already(session, members)
+    running = [member for member in members if member.name not in grounds]
     stamps.advance(site, enclave, running)
     if for_good:
         local_disks.ask(site, enclave, running)
@@ -79,15 +100,19 @@ def shut_down(session: Session, for_good: bool = False) -> None:
         else:
             run.running_on.append(name)
             run.problems.append(f"{name} is not known to have shut down, and keeps its power, since {left[name]}")
-    if run.running_on:
-        run.problems.append(
-            "A member that is shutting down, or waiting for storage, loses nothing: run this again later. To cut the "
-            f"power and lose what is not yet written, add -e enclave_force_off={','.join(run.running_on)}"
-        )
-    run.leaving = [name for name in run.leaving if name not in run.running_on]
-    run.replacing = {name: disk for name, disk in run.replacing.items() if name not in run.running_on}
     session.hold(grounds, "it was stopped")
-    access.write_config(site, enclave)
+
+
+def _free_guests(session: Session) -> None:
+    """They need no scrub: their memory stays their member's, until that is scrubbed."""
+    if guests := [member for member in _leaving(session) if member.host]:
+        errors = session.site.service.move({str(one.node): {"move": "release"} for one in guests}).errors
+        for guest in guests:
+            if why := errors.get(str(guest.node)):
+                session.enclave.run.problems.append(f"{guest.name} may still be running, since {why}. Run this again")
+            else:
+                guest.leave_node()
+        session.declare_and_hold_cut_offs()
 
 
 def stop(session: Session) -> None:
@@ -101,6 +126,7 @@ def stop(session: Session) -> None:
     while enclave.run.replacing:
         name, disk = enclave.run.replacing.popitem()
         replacement.replace(session, enclave.members[name], disk)
+    _free_guests(session)
     loans.strand(session)
     for node in sorted({*enclave.run.vacated_nodes, *enclave.stranded}):
         if not service.reaches(node):

@@ -85,11 +85,17 @@ def _candidates(session: Session) -> dict[str, Node]:
 
 
 def next_visits(session: Session) -> list[Visit]:
-    """Choose members' own nodes, and then a free node for each member that has none, a dead one or a late one."""
+    """Choose guests and members' own nodes, and then a free node for each member with none, or a dead or late one."""
     enclave, run, service = session.enclave, session.enclave.run, session.site.service
     waiting = [enclave.members[name] for name in run.entering if not enclave.members[name].admitted]
     waiting = [member for member in waiting if not member.is_barred]
-    own = [
+    guests = [
+        Visit(one.guest_node, enclave.spec.mode, one.name if one.node else None, group=one.group)
+        for one in waiting
+        if one.host and one.guest_node not in run.tried_nodes and enclave.can_host(one.host)
+    ]
+    waiting = [member for member in waiting if not member.host]
+    own = guests + [
         Visit(one.node, enclave.spec.mode, one.name)
         for one in waiting
         if one.node and one.node not in run.tried_nodes and service.reaches(one.node)

@@ -21,7 +21,7 @@ def check(site: Site, enclave: Enclave) -> None:
 
 
 def _occupied(enclave: Enclave) -> set[str]:
-    return {lender(node) for node in (*enclave.keyed(), *enclave.run.visits) if lender(node)}
+    return {lender(node) for node in (*enclave.keyed(), *enclave.run.visits) if lender(node)} - enclave.lines.keys()
 
 
 def arrange(session: Session, wanted: list[str]) -> None:

@@ -4,9 +4,9 @@ import base64
 import io
 import json
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 from ... import files, keys
 from ...airlock import site_link
@@ -17,6 +17,8 @@ from ..state.member import UNKNOWN, Member
 from .session import Session
 
 IPSEC_OVERHEAD = 100
+
+Made = TypeVar("Made")
 
 # Each file is replaced in one step, so a reader never sees half of one.
 INSTALL = """set -e; cd /run/bolted; rm -rf .new; mkdir -m 700 .new .new/secrets; tar -xm -C .new
@@ -29,28 +31,39 @@ LOWER_MTU = """echo {outer} > /run/bolted/mtu
 for mtu in /sys/class/net/bolted0/mtu; do [ ! -e $mtu ] || [ "$(cat $mtu)" -le {inner} ] || echo {inner} >$mtu; done"""
 
 
-def current(enclave: Enclave, quarantined: bool = False) -> dict[str, Any]:
+def current(enclave: Enclave, member: Member) -> dict[str, Any]:
     """A member in quarantine gets root's keys alone."""
+    quarantined = member.is_quarantined
     members = [] if quarantined else [one for one in enclave.members.values() if not one.revoked]
     return {
         "authorized_keys": [keys.public_ssh(enclave.login_key), *enclave.spec.ssh_keys],
         "users": {} if quarantined else enclave.spec.users,
         "known_hosts": "".join(f"{one.name},{one.address} {keys.public_ssh(one.host_key)}\n" for one in members),
-        "secrets": {} if quarantined else enclave.secrets,
+        "secrets": enclave.secrets_of(member),
     }
 
 
-def digests(enclave: Enclave) -> dict[bool, str]:
-    """Return the digest of what a member should hold, by whether it is in quarantine."""
+def _each(members: Iterable[Member], make: Callable[[Member], Made]) -> dict[str, Made]:
+    """Return something for each member. It is made once for all that hold the same."""
+    made, found = dict[object, Made](), {}
+    for member in members:
+        if (kind := (member.is_quarantined, member.host and member.name)) not in made:
+            made[kind] = make(member)
+        found[member.name] = made[kind]
+    return found
+
+
+def digests(enclave: Enclave, members: Iterable[Member]) -> dict[str, str]:
+    """Return the digest of what each should hold."""
     borrows = bool(enclave.spec.borrow)
-    return {one: files.sha256(json.dumps([current(enclave, one), borrows]).encode()) for one in (False, True)}
+    return _each(members, lambda one: files.sha256(json.dumps([current(enclave, one), borrows]).encode()))
 
 
 def behind(enclave: Enclave) -> list[Member]:
     """Return the running members with old keys or secrets. A tenant's own kernel gets new ones at its next boot."""
     members = [] if enclave.spec.launch else [one for one in enclave.placed() if one.admitted]
-    wanted = digests(enclave) if members else {}
-    return [one for one in members if one.observed.secrets_digest != wanted[one.is_quarantined]]
+    wanted = digests(enclave, members)
+    return [one for one in members if one.observed.secrets_digest != wanted[one.name]]
 
 
 def _archive(held: Mapping[str, Any]) -> bytes:
@@ -70,19 +83,19 @@ def _archive(held: Mapping[str, Any]) -> bytes:
 def update(session: Session) -> None:
     site, enclave = session.site, session.enclave
     for member in behind(enclave):
-        member.note_secrets_sent(() if member.is_quarantined else enclave.secrets)
+        member.note_secrets_sent(enclave.secrets_of(member))
         member.note_secrets_digest(UNKNOWN)
     session.declare_and_hold_cut_offs()  # which may bring word that one of them is revoked
-    members, script, wanted = behind(enclave), INSTALL, digests(enclave)
-    archives = {one: _archive(current(enclave, one)) for one in {member.is_quarantined for member in members}}
+    members, script = behind(enclave), INSTALL
+    wanted, archives = digests(enclave, members), _each(members, lambda one: _archive(current(enclave, one)))
     if enclave.spec.borrow:
         inner = site_link.MTU - IPSEC_OVERHEAD if enclave.spec.ipsec else site_link.MTU
         script += "\n" + LOWER_MTU.format(outer=site_link.MTU, inner=inner)
     with ThreadPoolExecutor(THREADS) as pool:
-        done = list(pool.map(lambda one: access.run(site, enclave, one, script, archives[one.is_quarantined]), members))
+        done = list(pool.map(lambda one: access.run(site, enclave, one, script, archives[one.name]), members))
     for member, updated in zip(members, done, strict=True):
         if updated:
-            member.note_secrets_digest(wanted[member.is_quarantined])
+            member.note_secrets_digest(wanted[member.name])
             site.say(f"{member.name}: has the current SSH keys and secrets")
         elif member.name in (enclave.run.concerns or [member.name]):
             enclave.run.problems.append(

@@ -10,7 +10,7 @@ from ...client.gateway import GatewayDown
 from ...client.isolation import Node, ServiceDown
 from ...client.site import Site
 from ...errors import BoltedError, printable
-from ..member import access
+from ..member import access, hosts
 from ..state.enclave import Enclave
 from ..state.member import Member
 from ..watch import watch_status
@@ -22,6 +22,7 @@ ADMITTED = ("trusted", "unattested")
 class Observation:
     def __init__(self, site: Site, enclave: Enclave) -> None:
         self._site, self._enclave = site, enclave
+        hosts.attach(site, enclave)
         try:
             nodes, self._powered = site.service.nodes(), site.service.powered(enclave.name)
         except ServiceDown as error:
@@ -57,13 +58,18 @@ class Observation:
                 )
             seen = time.time() if trust in ADMITTED else last_seen.get(member.name)
             return {
-                "name": member.name, "group": member.group, **whereabouts(self._site, str(member.node)),
+                "name": member.name, "group": "" if member.host else member.group, "host": member.host or None,
+                **whereabouts(self._site, str(member.node)),
                 "state": state, "trust": trust, "reason": reason, "address": member.address,
                 "rescue": bool(member.rescue and member.admitted), "seen": self.watch.heard.get(member.name, seen),
             }  # fmt: skip
 
         with ThreadPoolExecutor(THREADS) as pool:
-            return list(pool.map(describe, self._enclave.placed()))
+            found = {one["name"]: one for one in pool.map(describe, self._enclave.placed())}
+        for one in found.values():
+            if one["host"] and one["trust"] in ADMITTED and found.get(one["host"], {}).get("trust") not in ADMITTED:
+                one.update(trust="stale", reason=f"its member {one['host']} is not known to be trusted")
+        return list(found.values())
 
     def _assess(self, member: Member, state: str) -> tuple[str, str]:
         service, enclave = self._site.service, self._enclave

@@ -68,7 +68,7 @@ def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
     return {
         "modules": disks.modules(spec) + disks.optional_modules(spec),
         "tunnel": _tunnel(enclave, member, parts),
-        "scratch": spec.scratch and not rescue,
+        "scratch": spec.scratch and not (rescue or member.host),
         "watch": {"scope": spec.watch_scope, "files": list(spec.watch_files)} if spec.watch else None,
         "user_data": _user_data(enclave, member),
         "units": mounts.units(enclave, member),
@@ -85,7 +85,7 @@ def _system(enclave: Enclave, member: Member, parts: Parts) -> dict[str, Any]:
 
 
 def _user_data(enclave: Enclave, member: Member) -> str:
-    return "" if member.rescue else enclave.user_data
+    return "" if member.rescue or member.host else enclave.user_data
 
 
 def _cmdline(enclave: Enclave, member: Member, parts: Parts, sme: bool) -> str:
@@ -109,7 +109,7 @@ def build(enclave: Enclave, member: Member, visit: Visit, parts: Parts) -> bytes
         **({"address": f"{member.address}/32", "networks": []} if member.is_quarantined else {}),
         "host_key": member.host_key,
         "sme": sme,
-        **member_secrets.current(enclave, member.is_quarantined),
+        **member_secrets.current(enclave, member),
         "identity": {
             "authority": enclave.authority["certificate"],
             "key": parts.private_keys["tls_key"],

@@ -80,7 +80,7 @@ def perform(name: str, step: str, members: list[str], playbook: int, say: Say) -
         last = enclave.run
         enclave.begin_run(
             Run(
-                entering=members,
+                entering=enclave.with_guests(members),
                 leaving=members,
                 forced=last.forced,
                 sites_down=last.sites_down,

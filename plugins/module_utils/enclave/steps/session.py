@@ -16,7 +16,7 @@ from ...errors import printable
 from ...evidence.outcome import Outcome
 from .. import destruction
 from ..destruction import Grounds
-from ..member import evidence_bundles, shutdown
+from ..member import evidence_bundles, hosts, shutdown
 from ..state import declaration, record, stored_form
 from ..state.enclave import Enclave
 from ..state.member import Member
@@ -31,6 +31,8 @@ def reach(enclave: Enclave, say: Say, down: Mapping[str, str] | None = None) -> 
 
 def whereabouts(site: Site, node: str) -> dict[str, str]:
     """Return a node's site and name, as status.json has them."""
+    if lender(node) in site.service.hosts:
+        return {"site": site.config.name, "node": node}
     return {"site": lender(node) or site.config.name, "node": local(node)}
 
 
@@ -42,6 +44,7 @@ class Session:
         self.consent = Consent(site.config, lenders) if enclave.spec.profile == "sealed" else None
         self.unserved: dict[str, str] = {}  # the disks that the gateway was last told to open, and has not
         site.service.running, site.service.label = enclave.running_nodes, enclave.name
+        hosts.attach(site, enclave)
         enclave.publish = partial(turns.publish, site)
 
     def store_and_declare(self) -> Declared:
@@ -161,7 +164,8 @@ class Session:
                 member.disconnect(reason)
                 if not view.mine:
                     member.leave_node(reason)
-                if visits[node].stage < Stage.ANSWERING and (view.state, view.isolation) == ("held", "done"):
+                is_off = (view.state, view.isolation) == ("held", "done")
+                if visits[node].stage < Stage.ANSWERING and is_off and not member.host:
                     self.enclave.run.dead_nodes.append(node)
             elif view.mine:  # The service would not take it back, so the next run must try again.
                 self.enclave.run.visits[node] = Visit(node, visits[node].mode)

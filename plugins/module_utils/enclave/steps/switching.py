@@ -100,6 +100,7 @@ def put_back(
 def restore(session: Session) -> None:
     """Restore a snapshot under members that are running. They boot again even if another does not stop."""
     site, enclave, run = session.site, session.enclave, session.enclave.run
+    run.entering = enclave.with_guests(run.entering)
     is_stopped = _stop(session, run.entering)
     if stopped := [name for name in run.entering if name not in run.running_on]:
         site.say(f"Shut down {', '.join(stopped)}")

@@ -30,6 +30,17 @@ def record_cut_offs(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]
     """Put the cut-offs in the record, and return whether any was new. Nothing is stored, and no node is moved."""
     known = {serial for member in enclave.members.values() for serial in member.recorded_cut_offs}
     news = {serial: cut for serial, cut in cut_offs.items() if serial not in known and cut["member"] in enclave.members}
+    for cut in list(news.values()):  # The gateway has cut off a member's guests too, unless it has been lost.
+        for guest in enclave.guests_of([cut["member"]]):
+            if guest.exported and guest.identity and guest.identity["serial"] not in known:
+                own: CutOff = {
+                    **cut,
+                    "member": guest.name,
+                    "node": guest.guest_node,
+                    "disk": guest.disk,
+                    "agent_id": "",
+                }
+                news.setdefault(guest.identity["serial"], {**own, "reason": f"its member {cut['member']} was cut off"})
     for serial, cut in news.items():
         member = enclave.members[cut["member"]]
         reason = f"it was cut off at {moment(cut['time'])}: {printable(cut['reason'])}"
@@ -47,7 +58,8 @@ def record_cut_offs(site: Site, enclave: Enclave, cut_offs: Mapping[str, CutOff]
 
 def from_site_logs(site: Site, enclave: Enclave, known: Collection[str]) -> dict[str, CutOff]:
     """Return the revocations that only an isolation service has kept. The gateway has the serials that are `known`."""
-    watched = {one.identity["serial"]: one for one in enclave.placed() if one.identity and one.observed.expected_boot}
+    servers = [one for one in enclave.placed() if not one.host]
+    watched = {one.identity["serial"]: one for one in servers if one.identity and one.observed.expected_boot}
     nodes = site.service.nodes() if watched.keys() - {*known} else {}
     running = {name for name, node in nodes.items() if (node.state, node.label) == ("allocated", enclave.name)}
     held = {

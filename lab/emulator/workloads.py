@@ -1,4 +1,4 @@
-"""A member's image that has podman, and a container image with one small program."""
+"""A member's image that has podman and libvirt, and a container image with one small program."""
 
 import hashlib
 import io
@@ -9,8 +9,12 @@ from pathlib import Path
 from . import caches, controller
 from .paths import CACHE
 
-IMAGE, PROGRAM = CACHE / "podman.img", CACHE / "greeter"
-PACKAGES = ["podman", "crun", "nftables", "age"]
+IMAGE, PROGRAM = CACHE / "workloads.img", CACHE / "greeter"
+PACKAGES = [
+    "podman", "crun", "nftables", "age",
+    "libvirt-daemon", "libvirt-daemon-driver-qemu", "libvirt-clients", "qemu-system-x86", "swtpm-tools", "ovmf",
+    "openvpn",
+]  # fmt: skip
 
 
 def fill() -> None:

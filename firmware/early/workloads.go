@@ -5,10 +5,11 @@ import (
 	"os"
 
 	"bolted/firmware/containers"
+	"bolted/firmware/guests"
 )
 
-// prepareContainers runs inside the image. The controller brings a member its grants, and a reboot carries them over.
-func (b *boot) prepareContainers() error {
+// prepareWorkloads runs inside the image. The controller brings a member its containers' grants, and a reboot carries them over.
+func (b *boot) prepareWorkloads() error {
 	if b.Watch == nil || b.Reboot == nil || b.Rescue != nil {
 		return nil
 	}
@@ -21,5 +22,6 @@ func (b *boot) prepareContainers() error {
 		containers.Folder.Put(b.earlier.Containers),
 		os.Mkdir(containers.Volumes, 0o700),
 		os.Symlink(lastRoot+ShutdownName, containers.Program),
+		os.Symlink(lastRoot+ShutdownName, guests.Program),
 	)
 }
