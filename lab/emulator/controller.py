@@ -71,10 +71,10 @@ def environment(project: str | None) -> dict[str, str]:
     return found
 
 
-def playbook(project: str | None, name: str, *options: str, **variables: object) -> None:
-    """Run one of the collection's playbooks quietly: inside the lab as a project, or else outside it."""
-    log = LOGS / f"{name}.log"
-    command = [*(in_network("controller") if project else []), "ansible-playbook", f"bolted.metal.{name}"]
+def playbook(project: str | None, name: str | Path, *options: str, **variables: object) -> None:
+    """Run a file, or one of the collection's playbooks, quietly: inside the lab as a project, or else outside it."""
+    log, path = LOGS / f"{Path(name).stem}.log", str(name) if isinstance(name, Path) else f"bolted.metal.{name}"
+    command = [*(in_network("controller") if project else []), "ansible-playbook", path]
     with log.open("wb") as file:
         done = subprocess.run(
             [*command, *options, "--extra-vars", json.dumps(variables)],

@@ -2,9 +2,12 @@
 
 import base64
 import json
+from dataclasses import replace
 
 import pytest
 
+from ansible_collections.bolted.metal.plugins.module_utils.evidence import audit, store
+from ansible_collections.bolted.metal.plugins.module_utils.evidence.references import References
 from lifecycle import observe
 from lifecycle.tenants import Enclave, failed, succeeded
 from simulation.fakes.guests import Guests
@@ -93,6 +96,53 @@ def test_a_guest_stays_revoked_when_only_the_isolation_service_remembers_its_mem
     site.mend("ceph")
     succeeded(site.rebuild_gateway("ann"))
     assert trust(work)["work-1-vm"] == "revoked"
+
+
+def verify(site, work, bundle):
+    published = site.site.folder / "baselines.json"
+    succeeded(site.run("provider", "baseline_publish", baseline_publish_file=str(published)))
+    return audit.check(bundle, References.read([published], published, work.folder / "evidence/signers.pub"))
+
+
+def test_each_bundle_of_a_guest_holds_the_whole_chain(site, work, name):
+    succeeded(name())
+    site.intrude("work-1.vm")
+    site.wait(30)
+    work.run("status")
+    found = [verify(site, work, one.read_bytes()) for one in sorted(work.folder.glob("evidence/*work-1.vm-*"))]
+    assert [(one.bundle.kind, one.problem) for one in found] == [("admission", ""), ("revocation", "")]
+    assert all("So far, that is the guest's member, on n1." in one.proved for one in found)
+
+
+@pytest.mark.parametrize(
+    ("forgery", "said"),
+    [
+        ("no member", "lacks the admission of the member"),
+        ("another member", "lacks the admission of the member"),
+        ("another member and its key", "does not vouch for it"),
+        ("other firmware", "vouches for another guest, other keys or other firmware"),
+    ],
+)
+def test_a_bundle_with_a_broken_chain_is_not_verified_though_the_tenant_signs_it(site, work, name, forgery, said):
+    succeeded(name())
+    guest, other = (
+        verify(site, work, next(work.folder.glob(f"evidence/*-{node}-*")).read_bytes()).bundle
+        for node in ("work-1.vm", "n2")
+    )
+
+    def vouching(**changes):
+        return replace(guest.attestation, vouching=replace(guest.attestation.vouching, **changes))
+
+    changes = {
+        "no member": {"host": None},
+        "another member": {"host": other.attestation, "host_node": "n2"},
+        "another member and its key": {
+            "host": other.attestation, "host_node": "n2", "attestation": vouching(ak=other.attestation.ak),
+        },
+        "other firmware": {"attestation": vouching(firmware="0" * 64)},
+    }  # fmt: skip
+    forged = store.write(work.folder, work.record["signing_key"], replace(guest, **changes[forgery]), "forged")
+    assert said in verify(site, work, forged.read_bytes()).problem
 
 
 def never_got_a_key(site, node="work-1.vm"):
@@ -203,10 +253,12 @@ def test_a_create_brings_back_a_guest_that_has_lost_its_power(site, work, name, 
     assert set(trust(work).values()) == {"trusted"} and work.system("1-vm").write()
 
 
-def test_guests_run_on_through_a_rebuilt_gateway(site, work, name):
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_guests_run_on_through_the_loss_of_their_gateway(site, work, name, is_rebuilt):
     succeeded(name())
     guest = work.system("1-vm")
-    succeeded(site.rebuild_gateway("ann"))
+    site.fail("gateway physics")
+    succeeded(site.rebuild_gateway("ann")) if is_rebuilt else site.mend("gateway physics")
     site.wait(120)
     assert work.system("1-vm") is guest and guest.write() and set(trust(work).values()) == {"trusted"}
 

@@ -66,6 +66,7 @@ class Chooser:
         self._weights[self._create] = usual[self._create]
         self._is_paired, self._is_hosted = seed % 4 == 3, seed % 4 == 1
         self._is_warm = seed % 3 == 2
+        self._weights[self._guest] = 14 * (seed % 5 == 4)
 
     def next(self):
         chance, failed = self._random, sorted(self._site.failed)
@@ -112,7 +113,7 @@ class Chooser:
 
     def _part(self):
         chance, project = self._random, self._random.choice(self._projects)
-        busy = [name for name, server in self._site.site.servers.items() if server.is_on]
+        busy = [name for name, server in self._site.site.servers.items() if server.is_on and not server.host]
         node = chance.choice([*busy, "n1", "n2", chance.choice(list(layout.NODES))])
         if self._is_paired and chance.random() < 0.4:
             return f"reload {chance.choice(layout.SWITCHES)}"
@@ -193,6 +194,13 @@ class Chooser:
 
     def _rescue(self):
         return (member := self._some_member()) and self._run("enclave_rescue", enclave_members=member)
+
+    def _guest(self):
+        members = [name for name, one in self._members().items() if one["node"] and not one["host"]]
+        if not (members and self._profiles[self._name] in ("watched", "sealed")):
+            return None
+        member, state = self._random.choice(members), self._random.choice((None, None, None, "absent"))
+        return _step("apply", self._person, "guest", member, name="vm", state=state, fault=self._fault("guest"))
 
     def _own_reboot(self):
         nodes = [one.server.name for one in self._site.site.systems()]
@@ -278,7 +286,7 @@ class Chooser:
         return _step("restore_service") if self._site.backup.exists() else self._back_up()
 
     def _provider(self):
-        busy = [name for name, server in self._site.site.servers.items() if server.is_on]
+        busy = [name for name, server in self._site.site.servers.items() if server.is_on and not server.host]
         if busy and self._random.random() < 0.4:
             return _step("run", "provider", "node_reclaim", node_reclaim_nodes=[self._random.choice(busy)])
         if self._random.random() < 0.2:

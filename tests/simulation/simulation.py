@@ -344,7 +344,7 @@ class Simulation:
 
         If the enclave is `shared` with a run at the same time, its status may be out of date as soon as it is written.
         """
-        witness, name = self.witness, variables.get("enclave_name")
+        witness, name = self.witness, variables.get("enclave_name") or variables.get("bolted_enclave")
         if playbook == "node_reclaim":
             witness.may_lose_power.update(self.site.servers[node].system for node in variables["node_reclaim_nodes"])
         if not name:

@@ -185,6 +185,8 @@ class Witness:
         system = server.system
         if system not in self.in_use or system in self.may_lose_power or system.is_intruded:
             return
+        if server.host and (server.host in self.may_lose_power or server.host.is_intruded):
+            return
         origin, gateway = self._site.scheduler.origin, self._site.gateways[server.project]
         if any(one in system.member["disk"]["target"] for one in self.forked) or (
             system.hung and system.member["watch"]
@@ -235,7 +237,7 @@ class Witness:
     def enclave_meets(self, project, name, event):
         """What has befallen its gateway stays the first suspect."""
         for intrusion in self.shown.values():
-            if (intrusion.project, intrusion.system.name.rpartition("-")[0]) == (project, name):
+            if (intrusion.project, intrusion.system.name.partition("-")[0]) == (project, name):
                 intrusion.since = intrusion.since or f", after {event}"
 
     def revoked(self):

@@ -22,6 +22,7 @@ from . import (
     service,
     verifier,
     waiting,
+    workloads,
 )
 from .runs import Runs
 
@@ -38,11 +39,12 @@ PARTS: dict[str, Callable[[Runs], None]] = {
     "load": service.measure_load,
     "scrub": scrub.measure,
     "ironic": peer.measure,
+    "workloads": workloads.measure,
     "images": images.measure,
     "filers": filers.measure,
     "gateways": gateways.measure,
 }
-USUAL = [name for name in PARTS if name not in ("ironic", "images", "filers", "gateways")]
+USUAL = [name for name in PARTS if name not in ("ironic", "workloads", "images", "filers", "gateways")]
 RATIOS = {
     "create_vs_bare_boot": ("attested", "bare boot"),
     "warm_vs_bare_boot": ("warm", "bare boot beside warm"),
@@ -51,6 +53,8 @@ RATIOS = {
     "ironic_vs_attested": ("Ironic, 3 GB", "attested beside Ironic, 3 GB"),
     "ironic_vs_attested_minimal": ("Ironic", "attested beside Ironic"),
     "fast_track_vs_warm": ("Ironic's fast track", "warm beside Ironic"),
+    "container_vs_podman": ("container", "plain podman"),
+    "guest_vs_bare_boot": ("guest", "guest's bare boot"),
     "scrub_vs_memset": ("scrub", "memset"),
     "delete_large_vs_small": ("delete 10T", "delete 1G"),
     "attested_vs_open": ("attested", "open"),

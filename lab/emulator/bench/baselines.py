@@ -9,12 +9,13 @@ import struct
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils import certificates, files, keys
-from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate, messages
+from ansible_collections.bolted.metal.plugins.module_utils.airlock import gate, messages, site_link
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.pace import Pace
 from ansible_collections.bolted.metal.plugins.module_utils.airlock.visit import Refusal, Visit
 from ansible_collections.bolted.metal.plugins.module_utils.build import efi
@@ -42,19 +43,19 @@ def _power(node: str, on: bool) -> None:
 
 
 @contextmanager
-def _by_hand(trial: Trial, gateway: str) -> Iterator[str]:
+def _by_hand(trial: Trial, gateway: str, power: Callable[[bool], None]) -> Iterator[str]:
     """Give the folder that the gateway serves to the enclave."""
     folder = f"{BOOT}/airlocks/{gateway}/v1"
     trial.on_gateway(f"systemctl stop bolted-warden; mkdir -p {folder}; cp -p {FIRMWARE} {FIRMWARE}.ours")
     try:
         yield folder
     finally:
-        _power(trial.nodes[0], on=False)
+        power(False)
         trial.on_gateway(f"mv {FIRMWARE}.ours {FIRMWARE}; systemctl start bolted-warden")
 
 
 def _await_ssh(site: Site, enclave: Enclave) -> None:
-    member = enclave.placed()[0]
+    member = enclave.placed()[-1]
     visit = Visit(
         str(member.node), "open", deadline=site.config.boot_timeout, times={"booting": 0, "launched": time.time()}
     )
@@ -72,33 +73,39 @@ def _transport_key(agent: Agent, visit: Visit) -> str:
     return visit.transport_key
 
 
-def bare_boot(trial: Trial) -> dict[str, float]:
-    """The port, a new disk, its export and the payload are ready before the power goes on, and nothing is judged."""
+def bare_boot(trial: Trial, power: Callable[[bool], None] | None = None) -> dict[str, float]:
+    """The port, a new disk, its export and the payload are ready before the power goes on, and nothing is judged.
+
+    It boots the enclave's last member. If that is a guest, `power` switches it.
+    """
+    power = power or partial(_power, trial.nodes[0])
     with trial.site() as site:
         session = Session(site, enclave := record.load(trial.name))
-        member, node = enclave.placed()[0], trial.nodes[0]
-        _power(node, on=False)
+        node = str((member := enclave.placed()[-1]).node)
+        power(False)
         member.exported = member.has_disk = False
+        member.observed.expected_boot = None
         member.identity, private_keys = certificates.new_admission()
         session.declare_and_hold_cut_offs()
         site.warden.disk_delete(disk=member.disk)
         disks.prepare(site, enclave, [member])
         view, caller = site.service.nodes()[node], site.service.caller()
+        links = networks.links(enclave.name, member.name, member.number, enclave.spec.networks, view, caller)
         parts = payload.Parts(
             payload.boot_files(enclave, member.system, gate.Firmware.of(site).early),
             site.config.kernel_arguments,
-            networks.links(enclave.name, member.name, member.number, enclave.spec.networks, view, caller),
+            links | {"mtu": site_link.MTU} if member.host else links,
             private_keys,
             site.warden.credentials(name=enclave.name),
         )
         member.exported = True
         session.declare_and_hold_cut_offs()
         visit, agent = Visit(node, "open"), Agent(site.gateway, member.address)
-        with _by_hand(trial, str(enclave.subnet[1])) as folder:
+        with _by_hand(trial, str(enclave.subnet[1]), power) as folder:
             claim = session.airlocks.claim(visit).decode()
             trial.on_gateway(f"ln -sfn {BOOT}/files {folder}/files && cat > {folder}/claim.json", claim)
             began = time.monotonic()
-            _power(node, on=True)
+            power(True)
             wait_for(lambda: _transport_key(agent, visit), "the firmware", 900)
             answering, signed = time.monotonic(), payload.build(enclave, member, visit, parts)
             agent.ask(f"{KEYLIME}/keys/vkey", payload.half(visit, visit.v))
@@ -145,7 +152,7 @@ def install(trial: Trial, boot: localboot.LocalBoot, image: Path) -> dict[str, f
         second = [*local, *boot.options(Path(scratch), given, address, gateway)]
         installer = _installer(boot, f"{localboot.cmdline(address, gateway)} source=http://{gateway}/v1/image")
         shutil.copy(node / "variables.fd", scratch)
-        with _by_hand(trial, gateway) as folder:
+        with _by_hand(trial, gateway, partial(_power, node.name)) as folder:
             _power(node.name, on=False)
             command = f"ln -sfn {BOOT}/{image.name} {folder}/image && cat > {FIRMWARE}"
             subprocess.run([*controller.on_host("gateway-physics"), command], input=installer, check=True)

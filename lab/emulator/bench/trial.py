@@ -37,9 +37,13 @@ class Trial:
         return time.monotonic() - began
 
     def create(self) -> dict[str, float]:
-        """The seconds of each phase, from the start of the command until SSH answers on the last member."""
-        before, phases = time.time(), dict[str, float]()
+        began = time.time()
         self.play("create")
+        return self.phases(began)
+
+    def phases(self, before: float) -> dict[str, float]:
+        """The seconds of each, from the start of a command at `before` until SSH answers on the last member."""
+        phases = dict[str, float]()
         times = max((boot["times"] for boot in self.read("status.json")["boots"]), key=lambda one: one.get("ssh", 0))
         for stage, phase in PHASES.items():
             if stage in times:

@@ -1,5 +1,5 @@
 // Command greeter is the program in the lab's container image. It says what it has been given, and then greets each
-// client whose certificate is from the enclave's CA. With an address, it first asks for a greeting there.
+// client whose certificate is from the enclave's CA. With an address, it first asks for a greeting there. With --once, it ends at once.
 package main
 
 import (
@@ -19,6 +19,9 @@ import (
 const given = "/run/bolted/"
 
 func main() {
+	if len(os.Args) == 2 && os.Args[1] == "--once" {
+		return
+	}
 	log.SetFlags(0)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)

@@ -1,0 +1,81 @@
+"""One small guest, since a member whose CPU is emulated runs it slowly. The tests run in order."""
+
+import json
+import subprocess
+
+import pytest
+from harness import auditor, observe
+from harness.observe import eventually
+from harness.tenants import Enclave, play
+
+from emulator import controller, workloads
+
+rack = Enclave(
+    "physics", "rack", "node1", image="libvirt", watch=True, watch_grace=600, secrets={"shared": "the members' own"}
+)
+SECRET = "only-the-guest-knows"
+SMALL = {"name": "vm", "image": "debian", "memory": "512M", "disk_size": "2G", "secrets": {"token": SECRET}}
+
+
+def apply(folder, *options, **more):
+    variables = {f"guest_{key}": value for key, value in (SMALL | more).items()}
+    return play("physics", folder / "site.yml", "--inventory", folder / "bolted.yml", *options, **variables)
+
+
+def on_guest(command):
+    ssh = ["ssh", "-F", rack.folder / "ssh_config", "rack-1-vm", command]
+    return subprocess.run(ssh, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False).stdout
+
+
+def machines():
+    return rack.member().run("pgrep --count qemu-system").stdout.strip()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guests")
+    (folder / "bolted.yml").write_text("plugin: bolted.metal.enclave\n")
+    (folder / "site.yml").write_text(
+        json.dumps([{"hosts": "rack", "gather_facts": False, "roles": ["bolted.metal.guest"]}])
+    )
+    play("physics", "image_import", image_import_name="libvirt", image_import_file=str(workloads.IMAGE)).succeeded()
+    try:
+        rack.run("create").succeeded()
+        yield folder
+    finally:
+        rack.delete()
+        play("physics", "image_delete", image_delete_name="libvirt").succeeded()
+    observe.assert_only()
+
+
+def test_more_memory_than_the_member_has_and_check_mode_start_nothing(folder):
+    apply(folder, memory="1G").failed("would have 1024M of memory")
+    assert apply(folder, "--check").succeeded().changed
+    assert list(rack.record["members"]) == ["rack-1"] and machines() == "0"
+
+
+def test_a_guest_is_admitted_and_reads_its_own_secret(folder):
+    assert SECRET not in apply(folder, "-vvvv").succeeded().output
+    said = on_guest("hostname; cd /run/bolted; ls secrets; cat secrets/token; echo; ls tls").split()
+    assert said[:3] == ["rack-1-vm", "token", SECRET] and "cert.pem" in said
+    assert rack.member().check_output("ls /run/bolted/secrets") == "shared" and machines() == "1"
+    assert rack.placed == {"rack-1": ("node1", "trusted"), "rack-1-vm": ("rack-1.vm", "trusted")}
+    assert not apply(folder).succeeded().changed
+    listing = subprocess.check_output(
+        ["ansible-inventory", "--inventory", folder / "bolted.yml", "--list"], env=controller.environment("physics")
+    )
+    assert [json.loads(listing)[group]["hosts"] for group in ("rack", "rack_guests")] == [["rack-1"], ["rack-1-vm"]]
+
+
+def test_its_bundle_holds_the_whole_chain(folder):
+    (bundle,) = (rack.folder / "evidence").glob("*rack-1.vm-admission*")
+    result, report = auditor.verify(rack, bundle, folder)
+    result.succeeded()
+    assert "that is the guest's member, on node1" in report and "the member's TPM signed" in report
+
+
+def test_a_guest_that_runs_something_unlisted_is_cut_off_alone():
+    on_guest("(cat /bin/true; echo) >/root/odd; chmod +x /root/odd; setsid sh -c 'sleep 5; /root/odd' <&- >&- 2>&- &")
+    eventually(lambda: machines() == "0", 300)
+    rack.run("status").failed("/root/odd")
+    assert {name: trust for name, (_, trust) in rack.placed.items()} == {"rack-1": "trusted", "rack-1-vm": "revoked"}
