@@ -87,3 +87,11 @@ def test_a_move_that_is_killed_anywhere_leaves_one_writer_and_is_finished(site):
         succeeded(work.run("create"))
         assert (len(work.system(1).volumes), len(work.system(2).volumes)) == (1, 0)
         work.run("create", kill, volumes=data("work-2"))
+
+
+def test_a_new_volume_with_the_name_of_a_deleted_one_is_not_taken_for_a_rollback(site, work):
+    succeeded(work.run("reboot", members="work-1"))
+    succeeded(work.run("create", volumes=[], delete_volumes="data"))
+    succeeded(work.run("create"))
+    succeeded(work.run("reboot", members="work-1"))
+    assert work.system(1).volumes["data"].record.number

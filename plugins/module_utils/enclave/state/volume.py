@@ -52,6 +52,10 @@ class Volume:
         if self.key:
             self.key, self.earlier_keys = secrets.token_hex(len(self.key) // 2), [*self.earlier_keys, self.key]
 
+    def begin_above(self, stamp: int) -> None:
+        """Keep a new disk's stamps above the last that is remembered of a deleted disk of its name."""
+        self.boots = -(-(stamp + 1) // STAMPS_IN_A_BOOT) if stamp else 0
+
     def begin_boot(self) -> None:
         self.boots += 1
         if self._is_restored:

@@ -34,7 +34,9 @@ def _new(enclave: Enclave, name: str, size: int, has_path: bool, is_encrypted: b
     if (number := next(one for one in count(1) if one not in taken)) > volume_spec.MAX_VOLUMES:
         raise BoltedError(f"an enclave keeps at most {volume_spec.MAX_VOLUMES} volumes: delete some")
     volume = Volume(max(disks.SMALLEST_VOLUME, disks.GROWTH * size), secrets.token_hex(disks.KEY_BYTES))
-    return DataVolume(f"disk.{enclave.ceph_name}.volume-{name}", number, volume if is_encrypted else None, has_path)
+    disk = f"disk.{enclave.ceph_name}.volume-{name}"
+    volume.begin_above(stamps.known(enclave.folder).get(disk, 0))
+    return DataVolume(disk, number, volume if is_encrypted else None, has_path)
 
 
 def propose(site: Site, enclave: Enclave, deleting: Iterable[str]) -> None:
