@@ -224,6 +224,13 @@ def test_a_hypervisor_that_is_not_allowed_gets_no_key(site, work, name):
     assert never_got_a_key(site) and trust(work)["work-1"] == "revoked"
 
 
+def test_a_member_that_vouches_but_hides_what_it_has_run_gets_its_guest_no_key(site, work, name):
+    del work.system(1)._routes[9004]["GET /v2.1/quotes/integrity"]
+    site.witness.may_lose_power.add(work.system(1))
+    failed(name(), "its member work-1 is not known to be trusted")
+    assert never_got_a_key(site)
+
+
 @pytest.mark.parametrize("members", ["work-1", "work-1-vm", ""])
 def test_a_reboot_shuts_a_guest_down_first_and_admits_it_again(site, work, name, members):
     succeeded(name())
