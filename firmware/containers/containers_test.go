@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -20,11 +21,13 @@ func sample(t *testing.T) (grants []Grant, raw []byte) {
 	return grants, raw
 }
 
-// asked is a configuration as podman writes one for the sample's second container, whose image is in a store of its own.
-func asked(t *testing.T, grant Grant) map[string]any {
+var ours, other = strings.Repeat("a", 64), strings.Repeat("b", 64)
+
+// asked is a configuration as podman 5.4 writes one, for a container that has this id in a store of its own.
+func asked(t *testing.T, grant Grant, id string) map[string]any {
 	store := t.TempDir()
-	list := `[{"layer": "ours", "image": "` + grant.Image + `"}, {"layer": "other", "image": "another"}]`
-	if os.Mkdir(store+"/overlay-containers", 0o700) != nil || os.WriteFile(store+"/overlay-containers/volatile-containers.json", []byte(list), 0o600) != nil {
+	list := `[{"id": "` + ours + `", "image": "` + grant.Image + `"}, {"id": "` + other + `", "image": "another"}]`
+	if os.WriteFile(store+"/volatile-containers.json", []byte(list), 0o600) != nil {
 		t.Fatal("the store cannot be made")
 	}
 	environment := []string{"HOME=/root"}
@@ -33,10 +36,10 @@ func asked(t *testing.T, grant Grant) map[string]any {
 	}
 	return map[string]any{
 		"annotations": map[string]string{label: grant.Name},
-		"root":        map[string]any{"path": store + "/overlay/ours/merged"},
+		"root":        map[string]any{"path": "/var/tmp/intermediate-mountpoint-0.0"},
 		"process":     map[string]any{"args": grant.Command, "env": environment},
-		"mounts":      []mount{{Destination: "/proc", Type: "proc"}, {Destination: "/etc/hosts", Type: "bind"}},
-		"linux":       map[string]any{"limit": json.Number("18446744073709551615")},
+		"mounts":      []mount{{Destination: "/proc", Type: "proc"}, {Destination: "/dev/shm", Source: store + "/" + id + "/userdata/shm"}},
+		"linux":       map[string]any{"limit": json.Number("18446744073709551615"), "cgroupsPath": "machine.slice:libpod:" + id},
 	}
 }
 
@@ -50,23 +53,26 @@ func TestOnlyTheNamedContainerIsSuppliedAndOnlyWithItsOwn(t *testing.T) {
 	withVariable := func(entry string) func(map[string]any) {
 		return func(c map[string]any) { process(c)["env"] = append([]string{entry}, process(c)["env"].([]string)...) }
 	}
+	withMount := func(path string) func(map[string]any) {
+		return func(c map[string]any) {
+			c["mounts"] = append(c["mounts"].([]mount), mount{Destination: path, Source: "/srv/x"})
+		}
+	}
 	for why, change := range map[string]func(map[string]any){
-		"": func(map[string]any) {},
-		`its image is "another"`: func(c map[string]any) {
-			root := c["root"].(map[string]any)
-			root["path"] = strings.Replace(root["path"].(string), "/ours/", "/other/", 1)
-		},
-		`its image is ""`:                    func(c map[string]any) { c["root"] = map[string]any{"path": "/srv/root"} },
+		"":                                   func(map[string]any) {},
+		`its image is "another"`:             func(c map[string]any) { maps.Copy(c, asked(t, grant, other)) },
+		`its image is ""`:                    func(c map[string]any) { maps.Copy(c, asked(t, grant, strings.Repeat("c", 64))) },
+		"mounted on its /etc/hosts":          withMount("/etc/hosts"),
 		"it has another command":             func(c map[string]any) { process(c)["args"] = append(slices.Clone(grant.Command), "-v") },
 		"it has another environment":         withVariable("LD_PRELOAD=/data/x.so"),
 		"has PATH twice":                     withVariable("PATH=/data"),
-		"something else is mounted on its /": func(c map[string]any) { c["mounts"] = []mount{{Destination: "/bin", Type: "bind"}} },
+		"something else is mounted on its /": withMount("/bin"),
 		`has named no container ""`:          func(c map[string]any) { delete(c, "annotations") },
 		"is not the container " + grants[0].Name: func(c map[string]any) {
 			c["annotations"] = map[string]string{label: grants[0].Name}
 		},
 	} {
-		configuration, out := asked(t, grant), new(bytes.Buffer)
+		configuration, out := asked(t, grant, ours), new(bytes.Buffer)
 		change(configuration)
 		raw, _ := json.Marshal(configuration)
 		err := store.supply(bytes.NewReader(raw), out)

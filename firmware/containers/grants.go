@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/syslog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -170,9 +171,21 @@ func Main(arguments []string) error {
 	case slices.Equal(arguments, []string{"converge"}):
 		return Folder.converge(os.Stdin, systemctl)
 	case slices.Equal(arguments, []string{"supply"}):
-		return Folder.supply(os.Stdin, os.Stdout)
+		return inJournal(Folder.supply(os.Stdin, os.Stdout))
 	case len(arguments) == 2 && arguments[0] == "run":
 		return Folder.run(arguments[1])
 	}
 	return errors.New("usage: bolted-container converge | supply | run NAME")
+}
+
+// inJournal logs an error too, since podman drops what a hook prints.
+func inJournal(problem error) error {
+	if problem == nil {
+		return nil
+	}
+	journal, err := syslog.New(syslog.LOG_ERR|syslog.LOG_DAEMON, filepath.Base(Program))
+	if err == nil {
+		err = journal.Err(problem.Error())
+	}
+	return errors.Join(problem, err)
 }

@@ -30,12 +30,12 @@ type mount struct {
 // configuration is the part of an OCI runtime configuration that says what would run.
 type configuration struct {
 	Annotations map[string]string
-	Root        struct{ Path string }
 	Process     struct {
 		Args, Env []string
 		User      struct{ UID, GID int }
 	}
 	Mounts []mount
+	Linux  struct{ CgroupsPath string }
 }
 
 // supply passes a container's configuration on, with the mounts of its grant. An error keeps it from starting.
@@ -71,7 +71,8 @@ func (s Store) supply(in io.Reader, out io.Writer) error {
 }
 
 func (g Grant) objection(asked configuration) string {
-	if image := imageOf(asked.Root.Path); image != g.Image {
+	id := asked.Linux.CgroupsPath[max(0, len(asked.Linux.CgroupsPath)-64):]
+	if image := imageOf(id, asked.Mounts); image != g.Image {
 		return fmt.Sprintf("its image is %q", image)
 	}
 	if !slices.Equal(asked.Process.Args, g.Command) {
@@ -93,22 +94,31 @@ func (g Grant) objection(asked configuration) string {
 	}
 	for _, one := range asked.Mounts {
 		isKernels := slices.Contains([]string{"proc", "sysfs", "devpts", "mqueue", "cgroup"}, one.Type) || one.Destination == "/dev"
-		if !isKernels && !slices.Contains(usualMounts, one.Destination) {
+		isPodmans := slices.Contains(usualMounts, one.Destination) && strings.HasSuffix(filepath.Dir(one.Source), ownFiles(id))
+		if !isKernels && !isPodmans {
 			return "something else is mounted on its " + one.Destination
 		}
 	}
 	return ""
 }
 
-// imageOf returns the id of the image that podman made a root from, or "". A root is STORE/overlay/LAYER/merged.
-func imageOf(root string) string {
-	layer := filepath.Dir(root)
+// ownFiles is how the folder ends in which podman keeps a container's files.
+func ownFiles(id string) string { return "/" + id + "/userdata" }
+
+// imageOf returns the id of the image that podman made a container from, or "". The root's path cannot say, since podman
+// shows a user namespace its root under another. The container's /dev/shm is in podman's store, beside the lists.
+func imageOf(id string, mounts []mount) string {
+	at := slices.IndexFunc(mounts, func(one mount) bool { return one.Destination == "/dev/shm" })
+	if at < 0 {
+		return ""
+	}
+	store := strings.TrimSuffix(mounts[at].Source, ownFiles(id)+"/shm")
 	for _, list := range []string{"containers.json", "volatile-containers.json"} {
-		var containers []struct{ Layer, Image string }
-		raw, _ := os.ReadFile(filepath.Join(filepath.Dir(layer)+"-containers", list))
+		var containers []struct{ ID, Image string }
+		raw, _ := os.ReadFile(filepath.Join(store, list))
 		_ = json.Unmarshal(raw, &containers) // A list that cannot be read names no image.
 		for _, one := range containers {
-			if one.Layer == filepath.Base(layer) {
+			if one.ID == id {
 				return one.Image
 			}
 		}

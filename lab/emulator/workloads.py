@@ -10,17 +10,19 @@ from . import caches, controller
 from .paths import CACHE
 
 IMAGE, PROGRAM = CACHE / "workloads.img", CACHE / "greeter"
+LOAD_KVM = "modprobe kvm_amd"  # which the lab's kernel arguments keep from loading by itself
 PACKAGES = [
     "podman", "crun", "nftables", "age",
     "libvirt-daemon", "libvirt-daemon-driver-qemu", "libvirt-clients", "qemu-system-x86", "swtpm-tools", "ovmf",
-    "openvpn",
+    "openvpn", "python3",
 ]  # fmt: skip
 
 
 def fill() -> None:
     caches.compile_go("./greeter", PROGRAM)
     if not IMAGE.exists():
-        controller.playbook(None, "image_build", image_build_output=str(IMAGE), image_build_packages=PACKAGES)
+        settings = {"output": str(IMAGE), "packages": PACKAGES, "script": str(Path(__file__).with_name("nested.py"))}
+        controller.playbook(None, "image_build", **{f"image_build_{key}": one for key, one in settings.items()})
 
 
 def _archive(entries: dict[str, bytes]) -> bytes:

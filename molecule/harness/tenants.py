@@ -203,3 +203,13 @@ def with_filer_host(variables, groups):
     """For `deploy`: genomics has its filers in a container on filer1, and a quota."""
     groups["bolted_filers"] = groups.pop("lab_filers")
     variables["site_projects"]["genomics"] |= {"filers": "filer1", "max_share_storage": "2G"}
+
+
+def apply_role(enclave, role, *options, **settings):
+    """Apply a role to an enclave's members. Its variables are in the playbook, since -vvvv prints a command line's."""
+    variables = {f"{role}_{key}": value for key, value in settings.items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        (hosts := Path(scratch, "bolted.yml")).write_text("plugin: bolted.metal.enclave\n")
+        book = {"hosts": enclave.name, "gather_facts": False, "roles": [f"bolted.metal.{role}"], "vars": variables}
+        (path := Path(scratch, "site.yml")).write_text(json.dumps([book]))
+        return play(enclave.project, path, "--inventory", hosts, *options)

@@ -283,7 +283,17 @@ def test_a_removed_guest_leaves_its_disk_and_a_delete_leaves_nothing(site, work,
     assert observe.disks(site) == [] and not site.site.gateways["physics"].programs.lines
 
 
-@pytest.mark.parametrize("nth", range(1, 14))
+@pytest.mark.parametrize("nth", range(2, 14, 2))
+@pytest.mark.parametrize("loses_power", [False, True])
+def test_a_delete_clears_up_after_a_run_that_was_killed(site, work, name, nth, loses_power):
+    name(fault=Fault("kill controller", "wrote enclave", nth))
+    if loses_power:
+        site.power_failure("n1")
+    succeeded(work.run("release", delete_disks="work"))
+    observe.assert_only(site)
+
+
+@pytest.mark.parametrize("nth", range(1, 14, 2))
 def test_a_run_that_is_killed_is_finished_by_the_next(site, work, name, nth):
     name(fault=Fault("kill controller", "wrote enclave", nth))
     succeeded(name())

@@ -45,6 +45,7 @@ def containers(runs: Runs, trial: Trial, folder: Path) -> None:
 
 def guests(runs: Runs, trial: Trial, folder: Path, rounds: int = ROUNDS) -> None:
     """Each round has a new guest, and so a new disk."""
+    run(*trial.ssh(), workloads.LOAD_KVM)
     for name in (f"vm{number}" for number in range(rounds)):
         began = time.time()
         _apply(trial, folder, "guest", name=name, **GUEST)
@@ -63,7 +64,10 @@ def guests(runs: Runs, trial: Trial, folder: Path, rounds: int = ROUNDS) -> None
 def measure(runs: Runs) -> None:
     controller.playbook("physics", "image_import", image_import_name=IMAGE, image_import_file=str(workloads.IMAGE))
     try:
-        with Trial(["node1"], image=IMAGE, watch=True, watch_grace=600) as trial, tempfile.TemporaryDirectory() as path:
+        with (
+            Trial(["node1"], image=IMAGE, watch=True, watch_grace="10m") as trial,
+            tempfile.TemporaryDirectory() as path,
+        ):
             trial.play("create")
             containers(runs, trial, Path(path))
             guests(runs, trial, Path(path))

@@ -49,7 +49,7 @@ func main() {
 		fmt.Fprint(w, pair.Leaf.Subject.CommonName, " greets ", r.TLS.PeerCertificates[0].Subject.CommonName)
 	}
 	go func() {
-		log.Fatal((&http.Server{Addr: ":443", Handler: http.HandlerFunc(greet), TLSConfig: settings}).ListenAndServeTLS("", ""))
+		log.Fatal((&http.Server{Addr: ":4443", Handler: http.HandlerFunc(greet), TLSConfig: settings}).ListenAndServeTLS("", ""))
 	}()
 	<-stop
 }

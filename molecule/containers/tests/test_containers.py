@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import observe
 from harness.observe import eventually
-from harness.tenants import Enclave, play
+from harness.tenants import Enclave, apply_role, play
 
 from emulator import workloads
 
@@ -18,9 +18,8 @@ COMMAND = ["db.box-1:8443", "$HOME %i 'a\\nb\" ;"]
 named = {}
 
 
-def apply(folder, name, *options, **more):
-    variables = {f"container_{key}": value for key, value in (named[name] | more).items()}
-    return play("physics", folder / "site.yml", "--inventory", folder / "bolted.yml", *options, **variables)
+def apply(name, *options, **more):
+    return apply_role(box, "container", *options, **named[name] | more)
 
 
 def on_member(command, **streams):
@@ -34,10 +33,6 @@ def journal(name):
 @pytest.fixture(scope="module", autouse=True)
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("containers")
-    (folder / "bolted.yml").write_text("plugin: bolted.metal.enclave\n")
-    (folder / "site.yml").write_text(
-        json.dumps([{"hosts": "box", "gather_facts": False, "roles": ["bolted.metal.container"]}])
-    )
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key"], check=True)
     digest = workloads.save(
         folder / "greeter.tar", workloads.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1000"
@@ -50,7 +45,7 @@ def folder(tmp_path_factory):
             "secrets": {name: secret},
         }
     named["db"] |= {
-        "ports": ["8443:443"],
+        "ports": ["8443:4443"],
         "volume": {"size": "128M", "path": "/data"},
         "output_to": (folder / "key.pub").read_text(),
     }
@@ -65,16 +60,16 @@ def folder(tmp_path_factory):
     observe.assert_only()
 
 
-def test_each_reads_only_its_own_secret_and_they_reach_each_other_by_mutual_tls(folder):
-    assert apply(folder, "db", "--check").succeeded().changed and not box.record["containers"]
+def test_each_reads_only_its_own_secret_and_they_reach_each_other_by_mutual_tls():
+    assert apply("db", "--check").succeeded().changed and not box.record["containers"]
     for name in named:
-        assert SECRETS[name] not in apply(folder, name, "-vvvv").succeeded().output
+        assert SECRETS[name] not in apply(name, "-vvvv").succeeded().output
     eventually(lambda: "heard: db.box-1 greets web.box-1" in journal("web"), 300)
     assert [line for line in journal("web").splitlines() if line.startswith("secret ")] == [
         f"secret web is {SECRETS['web']}"
     ]
     assert f"started as 1000 with {json.dumps(COMMAND, separators=(' ', ''))}" in journal("web")
-    assert not apply(folder, "web").succeeded().changed
+    assert not apply("web").succeeded().changed
 
 
 def test_no_account_on_the_member_can_read_them_even_with_the_containers_user_id():
@@ -94,7 +89,7 @@ def test_no_account_on_the_member_can_read_them_even_with_the_containers_user_id
 def test_one_changed_byte_or_another_command_gets_nothing(folder):
     """Root starts each by hand, as the unit would. The byte is in a setting, so the watch has no objection to it."""
     other = workloads.save(folder / "other.tar", workloads.PROGRAM.read_bytes(), Entrypoint=["/greeter"], User="1001")
-    apply(folder, "web", archive=str(folder / "other.tar")).failed("does not have the image")
+    apply("web", archive=str(folder / "other.tar")).failed("does not have the image")
     on_member("podman load --quiet", input=(folder / "other.tar").read_bytes())
     words = (
         box.member()
@@ -102,14 +97,15 @@ def test_one_changed_byte_or_another_command_gets_nothing(folder):
         .split("\0")
     )
     usual = shlex.join(filter(None, words)).replace("bolted-web", "by-hand").replace("--rm", "--rm --timeout=15")
-    assert SECRETS["web"] in box.member().run(usual).stderr
+    assert SECRETS["web"] in box.member().run(f"{usual} || true").stderr
     for why, changed in {
         f'its image is "{other[7:]}"': usual.replace(named["web"]["digest"], other),
         "it has another command": f"{usual} more",
         "it has another environment": usual.replace("MOTTO=a", "MOTTO=b"),
     }.items():
         done = box.member().run(changed)
-        assert done.rc and why in done.stderr and "started" not in done.stderr
+        assert done.rc and "started" not in done.stderr
+        assert why in box.member().check_output("journalctl --sync; journalctl --identifier=bolted-container --lines=1")
 
 
 def test_the_volume_and_the_output_are_ciphertext_outside(folder):
@@ -125,10 +121,12 @@ def test_the_volume_and_the_output_are_ciphertext_outside(folder):
 
 
 @pytest.mark.parametrize("form", ["docker-archive", "oci-archive"])
-def test_an_archive_from_podman_save_names_the_same_image(folder, form):
+def test_an_archive_from_podman_save_has_the_id_that_podman_gives_it(folder, form):
     with (folder / "saved.tar").open("wb") as saved:
         on_member(f"podman save --quiet --format={form} greeter:latest", stdout=saved)
-    apply(folder, "web", "--check", archive=str(folder / "saved.tar")).succeeded()
+    inspect = "podman load --quiet >&2; podman image inspect --format {{.Id}} greeter:latest"
+    digest = on_member(inspect, input=(folder / "saved.tar").read_bytes(), capture_output=True).stdout.decode().strip()
+    apply("web", "--check", archive=str(folder / "saved.tar"), digest=digest).succeeded()
 
 
 def test_they_come_back_after_the_members_own_reboot_and_it_is_still_trusted():
@@ -147,8 +145,8 @@ def test_they_come_back_after_the_members_own_reboot_and_it_is_still_trusted():
     box.run("status").succeeded()
 
 
-def test_a_container_that_is_removed_leaves_no_secret(folder):
-    apply(folder, "db", state="absent").succeeded()
+def test_a_container_that_is_removed_leaves_no_secret():
+    apply("db", state="absent").succeeded()
     found = on_member(
         f"grep -rl {SECRETS['db']} /run/bolted; ls /run/bolted/volumes; podman ps --format {{{{.Names}}}}",
         capture_output=True,

@@ -6,20 +6,19 @@ import subprocess
 import pytest
 from harness import auditor, observe
 from harness.observe import eventually
-from harness.tenants import Enclave, play
+from harness.tenants import Enclave, apply_role, play
 
 from emulator import controller, workloads
 
 rack = Enclave(
-    "physics", "rack", "node1", image="libvirt", watch=True, watch_grace=600, secrets={"shared": "the members' own"}
+    "physics", "rack", "node1", image="libvirt", watch=True, watch_grace="10m", secrets={"shared": "the members' own"}
 )
 SECRET = "only-the-guest-knows"
 SMALL = {"name": "vm", "image": "debian", "memory": "512M", "disk_size": "2G", "secrets": {"token": SECRET}}
 
 
-def apply(folder, *options, **more):
-    variables = {f"guest_{key}": value for key, value in (SMALL | more).items()}
-    return play("physics", folder / "site.yml", "--inventory", folder / "bolted.yml", *options, **variables)
+def apply(*options, **more):
+    return apply_role(rack, "guest", *options, **SMALL | more)
 
 
 def on_guest(command):
@@ -35,9 +34,6 @@ def machines():
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guests")
     (folder / "bolted.yml").write_text("plugin: bolted.metal.enclave\n")
-    (folder / "site.yml").write_text(
-        json.dumps([{"hosts": "rack", "gather_facts": False, "roles": ["bolted.metal.guest"]}])
-    )
     play("physics", "image_import", image_import_name="libvirt", image_import_file=str(workloads.IMAGE)).succeeded()
     try:
         rack.run("create").succeeded()
@@ -48,19 +44,21 @@ def folder(tmp_path_factory):
     observe.assert_only()
 
 
-def test_more_memory_than_the_member_has_and_check_mode_start_nothing(folder):
-    apply(folder, memory="1G").failed("would have 1024M of memory")
-    assert apply(folder, "--check").succeeded().changed
+def test_no_virtualisation_more_memory_than_the_member_has_and_check_mode_start_nothing():
+    apply().failed("it has no virtualisation")
+    rack.member().check_output(workloads.LOAD_KVM)
+    apply(memory="1G").failed("would have 1024M of memory")
+    assert apply("--check").succeeded().changed
     assert list(rack.record["members"]) == ["rack-1"] and machines() == "0"
 
 
 def test_a_guest_is_admitted_and_reads_its_own_secret(folder):
-    assert SECRET not in apply(folder, "-vvvv").succeeded().output
+    assert SECRET not in apply("-vvvv").succeeded().output
     said = on_guest("hostname; cd /run/bolted; ls secrets; cat secrets/token; echo; ls tls").split()
     assert said[:3] == ["rack-1-vm", "token", SECRET] and "cert.pem" in said
     assert rack.member().check_output("ls /run/bolted/secrets") == "shared" and machines() == "1"
     assert rack.placed == {"rack-1": ("node1", "trusted"), "rack-1-vm": ("rack-1.vm", "trusted")}
-    assert not apply(folder).succeeded().changed
+    assert not apply().succeeded().changed
     listing = subprocess.check_output(
         ["ansible-inventory", "--inventory", folder / "bolted.yml", "--list"], env=controller.environment("physics")
     )

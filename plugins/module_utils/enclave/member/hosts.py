@@ -1,6 +1,6 @@
 """A member as the isolation service of its guests. firmware/guests does the work there.
 
-It keeps no state of its own: a guest's follows from the enclave's record, and only its power is asked.
+The member keeps no state: a guest's follows from the enclave's record, and only its power is asked.
 """
 
 import json
@@ -28,6 +28,7 @@ class GuestHost:
     def __init__(self, site: Site, enclave: Enclave, host: Member) -> None:
         self._site, self._enclave, self._host = site, enclave, host
         self._guests = {one.guest_name: one for one in enclave.guests_of([host.name])}
+        self._freed: set[str] = set()  # which the record may have yet to learn
 
     def _view(self, guest: Member, state: str) -> Node:
         unique = files.sha256(f"{self._enclave.fingerprint} {guest.name}".encode())
@@ -40,6 +41,8 @@ class GuestHost:
         )  # fmt: skip
 
     def _state(self, guest: Member) -> str:
+        if guest.guest_name in self._freed:
+            return "free"
         if visit := self._enclave.run.visits.get(guest.guest_node):
             return "allocated" if visit.moved else "airlock"
         return "allocated" if guest.exported else "held" if guest.node else "free"
@@ -89,7 +92,10 @@ class GuestHost:
     def move(self, moves: Mapping[str, Mapping[str, Any]]) -> BatchResult:
         """Every move but `admit` cuts the power."""
         views = {name: self._view(self._guests[name], STATES.get(one["move"], "free")) for name, one in moves.items()}
-        return self._order("admit" if {one["move"] for one in moves.values()} == {"admit"} else "stop", views, {})
+        done = self._order("admit" if {one["move"] for one in moves.values()} == {"admit"} else "stop", views, {})
+        self._freed -= views.keys()
+        self._freed |= {name for name, view in views.items() if not view.mine and name not in done.errors}
+        return done
 
     def power(self, nodes: list[str], on: bool) -> BatchResult:
         views = {name: view for name, view in self.nodes().items() if name in nodes}
