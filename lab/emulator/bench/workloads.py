@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from ansible_collections.bolted.metal.plugins.module_utils.enclave.member import hosts
+from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.declaration import GUESTS_VLAN
 
 from .. import controller, workloads
 from ..processes import run
@@ -51,7 +52,7 @@ def guests(runs: Runs, trial: Trial, folder: Path, rounds: int = ROUNDS) -> None
         _apply(trial, folder, "guest", name=name, **GUEST)
         runs.add_phases("guest", trial.phases(began))
         member = trial.read("enclave.json")["members"][f"{trial.name}-1-{name}"]
-        order = {"name": name, "number": member["number"], "mac": member["mac"], "vlan": hosts.GUESTS_VLAN}
+        order = {"name": name, "number": member["number"], "mac": member["mac"], "vlan": GUESTS_VLAN}
         text = json.dumps({"guests": [order | {"memory": 512, "cpus": 1}]})
 
         def power(on: bool, text: str = text) -> None:
