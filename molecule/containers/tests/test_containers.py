@@ -11,7 +11,7 @@ from harness.tenants import Enclave, apply_role, play
 
 from emulator import workloads
 
-box = Enclave("physics", "box", "node1", image="podman", watch=True, secrets={"shared": "the members' own"})
+box = Enclave("physics", "box", "node2", image="podman", watch=True, secrets={"shared": "the members' own"})
 SECRETS = {"db": "only-the-database-knows", "web": "only-the-client-knows"}
 # The second is text that a shell, systemd or podman would change.
 COMMAND = ["db.box-1:8443", "$HOME %i 'a\\nb\" ;"]
