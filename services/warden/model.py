@@ -206,9 +206,9 @@ class Loan(Model):
     address: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$")]  # of the gateway there
     port: PortNumber
     vlan: Vlan  # the enclave's, there
-    service_url: Annotated[str, StringConstraints(pattern=r"^(https://|$)")] = ""
-    service_ca: str = ""
-    hold_token: Annotated[str, StringConstraints(pattern=r"^[!-~]*$")] = ""
+    service_url: Annotated[str, StringConstraints(pattern=r"^(https://|$)")]
+    service_ca: str
+    hold_token: Annotated[str, StringConstraints(pattern=r"^[!-~]*$")]
 
 
 class Lending(Model):

@@ -21,7 +21,7 @@ def service(nodes, answer=None):
 def federation(home, east):
     found = Federation.__new__(Federation)
     found.sites, found.down, found._site = {"": home, "east": east}, {}, SimpleNamespace(name="lab")
-    found.running, found.label = tuple, "team"
+    found.running, found.label, found.hosts = tuple, "team", {}
     return found
 
 

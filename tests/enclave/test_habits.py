@@ -20,8 +20,8 @@ def test_a_rehearsal_writes_no_file_and_sends_no_change(tmp_path, monkeypatch):
         Isolation.fetch(SimpleNamespace(), "POST", "audits?repair=true")
 
 
-def test_every_setting_of_an_enclave_is_a_known_variable():
-    assert {f"enclave_{name}" for name in Spec.__dataclass_fields__} <= variables.known()
+def test_every_setting_of_an_enclave_is_a_known_variable_but_the_guests_that_their_role_checks():
+    assert {f"enclave_{name}" for name in Spec.__dataclass_fields__} - variables.known() == {"enclave_guests"}
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from support import CHECKOUT
 
 SAMPLE_REVISION = "98352b63cf9bbe59d16e52e1b20864513db78c5a09334442e18a964ee4363c2c"
 ADDED_IN_FORMAT_2 = {
+    "containers", "images_given", "guests", "guest_secrets", "lines", "host",
     "generation", "turn", "deleting", "revoked_serials", "restoring", "boots", "stamps", "checksummed", "clean_node",
     "earlier_keys", "early", "earlier_login_keys", "released", "volumes", "users", "admins", "rescue",
     "host_key_is_known", "open_volumes", "warm", "moved",

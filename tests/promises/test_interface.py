@@ -29,7 +29,7 @@ PAGES = [CHECKOUT / "README.md", *(one for one in CHECKOUT.glob("docs/*.md") if 
 # nftables and the start of metrics' names.
 NO_VARIABLES = {
     "switch_key", "disk_size", "node_hours", "baseline_logs", "gateway_hosts", "ceph_replica", "bolted_machines",
-    "bolted_gateway_", *interface.MODULES,
+    "bolted_gateway_", "container_vs_podman", "guest_vs_bare_boot", *interface.MODULES,
 }  # fmt: skip
 
 
@@ -141,7 +141,8 @@ def status():
 def with_a_container():
     with simulation() as simulated, TemporaryDirectory() as scratch:
         assert simulated.create("ann", "research", 1, enclave_watch=True).ok
-        assert simulated.contain("ann", "research-1", name="web", **saved_containers.write(Path(scratch, "web.tar"))).ok
+        image = saved_containers.write(Path(scratch, "web.tar"))
+        assert simulated.apply("ann", "container", "research-1", name="web", **image).ok
         return simulated.site.people["ann"].read("research", "status.json")
 
 

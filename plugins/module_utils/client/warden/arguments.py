@@ -106,7 +106,7 @@ class LinkKeys(TypedDict):
 
 
 class LoanTerms(TypedDict):
-    """How an enclave's own gateway reaches a lending site."""
+    """How an enclave's own gateway reaches a lending site, or a member with guests, which has no service."""
 
     vlan: int
     address: str
@@ -117,15 +117,6 @@ class LoanTerms(TypedDict):
 
 
 class Loan(LoanTerms):
-    keys: LinkKeys
-
-
-class Line(TypedDict):
-    """The same for a member that has guests, which has no isolation service."""
-
-    vlan: int
-    address: str
-    port: int
     keys: LinkKeys
 
 
@@ -161,7 +152,7 @@ class Declaration(TypedDict):
     acknowledged: list[str]
     egress: list[Egress]
     publish: list[Published]
-    loans: dict[str, Loan | Line]
+    loans: dict[str, Loan]
     shares: dict[str, Share]
     share_bytes: int
     visitors: list[str]

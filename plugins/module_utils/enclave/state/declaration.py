@@ -41,16 +41,17 @@ def of_enclave(enclave: Enclave) -> arguments.Declaration:
     }
 
 
-def _lines(enclave: Enclave) -> dict[str, arguments.Loan | arguments.Line]:
-    loans: dict[str, arguments.Loan] = {
+def _lines(enclave: Enclave) -> dict[str, arguments.Loan]:
+    found: dict[str, arguments.Loan] = {
         site: {"keys": loan.home_keys, **loan.terms} for site, loan in enclave.loans.items() if loan.terms
     }
-    lines: dict[str, arguments.Line] = {}
     for name in {guest["host"] for guest in enclave.spec.guests.values()} | {one.host for one in enclave.placed()}:
         if name and enclave.can_host(name):
-            keys, address = enclave.lines[name].home_keys, enclave.members[name].address
-            lines[name] = {"keys": keys, "address": address, "port": LINE_PORT, "vlan": GUESTS_VLAN}
-    return {**loans, **lines}
+            found[name] = {
+                "keys": enclave.lines[name].home_keys, "address": enclave.members[name].address, "port": LINE_PORT,
+                "vlan": GUESTS_VLAN, "service_url": "", "service_ca": "", "hold_token": "",
+            }  # fmt: skip
+    return found
 
 
 def of_share(share: Share) -> arguments.Share:
