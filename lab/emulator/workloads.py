@@ -25,7 +25,7 @@ def fill() -> None:
         controller.playbook(None, "image_build", **{f"image_build_{key}": one for key, one in settings.items()})
 
 
-def _archive(entries: dict[str, bytes]) -> bytes:
+def archive(entries: dict[str, bytes]) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as file:
         for name, data in entries.items():
@@ -37,12 +37,12 @@ def _archive(entries: dict[str, bytes]) -> bytes:
 
 def save(path: Path, program: bytes, **settings: object) -> str:
     """Write an image as `docker save` does, and return its id."""
-    layer = _archive({"greeter": program})
+    layer = archive({"greeter": program})
     layers = {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]}
     config = json.dumps({"architecture": "amd64", "os": "linux", "config": settings, "rootfs": layers}).encode()
     digest = hashlib.sha256(config).hexdigest()
     manifest = [{"Config": f"{digest}.json", "RepoTags": [f"{path.stem}:latest"], "Layers": ["layer.tar"]}]
     path.write_bytes(
-        _archive({"layer.tar": layer, f"{digest}.json": config, "manifest.json": json.dumps(manifest).encode()})
+        archive({"layer.tar": layer, f"{digest}.json": config, "manifest.json": json.dumps(manifest).encode()})
     )
     return f"sha256:{digest}"

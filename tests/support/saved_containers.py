@@ -1,23 +1,13 @@
 """Container images, as Docker's image specification and OCI's image layout describe them."""
 
 import gzip
-import io
 import json
-import tarfile
 from hashlib import sha256
+
+from emulator.workloads import archive
 
 PROGRAM = b"the image's program"
 CONFIG = {"Entrypoint": ["/serve"], "Cmd": ["--quiet"], "Env": ["LANG=C"]}
-
-
-def archive(entries):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as file:
-        for name, data in entries.items():
-            entry = tarfile.TarInfo(name)
-            entry.size, entry.mode = len(data), 0o755
-            file.addfile(entry, io.BytesIO(data))
-    return packed.getvalue()
 
 
 def digest(data):
@@ -29,9 +19,9 @@ def _configuration(layer, config, architecture="amd64"):
     return json.dumps({"architecture": architecture, "os": "linux", "config": config, "rootfs": layers}).encode()
 
 
-def write(path, program=PROGRAM, config=CONFIG):
+def write(path, program=PROGRAM, config=CONFIG, name="serve"):
     """In Docker's older form. Return the role's variables for it, without their prefix."""
-    layer = archive({"serve": program})
+    layer = archive({name: program})
     configuration = _configuration(layer, config)
     manifest = json.dumps([{"Config": "config.json", "RepoTags": ["box:1"], "Layers": ["layer.tar"]}]).encode()
     path.write_bytes(archive({"layer.tar": layer, "config.json": configuration, "manifest.json": manifest}))

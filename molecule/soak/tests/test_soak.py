@@ -1,17 +1,15 @@
 """Half an hour of honest work in a sealed enclave. The tests run in order."""
 
-import io
 import json
 import subprocess
-import tarfile
 import time
-from hashlib import sha256
 
 import pytest
 from harness import cutoff, observe, packages
 from harness.tenants import Enclave, play
 
 from emulator.extras import EXTRAS
+from support import saved_containers
 
 SECONDS = 30 * 60
 calm = Enclave(
@@ -28,26 +26,12 @@ CHORES = [
 ]
 
 
-def archive(entries):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as file:
-        for name, data in entries.items():
-            entry = tarfile.TarInfo(name)
-            entry.size, entry.mode = len(data), 0o755
-            file.addfile(entry, io.BytesIO(data))
-    return packed.getvalue()
-
-
 @pytest.fixture(scope="module", autouse=True)
 def scratch(tmp_path_factory):
     """It holds box.tar, a container image as `docker save` writes one, whose only program is in no allowed package."""
     folder = tmp_path_factory.mktemp("soak")
     subprocess.run(["dpkg-deb", "--extract", next(EXTRAS.glob("busybox/busybox-static*.deb")), folder], check=True)
-    layer = archive({"busybox": (folder / "usr/bin/busybox").read_bytes()})
-    layers = {"type": "layers", "diff_ids": [f"sha256:{sha256(layer).hexdigest()}"]}
-    config = json.dumps({"architecture": "amd64", "os": "linux", "rootfs": layers}).encode()
-    manifest = json.dumps([{"Config": "config.json", "RepoTags": ["box:1"], "Layers": ["layer.tar"]}]).encode()
-    (folder / "box.tar").write_bytes(archive({"layer.tar": layer, "config.json": config, "manifest.json": manifest}))
+    saved_containers.write(folder / "box.tar", (folder / "usr/bin/busybox").read_bytes(), {}, "busybox")
 
     play("clinic", "node_accept", node_accept_nodes="node2").succeeded()
     try:
