@@ -66,7 +66,7 @@ def test_a_guest_is_admitted_and_reads_its_own_secret(folder):
 
 
 def test_its_bundle_holds_the_whole_chain(folder):
-    (bundle,) = (rack.folder / "evidence").glob("*rack-1.vm-admission*")
+    bundle = max((rack.folder / "evidence").glob("*rack-1.vm-admission*"))  # Earlier runs leave theirs.
     result, report = auditor.verify(rack, bundle, folder)
     result.succeeded()
     assert "that is the guest's member, on node1" in report and "the member's TPM signed" in report
