@@ -104,9 +104,10 @@ def verify(site, work, bundle):
     return audit.check(bundle, References.read([published], published, work.folder / "evidence/signers.pub"))
 
 
-def test_each_bundle_of_a_guest_holds_the_whole_chain(site, work, name):
+@pytest.mark.parametrize("intruded", ["work-1.vm", "n1"])
+def test_each_bundle_of_a_guest_holds_the_whole_chain(site, work, name, intruded):
     succeeded(name())
-    site.intrude("work-1.vm")
+    site.intrude(intruded)
     site.wait(30)
     work.run("status")
     found = [verify(site, work, one.read_bytes()) for one in sorted(work.folder.glob("evidence/*work-1.vm-*"))]
@@ -240,6 +241,12 @@ def test_a_reboot_shuts_a_guest_down_first_and_admits_it_again(site, work, name,
     assert guest.state == "stopping" and work.system("1-vm") is not guest
     assert (work.system(1) is host) == (members == "work-1-vm")
     assert set(trust(work).values()) == {"trusted"}
+
+
+def test_a_sealed_enclave_has_guests_though_its_tenant_has_accepted_no_such_node(site):
+    succeeded(site.create("cat", "ward", 1, "sealed"))
+    succeeded(site.apply("cat", "guest", "ward-1", name="vm"))
+    assert running(site) == {"ward-1", "ward-1-vm"}
 
 
 def test_a_member_runs_on_while_its_guest_does(site, work, name):
