@@ -22,7 +22,7 @@ def test_clean_nodes_are_admitted(research):
     first = research.status["members"][0]
     assert 0 < time.time() - first.pop("seen") < 3600
     assert first == {
-        "name": "research-1", "group": "", "site": "lab", "node": "node1", "state": "allocated",
+        "name": "research-1", "group": "", "host": None, "site": "lab", "node": "node1", "state": "allocated",
         "trust": "trusted", "reason": "", "address": research.address(1), "rescue": False,
     }  # fmt: skip
     observe.assert_only(research)
