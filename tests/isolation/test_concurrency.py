@@ -70,7 +70,10 @@ def test_never_a_shared_vlan_a_doubly_owned_node_or_a_500(build_rack, seed):
                 done.extend(moves[node]["move"] for node in moves.keys() - answer.json()["errors"].keys())
 
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(tenant, range(6)))
+        for first in range(0, 30, 6):  # Which moves succeed depends on the threads, so one round may lack some.
+            list(pool.map(tenant, range(first, first + 6)))
+            if {"take", "admit", "release"} <= set(done):
+                break
     assert {"take", "admit", "release"} <= set(done)
 
     rack.ports_until_failure = lambda: None
