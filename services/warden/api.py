@@ -1,13 +1,14 @@
 """The calls that a controller may make, and how one request is answered. Every call can safely be repeated.
 
-A request is a line of JSON, {"format": 1, "call": ..., "arguments": {...}, "length": N}, and then N bytes of data.
-The answer is a line of JSON with "result" or "error". The names of calls and arguments are part of that format.
+A request is a line of JSON, {"format": 2, "call": ..., "arguments": {...}, "length": N}, and then N bytes of data.
+The answer is a line of JSON with "format", and "result" or "error". The names of calls and arguments are part of that
+format, and a request in any other is refused.
 """
 
 import json
 from collections.abc import Callable
 from operator import attrgetter
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from pydantic import ConfigDict, Field, ValidationError, validate_call
 
@@ -26,6 +27,7 @@ from .storage.shares import Shares
 from .warden import Warden
 from .watch.sentry import Sentry
 
+FORMAT = 2
 MAX_LINE = 8 << 20
 MAX_DATA = 64 << 20
 
@@ -145,7 +147,7 @@ PARTS: dict[str, Callable[[Warden], object]] = {
 
 
 class Request(Model):
-    format: Literal[1]
+    format: int
     call: str
     arguments: dict[str, Any]
     length: int = Field(0, ge=0, le=MAX_DATA)
@@ -168,11 +170,15 @@ def respond(warden: Warden, request: BinaryIO) -> bytes:
         answer = {"error": str(error)}
     except OSError as error:
         answer = {"error": str(error if error.filename else error.strerror or error)}
-    return json.dumps(answer).encode() + b"\n"
+    return json.dumps({"format": FORMAT, **answer}).encode() + b"\n"
 
 
 def _carry_out(warden: Warden, stream: BinaryIO) -> Any:
     request = Request.model_validate_json(stream.readline(MAX_LINE))
+    if request.format < FORMAT:
+        raise Refused("the gateway has a later release than this controller, so it did nothing: upgrade bolted.metal")
+    if request.format > FORMAT:
+        raise Refused("the gateway has an earlier release than this controller: deploy it again from this release")
     if request.call not in CALLS:
         raise Refused(f"this gateway does not know {request.call!r}: deploy it again from this release")
     if request.length:

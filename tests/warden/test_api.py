@@ -11,10 +11,12 @@ from warden.storage import Storage
 
 
 def ask(warden, call, data=b"", length=None, **arguments):
-    request = {"format": 1, "call": call, "arguments": arguments, "length": len(data) if length is None else length}
+    request = {"format": 2, "call": call, "arguments": arguments, "length": len(data) if length is None else length}
     answer = api.respond(warden, io.BytesIO(json.dumps(request).encode() + b"\n" + data))
     assert answer.endswith(b"\n")
-    return json.loads(answer)
+    fields = json.loads(answer)
+    assert fields.pop("format") == 2
+    return fields
 
 
 def test_a_call_is_answered_with_its_result(gateway):
@@ -45,9 +47,16 @@ def test_data_is_taken_only_when_it_is_whole(gateway):
     assert stored.read_bytes() == b"list"
 
 
-@pytest.mark.parametrize("line", [b"", b"nonsense\n", b'{"format": 2, "call": "describe", "arguments": {}}\n'])
-def test_a_request_in_another_format_is_refused(gateway, line):
+@pytest.mark.parametrize("line", [b"", b"nonsense\n", b'{"call": "describe", "arguments": {}}\n'])
+def test_a_line_that_is_no_request_is_refused(gateway, line):
     assert "validation error for Request" in json.loads(api.respond(gateway.warden, io.BytesIO(line)))["error"]
+
+
+@pytest.mark.parametrize(("version", "fix"), [(1, "upgrade bolted.metal"), (3, "deploy it again from this release")])
+def test_a_controller_of_another_release_changes_nothing_and_is_told_what_to_do(gateway, version, fix):
+    request = json.dumps({"format": version, "call": "set_allowlist", "arguments": {}, "length": 4}).encode()
+    assert json.loads(api.respond(gateway.warden, io.BytesIO(request + b"\nlist")))["error"].endswith(fix)
+    assert not gateway.spool.allowlist(hashlib.sha256(b"list").hexdigest()).exists()
 
 
 def test_each_handler_is_given_an_instance_of_its_own_class(gateway):

@@ -3,7 +3,7 @@
 import json
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from .home import SiteConfig
 from .login import Login, LoginFailed
 
 WARDEN = "/run/bolted-warden/socket"
+FORMAT = 2  # of the warden's calls
 RESTART_SECONDS = 45
 ALIAS = "bolted-gateway"
 ANSWER_SECONDS = 300
@@ -46,6 +47,11 @@ def gateway_entry(site: SiteConfig) -> str:
         ALIAS, site.gateway_address, site.gateway_user, site.gateway_key, site.gateway_host_key,
         Port=site.gateway_port, BatchMode="yes", ServerAliveInterval=5, ServerAliveCountMax=4,
     )  # fmt: skip
+
+
+def request(call: str, arguments: Mapping[str, object], length: int = 0) -> str:
+    """The line that asks the warden for a call, after which come `length` bytes of data."""
+    return json.dumps({"format": FORMAT, "call": call, "arguments": arguments, "length": length}) + "\n"
 
 
 class GatewayDown(BoltedError):
@@ -84,12 +90,12 @@ class Gateway:
 
     def call(self, call: str, data: bytes = b"", /, **arguments: object) -> Any:
         """Carry one call of client.warden. Calls can be repeated, so a gateway that restarts is waited for."""
-        request = json.dumps({"format": 1, "call": call, "arguments": arguments, "length": len(data)}).encode()
+        line = request(call, arguments, len(data)).encode()
         deadline, patience = None, None if call in UNHURRIED else ANSWER_SECONDS
         while True:
             try:
                 with self.connect(WARDEN, patience) as connection, connection.makefile("rb") as answers:
-                    connection.sendall(request + b"\n" + data)
+                    connection.sendall(line + data)
                     answer = json.loads(answers.readline())
                 break
             except GatewayDown:
@@ -105,6 +111,9 @@ class Gateway:
                     ) from None
             time.sleep(0.5)
         self._answered = True
+        if answer.get("format", 1) < FORMAT:
+            fix = "run firmware_build and gateway_deploy" if self._site.own_gateway else "ask the provider to upgrade"
+            raise GatewayDown(f"the gateway {self._site.gateway_address} has an earlier release of bolted.metal: {fix}")
         if "error" in answer:
             raise BoltedError(printable(answer["error"], 1000))
         return answer["result"]

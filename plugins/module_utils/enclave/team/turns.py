@@ -1,7 +1,6 @@
 """A run has its enclave to itself: by a lock on its controller, and if that is a team's, by a lease in Ceph too."""
 
 import getpass
-import json
 import platform
 import secrets
 import subprocess
@@ -12,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ... import check_mode, files
+from ...client.gateway import request
 from ...client.home import home
 from ...client.site import Say, Site, connect
 from ...errors import BoltedError, printable
@@ -63,8 +63,8 @@ def delete_record(site: Site, enclave: Enclave) -> None:
 
 
 def keep_renewing(site: Site, name: str, token: str, playbook: int) -> None:
-    request = json.dumps({"format": 1, "call": "turn_renew", "arguments": {"name": name, "token": token}}) + "\n"
-    arguments = [str(playbook), str(_path(name)), str(site.gateway.warden_socket()), request, str(RENEW_SECONDS)]
+    renewal = request("turn_renew", {"name": name, "token": token})
+    arguments = [str(playbook), str(_path(name)), str(site.gateway.warden_socket()), renewal, str(RENEW_SECONDS)]
     quiet = subprocess.DEVNULL
     subprocess.Popen(
         [sys.executable, "-S", "-c", RENEWER, *arguments],
