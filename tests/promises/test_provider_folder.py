@@ -1,11 +1,10 @@
-"""provider-1.tar.xz holds a lab's site folder. Every release must deploy from it and lock nobody out.
+"""Every release must deploy from the site folders of earlier ones, and lock nobody out.
 
-Its keys opened nothing but that lab.
+provider-1.tar.xz is a lab's, and provider-2.tar.xz has gateways in machines. Their keys open nothing.
 """
 
 import configparser
 import tarfile
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +13,8 @@ from ansible_collections.bolted.metal.plugins.module_utils.site import inventory
 from ansible_collections.bolted.metal.plugins.module_utils.site.state import StateFolder
 from isolation.config import Site
 from support.inventory import settle
+from support.machines import with_machines
+from support.samples import lost, unpack
 
 GATEWAYS = {"provider": "gateway1", "physics": "gateway2", "genomics": "gateway3", "clinic": "own"}
 HOSTS = {
@@ -32,9 +33,7 @@ SETTINGS = {
 
 @pytest.fixture
 def root(tmp_path):
-    with tarfile.open(Path(__file__).with_name("provider-1.tar.xz")) as archive:
-        archive.extractall(tmp_path)
-    return tmp_path / "site"
+    return unpack("provider-1.tar.xz", tmp_path) / "site"
 
 
 def deploy(root):
@@ -69,3 +68,12 @@ def test_a_bundle_that_was_handed_out_still_opens_everything(root, tmp_path, nam
             keys.public_ssh((bundle / "gateway_key").read_text())
         ]
     assert project.inherits
+
+
+def test_projects_keep_their_identities_and_machines(tmp_path):
+    folder, names = StateFolder(unpack("provider-2.tar.xz", tmp_path) / "site"), ("identities.json", "machines.json")
+    before = {name: folder.document(name) for name in names}
+    facts = settle(folder, with_machines("physics", "provider"))
+    assert lost(before, {name: folder.document(name) for name in names}) == []
+    assert facts["machines"]["projects"]["physics"]["address"] == "10.10.5.101"
+    assert before["identities.json"]["projects"]["left"]["left"]

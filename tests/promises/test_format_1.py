@@ -4,10 +4,6 @@ Its keys opened nothing but that lab, and its allowlist is cut short. tests/volu
 """
 
 import json
-import sqlite3
-import tarfile
-from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -25,8 +21,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.enclave.state.member 
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.evidence import references, report
 from ansible_collections.bolted.metal.plugins.module_utils.judge.runtime import Allowlist
-from isolation.config import Site
-from isolation.store import Store
+from support.samples import lost, rows_before_and_after, unpack
 from warden import changes
 from warden.model import Enclave, State
 from warden.state_store import StateStore
@@ -34,17 +29,9 @@ from warden.state_store import StateStore
 
 @pytest.fixture(autouse=True)
 def sample(tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path)
+    unpack("format-1.tar.xz", tmp_path)
     monkeypatch.setenv("BOLTED_HOME", str(tmp_path / "home"))
     return tmp_path
-
-
-def lost(old, new, path=""):
-    """What `old` holds and `new` does not. A release may add."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        return [place for key in old for place in lost(old[key], new.get(key), f"{path}/{key}")]
-    return [] if old == new else [path]
 
 
 def test_an_enclaves_record_is_saved_again_with_nothing_lost():
@@ -110,16 +97,6 @@ def test_evidence_verifies(sample):
 
 
 def test_the_isolation_service_keeps_every_row(sample):
-    def rows(db, query):
-        return [tuple(row) for row in db.execute(query)]
-
-    with closing(sqlite3.connect(sample / "database")) as db:
-        db.executescript((sample / "isolation/isolation.sql").read_text())
-        queries = [
-            f"SELECT {', '.join(column[1] for column in db.execute(f'PRAGMA table_info({table})'))} FROM {table}"
-            for table in ("nodes", "vlans", "leases", "log", "ports", "carried")
-        ]
-        before = [rows(db, query) for query in queries]
-    site = Site.model_validate_json((sample / "isolation/site.json").read_text())
-    with Store(sample / "database", site).transaction() as db:
-        assert [rows(db, query) for query in queries] == before and all(before)
+    tables = ("nodes", "vlans", "leases", "log", "ports", "carried")
+    before, after = rows_before_and_after(sample / "isolation", tables)
+    assert after == before and all(before)
