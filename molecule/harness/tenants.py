@@ -145,6 +145,19 @@ class Enclave:
         return ssh(name, config, f"-o ControlMaster=auto -o ControlPath={socket} {SHARED_LOGIN}")
 
 
+@contextmanager
+def running_on_own_image(enclave, file):
+    """Create an enclave on an image that is imported for it. Afterwards both are deleted."""
+    name = enclave.variables["enclave_image"]
+    play(enclave.project, "image_import", image_import_name=name, image_import_file=str(file)).succeeded()
+    try:
+        enclave.run("create").succeeded()
+        yield
+    finally:
+        enclave.delete()
+        play(enclave.project, "image_delete", image_delete_name=name).succeeded()
+
+
 def together(*jobs):
     """Run functions side by side, so that their nodes boot at the same time. All end before any failure is raised."""
     with ThreadPoolExecutor() as pool:

@@ -120,10 +120,18 @@ def test_only_a_list_that_takes_nothing_away_needs_no_dry_run(digests, named, ex
     def listing(digests, named):
         return json.dumps({"digests": list(digests), "files": {"/etc/motd": list(named)}}).encode()
 
-    enclave, old = watched(), listing("ab", "x")
-    files.write(enclave.folder / allowlist.FILE, old)
-    assert allowlist.only_adds(enclave, files.sha256(old), listing(digests, named)) == expected
-    assert not allowlist.only_adds(enclave, files.sha256(b"another list"), listing(digests, named))
+    assert allowlist.only_adds(listing("ab", "x"), listing(digests, named)) == expected
+    assert not allowlist.only_adds(b"", listing(digests, named))
+
+
+def test_only_the_list_that_the_record_names_is_believed():
+    enclave, listed = watched(), json.dumps({"digests": ["a"]}).encode()
+    enclave.watch = {"allowlist": files.sha256(listed)}
+    files.write(enclave.folder / allowlist.FILE, listed)
+    assert allowlist.digests_in_force(enclave) == {"a"}
+    files.write(enclave.folder / allowlist.FILE, listed.replace(b'"a"', b'"b"'))
+    with pytest.raises(BoltedError, match="is not the enclave's allowlist"):
+        allowlist.digests_in_force(enclave)
 
 
 def test_a_long_list_of_findings_is_cut_short():

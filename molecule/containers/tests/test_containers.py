@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from harness import observe
 from harness.observe import eventually
-from harness.tenants import Enclave, apply_role, play
+from harness.tenants import Enclave, apply_role, running_on_own_image
 
 from emulator import workloads
 
@@ -50,13 +50,8 @@ def folder(tmp_path_factory):
         "output_to": (folder / "key.pub").read_text(),
     }
     named["web"] |= {"command": COMMAND, "environment": {"MOTTO": "a=b c"}}
-    play("physics", "image_import", image_import_name="podman", image_import_file=str(workloads.IMAGE)).succeeded()
-    try:
-        box.run("create").succeeded()
+    with running_on_own_image(box, workloads.IMAGE):
         yield folder
-    finally:
-        box.delete()
-        play("physics", "image_delete", image_delete_name="podman").succeeded()
     observe.assert_only()
 
 

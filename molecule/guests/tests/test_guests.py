@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from harness import auditor, observe
 from harness.observe import eventually
-from harness.tenants import Enclave, apply_role, play
+from harness.tenants import Enclave, apply_role, running_on_own_image
 
 from emulator import controller, workloads
 
@@ -34,13 +34,8 @@ def machines():
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("guests")
     (folder / "bolted.yml").write_text("plugin: bolted.metal.enclave\n")
-    play("physics", "image_import", image_import_name="libvirt", image_import_file=str(workloads.IMAGE)).succeeded()
-    try:
-        rack.run("create").succeeded()
+    with running_on_own_image(rack, workloads.IMAGE):
         yield folder
-    finally:
-        rack.delete()
-        play("physics", "image_delete", image_delete_name="libvirt").succeeded()
     observe.assert_only()
 
 

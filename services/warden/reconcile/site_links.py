@@ -38,20 +38,21 @@ def _configuration(keys: LineKeys, role: str) -> bytes:
     return (COMMON + "\n".join([*lines, *(f"<{tag}>\n{text}</{tag}>" for tag, text in inline.items()), ""])).encode()
 
 
-def listening(keys: LineKeys, port: int) -> bytes:
-    """It names no device."""
-    return _configuration(keys, f"tls-server\ndh none\nlport {port}")
+def listening(keys: LineKeys, port: int, device: str = "") -> bytes:
+    """`device` is the setting that names it, as a whole line. A member's end has none."""
+    return _configuration(keys, f"{device}tls-server\ndh none\nlport {port}")
 
 
 def configurations(state: State) -> dict[int, bytes]:
-    found = {name: listening(one.keys, FIRST_LINE_PORT + state.lines[name]) for name, one in state.lendings.items()}
+    """A line starts again whenever its file changes."""
+    found = {}
+    for name, lending in state.lendings.items():
+        number = state.lines[name]
+        found[number] = listening(lending.keys, FIRST_LINE_PORT + number, f"dev line{number}\n")
     for name, (_, loan) in state.loans().items():
-        found[name] = _configuration(loan.keys, f"tls-client\nnobind\nremote {loan.address} {loan.port}")
-    # A line starts again whenever its file changes, so the device keeps its place after the common settings.
-    return {
-        state.lines[name]: text.replace(COMMON.encode(), f"{COMMON}dev line{state.lines[name]}\n".encode())
-        for name, text in found.items()
-    }
+        role = f"dev line{state.lines[name]}\ntls-client\nnobind\nremote {loan.address} {loan.port}"
+        found[state.lines[name]] = _configuration(loan.keys, role)
+    return found
 
 
 def _unit(number: int | str) -> str:

@@ -26,7 +26,7 @@ MAX_ON_A_MEMBER = 64
 
 
 def _check_programs(site: Site, enclave: Enclave, member: Member, request: Request) -> None:
-    if not member.admitted or member.rescue:
+    if not enclave.can_host(member.name):
         raise BoltedError(f"{member.name} is not running as a trusted member: see enclave_status")
     advice = {name: f"it lacks {name}: add that package to its image" for name in ("podman", "age")}
     advice[containers.PROGRAM] = "it booted before this release: run enclave_reboot for it"

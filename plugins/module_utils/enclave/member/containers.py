@@ -42,8 +42,9 @@ def _ready(enclave: Enclave, member: Member) -> list[Container]:
     return [one for one in enclave.containers_of(member) if not one.volume or one.volume["name"] in opened]
 
 
-def is_due(enclave: Enclave, member: Member) -> bool:
-    return member.observed.containers_digest != _digest(enclave, _ready(enclave, member))
+def due(enclave: Enclave) -> list[Member]:
+    """Return those of the members that are behind for which something can be done now."""
+    return [one for one in behind(enclave) if one.observed.containers_digest != _digest(enclave, _ready(enclave, one))]
 
 
 def expect_change(enclave: Enclave, member: Member) -> None:
@@ -67,8 +68,6 @@ def _load(site: Site, enclave: Enclave, member: Member, one: Container) -> str:
 
 
 def update(site: Site, enclave: Enclave, member: Member) -> None:
-    if not is_due(enclave, member):
-        return
     ready, given = _ready(enclave, member), []
     for one in ready:
         if why := _load(site, enclave, member, one):

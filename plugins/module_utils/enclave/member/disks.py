@@ -47,6 +47,11 @@ def modules(spec: Spec) -> list[str]:
     return list(dict.fromkeys(name for on, names in wanted if on for name in names))
 
 
+def needs_more_modules(spec: Spec) -> bool:
+    """Say whether a boot loads more than what reaches a plain disk."""
+    return bool(modules(spec) or spec.watch)
+
+
 def optional_modules(spec: Spec) -> list[str]:
     """Return those that make IPsec faster, and those for containers' volumes, which are always encrypted."""
     faster = [drivers.IPSEC_BATCHES] if spec.ipsec and not spec.ipsec_padding else []
@@ -227,7 +232,7 @@ def layouts(member: Member) -> tuple[dict[str, Any], dict[str, Any] | None]:
 def reboot_needs(spec: Spec, boot: dict[str, Any]) -> dict[str, list[str]]:
     """Say what a reboot must take from a member's disk. `kernels.extract` takes the same from an image."""
     protections = modules(spec)
-    faster = [*drivers.FASTER, *optional_modules(spec)] if protections or spec.watch else []
+    faster = [*drivers.FASTER, *optional_modules(spec)] if needs_more_modules(spec) else []
     return {
         "required": [*drivers.ISCSI, *sorted({one["filesystem"] for one in (boot, *boot["mounts"])}), *protections],
         "optional": [*drivers.CHECKSUMS, *drivers.LINKS, *faster],

@@ -14,10 +14,9 @@ from .session import Session
 def update(session: Session) -> None:
     """A member gets secrets only after a good quote from this very run."""
     site, enclave = session.site, session.enclave
-    for member in containers.behind(enclave):
-        if containers.is_due(enclave, member):
-            containers.expect_change(enclave, member)
-    session.declare_and_hold_cut_offs()
+    for member in containers.due(enclave):
+        containers.expect_change(enclave, member)
+    session.declare_and_hold_cut_offs()  # which may bring word that one of them is revoked
 
     def bring(member: Member) -> None:
         try:
@@ -28,4 +27,4 @@ def update(session: Session) -> None:
             containers.update(site, enclave, member)
 
     with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(bring, [one for one in containers.behind(enclave) if containers.is_due(enclave, one)]))
+        list(pool.map(bring, containers.due(enclave)))

@@ -38,7 +38,7 @@ class Parts:
 
 def boot_files(enclave: Enclave, boot: dict[str, Any], early: dict[str, Any]) -> list[dict[str, Any]]:
     """Return the kernel, and then the initrds. Microcode counts only in the first of those."""
-    more = boot["more_modules"] if disks.modules(enclave.spec) or enclave.spec.watch else None
+    more = boot["more_modules"] if disks.needs_more_modules(enclave.spec) else None
     return list(filter(None, [boot["kernel"], boot.get("firmware"), early, boot["modules"], more]))
 
 

@@ -1,7 +1,6 @@
 """Records the kernel and microcode that a running member would boot, so that an upgrade counts at its next boot."""
 
 import base64
-import json
 import secrets
 import shlex
 import subprocess
@@ -93,7 +92,7 @@ def _tree(site: Site, enclave: Enclave, member: Member) -> Iterator[RemoteTree]:
 def _check_allowed(enclave: Enclave, digests: dict[str, str]) -> None:
     """These run before IMA starts, so an intruder could otherwise outlast a reboot unseen."""
     if enclave.watch and enclave.watch["enforce"]:
-        allowed = set(json.loads((enclave.folder / allowlist.FILE).read_bytes())["digests"])
+        allowed = allowlist.digests_in_force(enclave)
         for path, digest in digests.items():
             if digest not in allowed:
                 raise BoltedError(f"{path} is not on the allowlist: add its package to enclave_allow")

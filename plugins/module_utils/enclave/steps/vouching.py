@@ -1,15 +1,12 @@
 """At the gate, has each guest's member vouch for that guest's virtual TPM."""
 
 import base64
-import json
 from functools import partial
 
-from ... import files
 from ...airlock.gate import Voucher
 from ...airlock.visit import Refusal, Stage
 from ...client.agent import WATCH_PORT, Agent, NoAnswer, encode, text
 from ...client.federation import lender, local
-from ...errors import BoltedError
 from ...evidence.outcome import Outcome
 from ...judge import Evidence, runtime
 from ...judge.binding import BINDING_PCR, Binding, Host
@@ -17,14 +14,6 @@ from ..state.member import Member
 from ..watch import allowlist
 from . import start_watch
 from .session import Session
-
-
-def _allowed(session: Session) -> frozenset[str]:
-    path, watch = session.enclave.folder / allowlist.FILE, session.enclave.watch
-    data = path.read_bytes()
-    if not watch or files.sha256(data) != watch["allowlist"]:
-        raise BoltedError(f"{path} is not the enclave's allowlist: run enclave_create")
-    return frozenset(json.loads(data)["digests"])
 
 
 def _vouch(session: Session, member: Member, host: Host, evidence: Evidence) -> Binding:
@@ -50,7 +39,7 @@ def vouchers(session: Session) -> dict[str, Voucher]:
         for one in session.airlocks.at(Stage.ANSWERING)
         if lender(one.node) in members
     }
-    allowed, found, orphans = _allowed(session) if guests else frozenset[str](), {}, {}
+    allowed, found, orphans = allowlist.digests_in_force(session.enclave) if guests else frozenset[str](), {}, {}
     for node, member in guests.items():
         if member.admitted and (boot := member.observed.expected_boot):
             pcrs = {int(pcr): value for pcr, value in boot["pcrs"].items()}

@@ -9,7 +9,6 @@ from ..member import stamps
 from ..state import keystore, record, stored_form
 from ..state.enclave import Enclave, enclave_folder
 from ..state.run import Run
-from ..watch import allowlist
 
 
 def _trust_files(enclave: Enclave) -> dict[str, Path]:
@@ -31,13 +30,6 @@ def gather(enclave: Enclave) -> dict[str, Any]:
         "stamps": stamps.known(enclave.folder),
         "trust": {name: files.read_document(path) for name, path in _trust_files(enclave).items() if path.exists()},
     }
-
-
-def allowlist_of(enclave: Enclave) -> bytes:
-    """Return the list that the record names, or nothing if this controller lacks it."""
-    path = enclave.folder / allowlist.FILE
-    data = path.read_bytes() if enclave.watch and path.exists() else b""
-    return data if enclave.watch and files.sha256(data) == enclave.watch["allowlist"] else b""
 
 
 def opened(contents: dict[str, Any]) -> Enclave:

@@ -62,7 +62,7 @@ def publish(site: Site, token: str, enclave: Enclave, over: int | None = None) -
     signed = {"text": text, "signer": me.public, "signature": me.sign("record", text)}
     data, listed = _packed(json.dumps(signed).encode(), admins), b""
     wanted = enclave.watch["allowlist"] if enclave.watch else ""
-    if (is_rekeyed or seen.allowlist != wanted) and (listed := shared_files.allowlist_of(enclave)):
+    if (is_rekeyed or seen.allowlist != wanted) and (listed := allowlist.current(enclave)):
         listed, seen.allowlist = _packed(listed, admins), wanted
     site.warden.record_write(data + listed, key=key, token=token, follows=follows, number=number, split=len(data))
     seen.number, seen.digest, seen.contents = number, files.sha256(text.encode()), digest
@@ -141,7 +141,7 @@ def _take(site: Site, key: str, own: Enclave | None, admins: Collection[str], me
         found.save()  # The enclave's move into Ceph was interrupted, and this copy has gone on since.
         return True
     if enclave.watch:
-        listed = shared_files.allowlist_of(enclave) or _unpacked(site, key, "allowlist", me) or b""
+        listed = allowlist.current(enclave) or _unpacked(site, key, "allowlist", me) or b""
         if files.sha256(listed) == enclave.watch["allowlist"]:
             files.write(enclave.folder / allowlist.FILE, listed)
             found.allowlist = enclave.watch["allowlist"]

@@ -36,6 +36,19 @@ MAX_FINDINGS = 1000
 Images = Mapping[str, list[str]]
 
 
+def current(enclave: Enclave) -> bytes:
+    """Return the list that the record names, or nothing if this controller lacks it."""
+    path = enclave.folder / FILE
+    data = path.read_bytes() if enclave.watch and path.exists() else b""
+    return data if enclave.watch and files.sha256(data) == enclave.watch["allowlist"] else b""
+
+
+def digests_in_force(enclave: Enclave) -> frozenset[str]:
+    if not (data := current(enclave)):
+        raise BoltedError(f"{enclave.folder / FILE} is not the enclave's allowlist: run enclave_create")
+    return frozenset(json.loads(data)["digests"])
+
+
 def _of_images(site: Site, enclave: Enclave, new: Mapping[str, Document]) -> list[dict[str, str]]:
     """The files in the image of each member, and in those of `new` disks. One name can stand for several images."""
     members = [one for one in enclave.members.values() if one.boot and one.has_disk]
@@ -53,20 +66,19 @@ def _of_images(site: Site, enclave: Enclave, new: Mapping[str, Document]) -> lis
 
 def _stored(enclave: Enclave) -> dict[str, Any] | None:
     """Return the list as it is, if the files that it was made from are on a colleague's controller."""
-    spec, path = enclave.spec, enclave.folder / FILE
+    spec = enclave.spec
     sources = [one for paths in (*spec.allow.values(), *spec.watch_files.values()) for one in paths]
-    if all(Path(one).exists() for one in sources) or not (enclave.watch and path.exists()):
+    if all(Path(one).exists() for one in sources) or not (data := current(enclave)):
         return None
-    return dict(json.loads(path.read_bytes())) if files.sha256_file(path) == enclave.watch["allowlist"] else None
+    return dict(json.loads(data))
 
 
 def _of_containers(enclave: Enclave, new: Images) -> dict[str, list[str]]:
     """Return the files in containers' images, by id. The last list has them, so an archive is read only once."""
     named = {one.image: one for one in enclave.containers.values()}
     wanted = {*named, *(image for one in enclave.members.values() for image in one.observed.images_given)}
-    path = enclave.folder / FILE
-    is_whole = wanted and enclave.watch and path.exists() and files.sha256_file(path) == enclave.watch["allowlist"]
-    known = {**(json.loads(path.read_bytes()).get("images", {}) if is_whole else {}), **new}
+    data = current(enclave) if wanted else b""
+    known = {**(json.loads(data).get("images", {}) if data else {}), **new}
     for image in named.keys() - known.keys():
         known[image] = saved_container.read(Path(named[image].archive), image).files
     return {image: known[image] for image in sorted(wanted & known.keys())}
@@ -110,12 +122,11 @@ def order(site: Site, enclave: Enclave, allowlist: bytes) -> Watch:
     }
 
 
-def only_adds(enclave: Enclave, digest: str, allowlist: bytes) -> bool:
-    """Say whether a new list allows all that the list with `digest` does."""
-    path = enclave.folder / FILE
-    if not path.exists() or files.sha256_file(path) != digest:
+def only_adds(before: bytes, after: bytes) -> bool:
+    """Say whether a new list allows all that the one before it does, which may be lacking."""
+    if not before:
         return False
-    old, new = (runtime.Allowlist.parse(json.loads(one)) for one in (path.read_bytes(), allowlist))
+    old, new = (runtime.Allowlist.parse(json.loads(one)) for one in (before, after))
     return old.digests <= new.digests and all(old.files.get(name, old.digests) <= new.files[name] for name in new.files)
 
 
@@ -161,10 +172,10 @@ def prepare(
     site: Site, enclave: Enclave, new: Mapping[str, Document], is_repeat: bool = False, read: Images | None = None
 ) -> bytes:
     """A new policy is tried first on what the members have run, so that a slip in it revokes nobody."""
-    allowed = compute(site, enclave, new, is_repeat, read)
+    before, allowed = current(enclave), compute(site, enclave, new, is_repeat, read)
     old, enclave.watch = enclave.watch, order(site, enclave, allowed)
     is_new = old and (old["allowlist"], old["enforce"]) != (enclave.watch["allowlist"], enclave.watch["enforce"])
-    is_wider = old and old["enforce"] and only_adds(enclave, old["allowlist"], allowed)
+    is_wider = old and old["enforce"] and only_adds(before, allowed)
     if is_new and enclave.watch["enforce"] and not is_wider and (failing := would_fail(site, enclave, allowed)):
         advice = "Nothing was changed. Allow those files, or reboot the members before you narrow the policy."
         raise BoltedError("\n".join([*explain(failing), advice]))
