@@ -42,6 +42,10 @@ def main(arguments: list[str]) -> None:
             from . import platforms
 
             platforms.fill()
+        case ["release"]:
+            from . import release
+
+            release.fill()
         case ["backports"]:
             from . import backports
 
@@ -82,7 +86,7 @@ def main(arguments: list[str]) -> None:
         case ["switch-config"]:
             for switch in plan.hosts("switches"):
                 print(f"# {switch.name}\n{switches.configuration(switch.name)}")
-        case ["up", "--for", "tests" | "demo" as purpose]:
+        case ["up", "--for", "tests" | "demo" | "upgrade" as purpose]:
             from . import lifecycle
 
             lifecycle.up(purpose)

@@ -14,7 +14,7 @@ def build_firmware() -> None:
     controller.playbook(PROJECT, "firmware_build", firmware_build_cache=str(caches.BUILD))
 
 
-def set_up() -> None:
+def describe_gateway() -> None:
     own = controller.home(PROJECT) / "own/lab"
     own.mkdir(mode=0o700, parents=True, exist_ok=True)
     shutil.copy(RUN / "ssh_key", own / "gateway_key")
@@ -30,5 +30,9 @@ def set_up() -> None:
         "kernel_arguments": plan.variables()["site_kernel_arguments"],
     }
     (own / "gateway.yml").write_text(yaml.safe_dump(gateway, sort_keys=False))
+
+
+def set_up() -> None:
+    describe_gateway()
     controller.playbook(PROJECT, "gateway_deploy")
     controller.playbook(PROJECT, "image_import", image_import_name="debian", image_import_file=str(IMAGE))

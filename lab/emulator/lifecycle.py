@@ -82,7 +82,10 @@ def unpack_bundles(*only: str) -> None:
 
 
 def up(purpose: str = "") -> None:
-    """A lab for `tests` is deployed in earnest, never copied. One for the `demo` may have only what that shows."""
+    """A lab for `tests` is deployed in earnest, never copied. One for the `demo` may have only what that shows.
+
+    One for the scenario `upgrade` has only its hardware, since that scenario deploys the last release on it.
+    """
     more = os.environ.get("LAB_LIGHT", "").strip() or "0"
     if not more.isdecimal() or int(more) > plan.MAX_SHELF:
         raise LabError(f"LAB_LIGHT is {more!r}: give the number of light nodes to add, at most {plan.MAX_SHELF}")
@@ -134,7 +137,7 @@ def _make(kind: str, three_cephs: bool, two_sites: bool, purpose: str) -> None:
         plan.TWO_SITES.touch()
     with _step("building the firmware and the package mirror"):
         caches.fill()
-    if is_copy := purpose != "tests" and saved.has(recipe()):
+    if is_copy := purpose in ("", "demo") and saved.has(recipe()):
         with _step("copying the lab that was last deployed"):
             saved.restore()
     with _step("starting the hosts, cables and BMCs"):
@@ -153,11 +156,14 @@ def _make(kind: str, three_cephs: bool, two_sites: bool, purpose: str) -> None:
 def _finish(kind: str, purpose: str) -> None:
     if kind != switches.fitted() or switches.HALF_FITTED.exists():
         switches.fit(kind)
-    if purpose == "demo":
+    if purpose == "upgrade":
+        caches.image()
+    elif purpose == "demo":
         _deploy_for_demo()
+        DEMO_READY.touch()
     else:
         _deploy()
-    (DEMO_READY if purpose == "demo" else READY).touch()
+        READY.touch()
 
 
 def _await_services() -> None:

@@ -18,7 +18,7 @@ class Lab:
     def __init__(self, checkout):
         self.checkout, self.steps, self.failing, self.during, self.taken = checkout, [], set(), {}, ""
 
-    def make_anew(self):
+    def make_anew(self, scenario):
         if "new lab" in self.failing:
             raise LabError("a new lab could not be made")
         self.steps.append("new lab")
@@ -76,6 +76,14 @@ def rows(capsys):
 
 def test_scenarios_that_pass_share_one_lab(lab):
     assert lab.make(*FULL) == (0, "new lab, a, b, c, down")
+
+
+def test_the_upgrade_has_a_lab_of_its_own_and_comes_last(lab):
+    for name in ("upgrade", "watch"):
+        (lab.checkout / "molecule" / name).mkdir()
+        (lab.checkout / "molecule" / name / "molecule.yml").touch()
+    assert lab.make(*TEST) == (0, "new lab, a, b, c, watch, new lab, upgrade, down")
+    assert lab.make(*TEST, "upgrade", "a") == (0, "new lab, upgrade, new lab, a, down")
 
 
 def test_an_unknown_scenario_is_refused_before_the_lab_is_touched(lab):

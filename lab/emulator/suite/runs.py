@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..paths import LabError
 from .history import History
 from .results import Result
-from .scenarios import Lab
+from .scenarios import UPGRADE, Lab
 
 
 def _run(lab: Lab, scenario: str) -> Result:
@@ -33,12 +33,12 @@ def on_new_labs(lab: Lab, scenarios: list[str], history: History | None, keep_go
         if history and (earlier := history.recall(scenario)):
             yield earlier
             continue
-        if not sound:
-            lab.make_anew()
+        if not sound or scenario == UPGRADE:
+            lab.make_anew(scenario)
         result = _run(lab, scenario)
         if history:
             history.note(result)
         yield result
-        sound = result.passed
-        if not (sound or keep_going):
+        sound = result.passed and scenario != UPGRADE
+        if not (result.passed or keep_going):
             return

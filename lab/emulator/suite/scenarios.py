@@ -27,19 +27,21 @@ DOWNLOADS = {
     "servers": "backports",
     "soak": "extras",
     "term": "promtool",
+    "upgrade": "release",
 }
+UPGRADE = "upgrade"  # It needs a lab of its own, with one site on which nothing is deployed.
 TAKEN = """import sqlite3
 rows = sqlite3.connect("/var/lib/bolted-isolation/isolation.db").execute("SELECT name FROM nodes WHERE state != 'free'")
 print(*(name for name, in rows))"""
 
 
 def choose(names: list[str]) -> list[str]:
-    """The named scenarios in the order given, or else all of them."""
+    """The named scenarios in the order given, or else all of them, with the one that needs its own lab last."""
     known = sorted(path.parent.name for path in CHECKOUT.glob("molecule/*/molecule.yml"))
     for name in names:
         if name not in known:
             raise LabError(f"there is no scenario {name!r}: choose from {', '.join(known)}")
-    return list(dict.fromkeys(names)) or known
+    return list(dict.fromkeys(names)) or sorted(known, key=lambda name: name == UPGRADE)
 
 
 def _emulate(*words: str, **variables: str) -> int:
@@ -51,8 +53,9 @@ def _emulate(*words: str, **variables: str) -> int:
 class Lab:
     """The real lab, as a run of scenarios uses it."""
 
-    def make_anew(self) -> None:
-        if _emulate("down") or _emulate("up", "--for", "tests"):
+    def make_anew(self, scenario: str) -> None:
+        purpose, settings = (UPGRADE, {"LAB_SITES": "1"}) if scenario == UPGRADE else ("tests", {})
+        if _emulate("down") or _emulate("up", "--for", purpose, **settings):
             raise LabError("a new lab could not be made")
         plan.variables.cache_clear()
 
@@ -62,6 +65,8 @@ class Lab:
 
     def not_idle(self) -> str:
         """Why a scenario cannot start now. It is empty if every node of every site is free."""
+        if processes.alive(controller.PIDFILE) and not (RUN / "site").exists():
+            return ""
         try:
             taken = [
                 node
