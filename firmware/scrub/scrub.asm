@@ -26,6 +26,7 @@ Attribute       equ 32
 
 TPL_CALLBACK    equ 8
 AllocateAddress equ 2
+LoaderData      equ 2           ; which Linux takes for free memory
 BootServicesData equ 4
 Conventional    equ 7
 SPECIAL_PURPOSE equ 0x40000     ; Linux sets such memory aside
@@ -34,6 +35,7 @@ FIRST           equ 1 << 20     ; Linux keeps no data below this, and UEFI wakes
 MAP_BYTES       equ 1 << 18
 PIECE           equ 1 << 21     ; what a processor takes at a time
 WORTH_SHARING   equ 1 << 28     ; waking the others takes a tenth of a second
+SPARE_PAGES     equ 1 << 16     ; 256 MiB, in which UEFI and the stub can load the kernel
 
 struc frame
     .arguments  resq 7
@@ -130,7 +132,7 @@ next_range:
 take:
     mov rax, [rsp + frame.next]
     mov [rsp + frame.start], rax
-    efi rbx + AllocatePages, AllocateAddress, BootServicesData, rdi, rsp + frame.start
+    efi rbx + AllocatePages, AllocateAddress, LoaderData, rdi, rsp + frame.start
     jz taken
     shr rdi, 1
     jnz take
@@ -157,16 +159,24 @@ taken:
 .wait:
     efi rbx + CheckEvent, rsi
     jnz .wait
-    jmp give_back
+    jmp zeroed
 by_turns:                       ; UEFI may refuse to let this processor work beside the others, or have no others
     efi rsi + StartupAllAPs, rsi, rel zero, 0, 0, 0, rsp
 alone:
     mov rcx, rsp
     call zero
-give_back:
+zeroed:
     cmp qword [rsp + frame.left], 0
     jne fail
+
+; Gives back only the start of each range below 4 GiB, since some UEFIs fill what is freed, a byte at a time.
     mov rsi, [rsp + frame.start]
+    mov rax, rsi
+    shr rax, 32
+    jnz next_range
+    mov eax, SPARE_PAGES
+    cmp rdi, rax
+    cmova rdi, rax
     efi rbx + FreePages, rsi, rdi
     jz next_range
 
