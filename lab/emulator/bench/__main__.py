@@ -34,22 +34,25 @@ PARTS: dict[str, Callable[[Runs], None]] = {
     "reboots": reboots.measure,
     "cutoff": cutoff.measure,
     "scale": scale.measure,
+    "networks": scale.measure_networks,
     "verifier": verifier.measure,
     "service": service.measure,
     "load": service.measure_load,
     "scrub": scrub.measure,
+    "controller": scale.measure_controller,
     "ironic": peer.measure,
     "workloads": workloads.measure,
     "images": images.measure,
     "filers": filers.measure,
     "gateways": gateways.measure,
 }
-USUAL = [name for name in PARTS if name not in ("ironic", "workloads", "images", "filers", "gateways")]
+USUAL = [name for name in PARTS if name not in ("controller", "ironic", "workloads", "images", "filers", "gateways")]
 RATIOS = {
     "create_vs_bare_boot": ("attested", "bare boot"),
     "warm_vs_bare_boot": ("warm", "bare boot beside warm"),
     "warm_vs_cold_light": ("warm light", "cold light"),
     "one_dead_vs_none": ("one dead", "none dead"),
+    "networks_17_vs_1": ("networks: 17", "networks: 1"),
     "ironic_vs_attested": ("Ironic, 3 GB", "attested beside Ironic, 3 GB"),
     "ironic_vs_attested_minimal": ("Ironic", "attested beside Ironic"),
     "fast_track_vs_warm": ("Ironic's fast track", "warm beside Ironic"),

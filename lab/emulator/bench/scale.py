@@ -1,15 +1,16 @@
-"""Times creates of 1, 16 and 64 light nodes, and counts what each asks of the switch."""
+"""Times creates of many light nodes or networks, and counts what they ask of the switch and of the controller."""
 
-import json
 import os
 import signal
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
 from .. import controller, faults, plan, shelf
-from ..paths import LabError
+from ..paths import LOGS, LabError
 from ..processes import run
-from .runs import ROUNDS, Runs
+from .runs import ROUNDS, Runs, mebibytes
 from .trial import Trial, memory
 
 COUNTS = (1, 16, 64)
@@ -37,13 +38,8 @@ def measure(runs: Runs) -> None:
 
 def _until_good_members_answer(trial: Trial, good: int) -> float:
     """With a node dead, the create would go on until its time-out, so it is interrupted."""
-    began, variables = time.monotonic(), json.dumps(trial.variables)
-    command = ["ansible-playbook", "bolted.metal.enclave_create", "--extra-vars", variables]
-    wanted = {f"{trial.name}-{number}" for number in range(1, good + 1)}
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=controller.environment(trial.project),
-        start_new_session=True,
-    ) as creating:  # fmt: skip
+    began, wanted = time.monotonic(), {f"{trial.name}-{number}" for number in range(1, good + 1)}
+    with trial.start_create(subprocess.PIPE) as creating:
         for line in creating.stdout or ():
             if ": SSH answers" in line:
                 wanted.discard(line.partition(":")[0].strip())
@@ -66,3 +62,33 @@ def measure_one_dead(runs: Runs) -> None:
                 runs.add(name, _until_good_members_answer(trial, len(good)))
     for node in (*good, last):
         faults.inject(node, "none")
+
+
+def _controllers_memory(trial: Trial) -> float:
+    """The MiB of all the processes that have the project's BOLTED_HOME, which its SSH clients inherit."""
+    home, rollups = f"BOLTED_HOME={controller.home(trial.project)}".encode(), []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if home in (process / "environ").read_bytes().split(b"\0"):
+                rollups.append((process / "smaps_rollup").read_text())
+    return mebibytes("".join(rollups))
+
+
+def measure_controller(runs: Runs) -> None:
+    shelf.add(plan.MAX_SHELF)
+    with Trial(list(plan.shelf()), disk_size="1G") as trial, (LOGS / "enclave_create.log").open("w") as log:
+        with trial.start_create(log) as creating:
+            peak = 0.0
+            while creating.poll() is None:
+                peak = max(peak, _controllers_memory(trial))
+                time.sleep(0.5)
+        if creating.returncode:
+            raise LabError(f"the create failed: see {log.name}")
+        runs.add(f"controller MiB with {plan.MAX_SHELF}", peak)
+
+
+def measure_networks(runs: Runs) -> None:
+    for _ in range(ROUNDS):
+        for count in (1, 17):
+            with Trial(["light1"], disk_size="1G", networks=[f"net{n}" for n in range(1, count)]) as trial:
+                runs.add_phases(f"networks: {count}", trial.create())

@@ -1,10 +1,11 @@
 """An enclave that is made to be measured."""
 
 import json
+import subprocess
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import IO, Any
 
 from ansible_collections.bolted.metal.plugins.module_utils.client.site import Site
 
@@ -40,6 +41,14 @@ class Trial:
         began = time.time()
         self.play("create")
         return self.phases(began)
+
+    def start_create(self, output: int | IO[str]) -> subprocess.Popen[str]:
+        """It has a process group of its own."""
+        command = ["ansible-playbook", "bolted.metal.enclave_create", "--extra-vars", json.dumps(self.variables)]
+        return subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=output, text=True, env=controller.environment(self.project),
+            start_new_session=True,
+        )  # fmt: skip
 
     def phases(self, before: float) -> dict[str, float]:
         """The seconds of each, from the start of a command at `before` until SSH answers on the last member."""
