@@ -27,7 +27,7 @@ breaking_changes:
     keys. Run ``node_recover``.
   - >-
     ``enclave.json`` and a gateway's state move to format 2, which release 0.1.0 cannot read. Colleagues who share an
-    enclave must upgrade together, and a controller with ``enclave_ephemeral`` must be upgraded as soon as its gateway is.
+    enclave must upgrade together.
 major_changes:
   - >-
     Members wait for their storage with no time limit, check ext4 filesystems before they mount them, and give the space

@@ -1,10 +1,9 @@
 """format-2.tar.xz holds what the simulated site stored for a team's enclave. Every release must open it whole.
 
 The enclave has a volume, a container, a user, a guest, a revoked guest, a parked member and one that is being rescued.
-Its keys opened nothing but that site.
+Its keys opened nothing but that site. tests/warden/test_stored_memo.py opens its memo.
 """
 
-import base64
 import json
 import re
 import shutil
@@ -21,7 +20,6 @@ from ansible_collections.bolted.metal.plugins.module_utils.evidence import refer
 from support.samples import lost, rows_before_and_after, unpack
 from warden.model import Enclave
 from warden.state_store import StateStore
-from warden.storage.memos import Memos
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +31,6 @@ def sample(tmp_path, monkeypatch):
 
 def gateway_state(sample):
     return StateStore(SimpleNamespace(state=sample / "gateway/state.json", run=sample)).stored
-
-
-def omap(sample, name):
-    return json.loads((sample / f"ceph/{name}.json").read_text())
 
 
 def test_an_enclaves_record_is_read_with_nothing_lost():
@@ -55,16 +49,9 @@ def test_a_gateways_state_is_read_with_nothing_lost_and_is_what_the_record_decla
     assert declared.model_copy(update={"revision": state.enclaves["crew"].revision}) == state.enclaves["crew"]
 
 
-def test_a_memo_in_ceph_opens_for_a_new_gateway(sample):
-    state, entries = gateway_state(sample), omap(sample, "bolted.enclaves")
-    memos = Memos(None)
-    memos._all = lambda: {key: base64.b64decode(value) for key, value in entries.items()}
-    assert memos.read("crew", state.enclaves["crew"]) == state.memo("crew")
-
-
 @pytest.mark.parametrize("has_met_it", [True, False])
 def test_a_teams_record_in_ceph_gives_an_admin_the_enclave(sample, has_met_it):
-    before, entries = record.load("crew"), omap(sample, "bolted.records")
+    before, entries = record.load("crew"), json.loads((sample / "ceph/bolted.records.json").read_text())
     shutil.rmtree(before.folder)
     if not has_met_it:
         shutil.rmtree(sample / "home/teams")
