@@ -90,12 +90,11 @@ def test_a_new_kernel_is_stored_once_and_a_snapshot_brings_the_old_one_back(tree
 @pytest.mark.parametrize("unlisted", ["/boot/vmlinuz", "iscsi_tcp.ko"])
 def test_a_watched_member_cannot_give_itself_an_unlisted_kernel_or_module(tree, setting, unlisted):
     site, enclave, member = setting
-    enclave.watch = {"enforce": True}
 
     def allow(paths):
-        files.write(
-            enclave.folder / "allowlist.json", json.dumps({"digests": [files.sha256(SYSTEM[one]) for one in paths]})
-        )
+        listed = json.dumps({"digests": [files.sha256(SYSTEM[one]) for one in paths]}).encode()
+        files.write(enclave.folder / "allowlist.json", listed)
+        enclave.watch = {"enforce": True, "allowlist": files.sha256(listed)}
 
     allow(path for path in SYSTEM if unlisted not in path)
     with pytest.raises(BoltedError, match=f"{unlisted}.* is not on the allowlist"):
