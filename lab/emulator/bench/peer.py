@@ -7,7 +7,7 @@ from .. import controller, warm
 from ..ironic import deploy, service
 from ..localboot import LocalBoot
 from ..paths import CACHE, IMAGE
-from . import images, waiting
+from . import images
 from .creates import LARGE
 from .runs import ROUNDS, Runs
 from .trial import Trial
@@ -25,7 +25,10 @@ def _rounds(runs: Runs, ironic: service.Ironic, large: Path) -> None:
             runs.add_phases(f"Ironic{suffix}", deploy.deploy(ironic, NODE, boot, theirs, fast_track=False))
     with warm.only([NODE]):
         for _ in range(ROUNDS):
-            waiting.create(runs, "warm beside Ironic", NODE)
+            warm.await_ready([NODE])
+            with Trial([NODE]) as trial:
+                runs.add_phases("warm beside Ironic", trial.create())
+                warm.withhold([NODE], "Ironic is next")  # or it would start to wait again once it is free
             runs.add_phases("Ironic's fast track", deploy.deploy(ironic, NODE, boot, minimal, fast_track=True))
 
 
