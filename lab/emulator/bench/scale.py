@@ -88,7 +88,8 @@ def measure_controller(runs: Runs) -> None:
 
 
 def measure_networks(runs: Runs) -> None:
+    """It takes a QEMU node, since a light one has the machine's kernel, which may have no VLANs."""
     for _ in range(ROUNDS):
         for count in (1, 17):
-            with Trial(["light1"], disk_size="1G", networks=[f"net{n}" for n in range(1, count)]) as trial:
+            with Trial(["node1"], networks=[f"net{n}" for n in range(1, count)]) as trial:
                 runs.add_phases(f"networks: {count}", trial.create())

@@ -2,11 +2,12 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import partial
 
 from ... import check_mode
-from ...airlock.airlocks import Airlocks
+from ...airlock.airlocks import THREADS, Airlocks
 from ...airlock.tenant_trust import Consent
 from ...airlock.visit import Refusals, Stage, Visit
 from ...client.federation import lender, local
@@ -187,11 +188,14 @@ class Session:
         found = {name for name, node in service.nodes().items() if node.mine and node.label == enclave.name}
         return found | {node for node in (*enclave.keyed(), *enclave.run.visits) if not service.reaches(node)}
 
-    def _stop_the_launched(self) -> None:
+    def _stop_the_launched(self, mine: Collection[str]) -> None:
         """An interrupted run can leave a system running that was never admitted. It gets the chance to shut down."""
         site, enclave = self.site, self.enclave
         launched = [self.member(one) for one in enclave.run.visits.values() if one.member and one.stage >= Stage.JOINED]
-        stopping = [one for one in launched if one.exported and not shutdown.order(site, enclave, one)]
+        running = [one for one in launched if one.exported and one.node in mine]
+        with ThreadPoolExecutor(THREADS) as pool:  # One that is silent takes a minute.
+            refusals = list(pool.map(partial(shutdown.order, site, enclave), running))
+        stopping = [one for one, why in zip(running, refusals, strict=True) if not why]
         shutdown.wait(site, enclave, stopping, forced=[one.name for one in stopping])
 
     def settle(self) -> bool:
@@ -213,7 +217,7 @@ class Session:
             return False
         if check_mode.skips(f"clear up after an interrupted run, or a node that is no longer {enclave.name}'s"):
             return True
-        self._stop_the_launched()
+        self._stop_the_launched(mine)
         # These wait for any move that a killed run left under way, so what is ours is known only afterwards.
         moves = {node: {"move": "hold" if node in keyed else "release"} for node in mine & enclave.run.visits.keys()}
         self.site.service.move(moves)
