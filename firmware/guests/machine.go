@@ -22,7 +22,8 @@ const (
 	lastWords = 4000
 
 	// It has no disk and no option ROM, and boots LinuxBoot from its airlock by HTTP. A reset ends it, as it ends an
-	// admission. Its memory is never shared, and is left out of core dumps.
+	// admission. Its memory is never shared, and is left out of core dumps. Its TPM takes commands in memory, since
+	// TIS would leave the guest for each byte of each quote.
 	definition = `<domain type="kvm">
   <name>%[1]s</name>
   <memory unit="MiB" dumpCore="off">%[2]d</memory>
@@ -44,7 +45,7 @@ const (
     <interface type="ethernet">
       <mac address="%[5]s"/><target dev="%[6]s" managed="no"/><model type="virtio"/><rom enabled="no"/><boot order="1"/>
     </interface>
-    <tpm model="tpm-tis"><backend type="emulator" version="2.0"><source type="dir" path="%[4]s/tpm"/></backend></tpm>
+    <tpm model="tpm-crb"><backend type="emulator" version="2.0"><source type="dir" path="%[4]s/tpm"/></backend></tpm>
     <serial type="file"><source path="%[7]s"/></serial>
     <rng model="virtio"><backend model="random">/dev/urandom</backend></rng>
     <controller type="usb" model="none"/>
