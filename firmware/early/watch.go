@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-tpm/tpm2/transport/linuxtpm"
 	"golang.org/x/sys/unix"
 
 	"bolted/firmware/containers"
@@ -77,11 +76,11 @@ func Attest() error {
 	if err != nil {
 		return err
 	}
-	wire, err := linuxtpm.Open("/dev/tpmrm0")
+	chip, err := tpm.Connect()
 	if err != nil {
 		return err
 	}
-	identity, err := tpm.New(wire).Attester(tpm.AttestationKey)
+	identity, err := chip.Attester(tpm.AttestationKey)
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ const (
 	lastWords = 4000
 
 	// It has no disk and no option ROM, and boots LinuxBoot from its airlock by HTTP. A reset ends it, as it ends an
-	// admission. Its memory is never shared, and is left out of core dumps. Its TPM takes commands in memory, since
-	// TIS would leave the guest for each byte of each quote.
+	// admission. Its memory is never shared, and is left out of core dumps. Its TPM has the interface CRB, since
+	// with TIS each byte of a command is an exit to QEMU.
 	definition = `<domain type="kvm">
   <name>%[1]s</name>
   <memory unit="MiB" dumpCore="off">%[2]d</memory>

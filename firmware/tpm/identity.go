@@ -65,7 +65,7 @@ func (t *TPM) Attester(template tpm2.TPMTPublic) (*Identity, error) {
 }
 
 func (t *TPM) primary(template tpm2.TPMTPublic) (tpm2.NamedHandle, []byte, error) {
-	key, err := tpm2.CreatePrimary{PrimaryHandle: tpm2.TPMRHEndorsement, InPublic: tpm2.New2B(template)}.Execute(t.wire)
+	key, err := tpm2.CreatePrimary{PrimaryHandle: tpm2.TPMRHEndorsement, InPublic: tpm2.New2B(template)}.Execute(t.keys)
 	if err != nil {
 		return tpm2.NamedHandle{}, nil, err
 	}
@@ -101,7 +101,7 @@ func (id *Identity) Activate(blob []byte) ([]byte, error) {
 		KeyHandle:      tpm2.AuthHandle{Handle: id.ek.Handle, Name: id.ek.Name, Auth: id.kind.session()},
 		CredentialBlob: tpm2.TPM2BIDObject{Buffer: object},
 		Secret:         tpm2.TPM2BEncryptedSecret{Buffer: seed},
-	}.Execute(id.wire)
+	}.Execute(id.keys)
 	if err != nil {
 		return nil, fmt.Errorf("activating the credential: %w", err)
 	}
@@ -144,7 +144,7 @@ func (id *Identity) quote(nonce []byte, mask uint32) (*Quote, error) {
 		QualifyingData: tpm2.TPM2BData{Buffer: nonce},
 		InScheme:       tpm2.TPMTSigScheme{Scheme: tpm2.TPMAlgNull},
 		PCRSelect:      selection(mask),
-	}.Execute(id.wire)
+	}.Execute(id.keys)
 	if err != nil {
 		return nil, fmt.Errorf("quoting: %w", err)
 	}

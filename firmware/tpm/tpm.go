@@ -15,10 +15,11 @@ import (
 type TPM struct {
 	mu   sync.Mutex
 	wire transport.TPM
+	keys transport.TPM // for the commands that make or use a key
 }
 
 // New wraps an open transport.
-func New(wire transport.TPM) *TPM { return &TPM{wire: wire} }
+func New(wire transport.TPM) *TPM { return &TPM{wire: wire, keys: wire} }
 
 var errNoBank = errors.New("the TPM has no active SHA-256 PCR bank, and no other will do: " +
 	`in the BIOS's TPM settings, enable "SHA256 PCR Bank", or set "TPM2 Algorithm Selection" or "Active PCRs" to SHA256`)
