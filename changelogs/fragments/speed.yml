@@ -7,5 +7,6 @@ minor_changes:
   - Networks and disks are made, and kernels are fetched, while the nodes boot.
   - Deleting a disk takes time by what was written to it, and members' disks are deleted side by side.
   - The scrub runs on all cores. The firmware has changed, so build it again, and sign it again for Secure Boot.
+  - A quote takes fewer commands of the TPM, since PCRs are read with no key loaded.
   - Members with IPsec and no padding load ``esp4_offload``, which saves CPU time. Import an image again for it to have that.
   - "``make lab`` starts from a copy of the last lab that it deployed, and ``make demo`` deploys only what it shows."
