@@ -30,7 +30,7 @@ func Open() (*TPM, error) {
 	if err == nil {
 		return chip, nil
 	}
-	for _, sign := range []string{"/sys/firmware/acpi/tables/TPM2", "/sys/bus/acpi/devices/MSFT0101:00"} {
+	for _, sign := range []string{"/dev/tpmrm0", "/sys/firmware/acpi/tables/TPM2", "/sys/bus/acpi/devices/MSFT0101:00"} {
 		if _, absent := os.Stat(sign); !errors.Is(absent, fs.ErrNotExist) {
 			return nil, fmt.Errorf("this node has a TPM, but it does not answer: %w", err)
 		}
