@@ -15,7 +15,7 @@ from .bulletins import Bulletins
 from .host import Refused, write
 from .keylime import Keylime, Server
 from .model import FIRST_LINE_PORT, Airlock, Digest, Enclave, Lending, LineKeys, Name, PortNumber, Settings, State
-from .reconcile import boot, exports, filers, ports, site_links, tunnels
+from .reconcile import boot, filers, ports, site_links, tunnels
 from .reconcile.reconciler import Reconciler
 from .state_store import StateStore
 from .storage import Storage
@@ -204,7 +204,7 @@ class Warden:
         return {
             "changed": changed,
             "generation": state.generations.get(name, 0),
-            "unserved": self._reconciler.exports.unserved(opening, exports.OPEN_SECONDS),
+            "unserved": self._reconciler.exports.wait_until_served(opening),
             "cut_offs": self.sentry.cut_offs(name),
             "lacks_allowlist": bool(enclave.watch and not self._spool.allowlist(enclave.watch.allowlist).exists()),
         }

@@ -16,7 +16,8 @@ from ..model import Export, Member, Settings, State, companions, rescue_disks
 PREFIX = "iqn.2026-12.metal.bolted:"
 UNIT = "bolted-disk@"
 FIRST_PORT = 21000  # as the unit and the gateway's firewall have it
-OPEN_SECONDS = 30
+OPEN_SECONDS = 30  # with no disk opening, and one more for each that is waiting, since they share the CPU
+LONGEST_WAIT = 240  # a controller gives a call 300 s
 RESCUED_LUN = 4  # as the early userspace has it
 
 
@@ -127,13 +128,19 @@ class Exports:
         if stopped := self._orders.keys() - (running - unwanted):
             run("systemctl", "--no-block", "start", *_units(stopped))
 
-    def unserved(self, disks: Collection[str], patience: float = 0) -> dict[str, str]:
+    def unserved(self, disks: Collection[str]) -> dict[str, str]:
         """Return those of the disks that are not being served, each with where to read why."""
-        deadline = time.monotonic() + patience
-        while disks:
-            ports, states = self.ports(), _states()
-            disks = [disk for disk in disks if states.get(ports.get(disk, 0)) != "active"]
-            if not disks or time.monotonic() >= deadline:
-                break
+        ports, states = self.ports(), _states() if disks else {}
+        closed = [disk for disk in disks if states.get(ports.get(disk, 0)) != "active"]
+        return {disk: f"{UNIT}{ports[disk]}" if disk in ports else "bolted-warden" for disk in closed}
+
+    def wait_until_served(self, disks: Collection[str]) -> dict[str, str]:
+        """Wait for as long as disks keep opening, and return those that have not."""
+        began = progressed = time.monotonic()
+        waiting = self.unserved(disks)
+        while waiting and time.monotonic() < min(progressed + OPEN_SECONDS + len(waiting), began + LONGEST_WAIT):
             time.sleep(0.1)
-        return {disk: f"{UNIT}{ports[disk]}" if disk in ports else "bolted-warden" for disk in disks}
+            before, waiting = len(waiting), self.unserved(waiting)
+            if len(waiting) < before:
+                progressed = time.monotonic()
+        return waiting
