@@ -10,9 +10,9 @@ dependencies:
   ansible_runner: {package_pip: ansible-runner}
   galaxy:
     collections:
-      - {name: bolted/bolted-metal-0.1.0.tar.gz, type: file}
+      - {name: bolted/bolted-metal-0.2.0.tar.gz, type: file}
 additional_build_files:
-  - {src: bolted-metal-0.1.0.tar.gz, dest: bolted}
+  - {src: bolted-metal-0.2.0.tar.gz, dest: bolted}
 additional_build_steps:
   prepend_galaxy:
     - COPY _build/bolted /build/bolted

@@ -1,7 +1,7 @@
 ---
 namespace: bolted
 name: metal
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 description: Rent bare-metal servers without trusting the previous tenant.
 authors:

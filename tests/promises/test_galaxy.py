@@ -46,7 +46,7 @@ def test_the_sanity_tests_that_need_no_network(check):
 
 def test_modules_match_their_documentation(check):
     modules = [str(path.relative_to(CHECKOUT)) for path in CHECKOUT.glob("plugins/modules/*.py")]
-    collection = ["--collection", "ansible_collections/bolted/metal", "--collection-version=0.1.0"]
+    collection = ["--collection", "ansible_collections/bolted/metal", "--collection-version=0.2.0"]
     assert check(sys.executable, SANITY / "validate-modules/validate.py", "--arg-spec", *collection, *modules) == ""
 
 
