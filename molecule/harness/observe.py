@@ -98,8 +98,8 @@ def uplink(switch):
 
 
 def tgt_listing(machine):
-    """What each of a gateway's tgtds serves, after a line with its port."""
-    ports = r"pgrep -a '^tgtd$' | sed 's/.*--control-port \([0-9]*\).*/\1/'"
+    """What each of a gateway's tgtds serves, after a line with its port. The last release's one tgtd has port 0."""
+    ports = r"pgrep -a '^tgtd$' | sed 's/.*--control-port \([0-9]*\).*/\1/; t; s/.*/0/'"
     return machine.check_output(
         f"for port in $({ports}); do echo Port $port; tgtadm -C $port -m target -o show; done; true"
     )
