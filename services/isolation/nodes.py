@@ -64,12 +64,12 @@ class Nodes:
     def _switches(self, names: list[str]) -> set[str]:
         return {switch for name in names for switch in self._site.nodes[name].switches()}
 
-    def _is_paired(self, name: str) -> bool:
+    def is_paired(self, name: str) -> bool:
         return bool(self._site.nodes[name].channel) and len(self._site.nodes[name].switches()) > 1
 
     def live_link(self, name: str) -> int:
         """A node boots on its first link, or on the first of a pair's other leaf."""
-        nics = self._site.nodes[name].nics if self._is_paired(name) else []
+        nics = self._site.nodes[name].nics if self.is_paired(name) else []
         return next((number for number, nic in enumerate(nics) if not self._fabric.is_dead(nic.port.switch)), 0)
 
     def _start(self, db: sqlite3.Connection, actor: Actor, name: str, order: Order) -> tuple[sqlite3.Row, State]:
@@ -81,7 +81,7 @@ class Nodes:
             vlan = limits.own_vlan(db, project, order.network)
             more = limits.attachments(db, self._site, project, name, vlan, order.more)
             leftovers.hand_over(db, node, project)
-            put(db, name, goal, project, vlan, link=node["link"], alone=self._is_paired(name))
+            put(db, name, goal, project, vlan, link=node["link"], alone=self.is_paired(name))
             db.executemany("INSERT INTO attachments VALUES (?, ?, ?)", [(name, nic, one) for one, nic in more.items()])
         elif node["project"]:
             put(db, name, State.HELD, node["project"])
@@ -148,7 +148,7 @@ class Nodes:
         failures = self.connect(project, names)
         # A node on a pair takes a second run: on the other leaf if the first was dead, or to open its other links.
         with self._store.transaction() as db:
-            again = [name for name in names if self._is_paired(name) and self._go_on(db, name, failures[name])]
+            again = [name for name in names if self.is_paired(name) and self._go_on(db, name, failures[name])]
         failures |= self.connect(project, again)
         errors = {
             name: Refused("switch", f"switch {', '.join(sorted(failed))} did not confirm the change")
@@ -167,6 +167,8 @@ class Nodes:
         row = self.row(db, name)
         if row["state"] == State.ALLOCATED and not failed:
             db.execute("UPDATE nodes SET alone = 0 WHERE name = ?", (name,))
+        elif row["waiting"]:  # A dead leaf would come back with its port in the airlock that it waited in.
+            return False
         elif row["state"] == State.AIRLOCK and row["link"] != self.live_link(name) and failed:
             db.execute("UPDATE nodes SET link = ? WHERE name = ?", (self.live_link(name), name))
         else:

@@ -39,11 +39,14 @@ def tend(service: Service, actor: Actor, seen: Waiting) -> dict[str, tuple[str, 
 
 
 def _move(service: Service, actor: Actor, move: Move, names: set[str]) -> set[str]:
-    """Return the nodes whose airlocks the switches did not confirm. One that was taken meanwhile is left alone."""
-    nodes, fabric, moved = service.nodes, service.fabric, []
+    """Return the nodes whose ports the switches did not confirm. One that was taken meanwhile is left alone."""
+    nodes, fabric, moved, unsure = service.nodes, service.fabric, [], set()
     with service.power.reserve(names):
         with service.store.transaction() as db:
             for name in sorted(name for name in names if nodes.row(db, name)["state"] == State.FREE):
+                if move is Move.WARM and nodes.is_paired(name) and nodes.unconfirmed(db, nodes.row(db, name)):
+                    unsure.add(name)  # One leaf may still have its port open.
+                    continue
                 with suppress(Refused):  # as for want of a VLAN
                     state, is_warden = state_of(nodes.row(db, name)), actor.person == WARDEN
                     is_up = target(move, state, owner=False, provider=False, warden=is_warden) is State.WAITING
@@ -56,4 +59,4 @@ def _move(service: Service, actor: Actor, move: Move, names: set[str]) -> set[st
             service.power.cut(moved)
             fabric.sync()
             return set()
-        return {name for name, switches in nodes.connect(actor.project, moved).items() if switches}
+        return unsure | {name for name, switches in nodes.connect(actor.project, moved).items() if switches}

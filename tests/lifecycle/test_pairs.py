@@ -45,3 +45,25 @@ def test_a_node_whose_port_a_dead_leaf_has_open_waits_for_the_provider(site, per
     assert run.ok == (profile != "sealed"), run.said
     assert state(site) == "rejected" and not site.site.servers["n1"].is_on and "n1: free" not in run.said
     site.converge()
+
+
+def test_a_waiting_node_whose_leaf_has_died_is_not_opened_on_the_other(site):
+    site.keep_waiting(1)
+    site.fail("reload sw1")
+    assert site.create("ann", "a").ok
+    assert (state(site), site.site.switches["sw2"].vlans("n1")) == ("rejected", set())
+    site.converge()
+
+
+def test_a_node_does_not_wait_again_while_a_dead_leaf_has_its_port_open(site):
+    site.keep_waiting(1)
+    site.fail("reload sw1")
+    for done in (False, True):
+        assert site.run("provider", "node_maintain", node_maintain_nodes="n1", node_maintain_done=done).ok
+        site.wait(60)
+    site.run("provider", "node_maintain", node_maintain_nodes=[name for name in layout.NODES if name != "n1"])
+    site.wait(1200)
+    assert site.site.switches["sw1"].vlans("n1") and not site.site.switches["sw2"].vlans("n1")
+    site.mend("reload sw1")
+    site.wait(1200)
+    assert site.site.servers["n1"].is_waiting
