@@ -171,3 +171,8 @@ def test_a_team_releases_and_deletes_though_its_quota_is_full(site, ann, bob):
     site.fail("quota physics")
     succeeded(bob.run("release", delete_disks="crew"))
     assert observe.images(site) == {}
+
+
+def test_abandoning_an_enclave_that_does_not_exist_gives_the_turn_back(site, bob):
+    succeeded(bob.run("release", abandon="crew"))
+    assert objects(site) == {}

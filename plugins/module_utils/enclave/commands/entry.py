@@ -179,14 +179,14 @@ def _release(name: str, given: Mapping[str, Any], say: Say) -> Result:
             if delete:
                 raise BoltedError("enclave_abandon gives up nodes and keeps disks: leave out enclave_delete_disks")
             if check_mode.skips(f"give up the nodes of {name} unscrubbed, and keep its disks"):
-                return {"changed": True, "delete_disks": False}
+                return {"changed": True, "done": True}
             changed = _abandon(site, name, forced)
             forced = []
             if not record.find(name):
-                return {"changed": changed, "delete_disks": False}
+                return {"changed": changed, "done": True}
         elif not record.find(name) and (enclave_folder(name) / "status.json").exists():
             existing.check_keys(site, name, None)
-            return {"changed": False, "delete_disks": False}  # deleted already
+            return {"changed": False, "done": True}  # deleted already
         return {"changed": release.plan(site, name, members, delete, forced), "delete_disks": delete}
 
 
