@@ -5,6 +5,7 @@ import json
 import struct
 from functools import partial
 from hashlib import sha1
+from itertools import count, takewhile
 
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature
@@ -200,7 +201,7 @@ class System:
         return not [disk for disk in disks if not self._try(partial(disk.write, self._intrusion))]
 
     def _stop(self):
-        for _ in range(self.shutdown_seconds // 60):
+        for _ in takewhile(lambda minute: minute <= self.shutdown_seconds // 60, count(1)):
             self.server.scheduler.sleep(60)
             self.write()
         while not self.write():
