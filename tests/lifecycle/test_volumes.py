@@ -43,6 +43,15 @@ def test_a_volume_moves_with_its_data_but_not_while_it_is_in_use(site, work):
     assert not first.can_reach_disk(disk)
 
 
+def test_a_member_gives_up_a_volume_that_was_in_use_and_takes_another(site, work):
+    system, both = work.system(1), [*data(None), {"name": "logs", "size": "128M", "member": "work-1", "path": "/logs"}]
+    system.busy.add("/data")
+    failed(work.run("create", volumes=both), "volume data stays with work-1")
+    system.busy.clear()
+    assert "work-1: has /logs mounted" in succeeded(work.run("create", volumes=both)).said
+    assert work.system(1) is system and list(system.volumes) == ["logs"]
+
+
 def test_a_volume_stays_with_a_member_that_does_not_answer_until_that_is_off(site, work):
     site.break_ssh("n1")
     failed(work.run("create", volumes=data("work-2")), "volume data stays with work-1")

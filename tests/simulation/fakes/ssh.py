@@ -128,7 +128,8 @@ def _mount(system, script):
     if any(path in system.busy or system.containers.uses(path) for path in paths):
         return 1
     system.units = units
-    return int(not {*re.findall(r"What=/run/bolted/volumes/(.*)", "".join(units.values()))} <= system.volumes.keys())
+    needed = {*re.findall(r"What=/run/bolted/volumes/(.*)", "".join(units.values()))}
+    return int("systemctl start" in script and not needed <= system.volumes.keys())
 
 
 class Program:

@@ -74,7 +74,7 @@ def expect_change(enclave: Enclave) -> None:
         member.note_mounts_digest(UNKNOWN)
 
 
-def _script(wanted: dict[str, str]) -> str:
+def _script(wanted: dict[str, str], start: bool = True) -> str:
     """Return a script that mounts exactly these units. It fails rather than unmount what is in use."""
     folders = " ".join(name.partition("/")[0] for name in (LIST, VOLUME_LIST))
     lines = ["set -e", "new=$(mktemp -d -p /run)", f"cd $new; mkdir {folders}", f"mkdir -p {FOLDER}", f"cd {FOLDER}"]
@@ -88,23 +88,32 @@ def _script(wanted: dict[str, str]) -> str:
         '[ -z "$reload" ] || { cp -r $new/* .; systemctl daemon-reload; }',
         f"rm -rf {KEPT}; cp -r $new {KEPT}; rm -r $new",
     ]
-    if mounts := [name for name in wanted if name.endswith(".mount")]:
+    if start and (mounts := [name for name in wanted if name.endswith(".mount")]):
         lines.append(shlex.join(["systemctl", "start", *mounts]))
     return "\n".join([*lines, ""])
 
 
-def update(site: Site, enclave: Enclave, member: Member) -> bool:
-    """Say whether it has the right mounts. If not, it stays a member, and the next create tries again."""
-    if member.observed.mounts_digest == digest(enclave, member):
-        return True
-    if done := access.run(site, enclave, member, "sh", _script(units(enclave, member)).encode(), SECONDS):
-        member.note_mounts_digest(digest(enclave, member))
-        entries = [*enclave.spec.shares, *(entry for entry, _ in volumes_wanted(enclave, member))]
-        site.say(f"{member.name}: has {', '.join(one['path'] for one in entries if one['path']) or 'no share'} mounted")
-    else:
+def _run(site: Site, enclave: Enclave, member: Member, start: bool) -> bool:
+    if not (done := access.run(site, enclave, member, "sh", _script(units(enclave, member), start).encode(), SECONDS)):
         member.note_mounts_digest(UNKNOWN)
         enclave.run.problems.append(
             f"{member.name} could not mount a share or a volume, or unmount one that is in use ({done.reason}): see "
             "'journalctl -u \"*.mount\"' and dmesg there, and run enclave_create again"
         )
     return bool(done)
+
+
+def unmount_others(site: Site, enclave: Enclave, member: Member) -> bool:
+    """Mount nothing yet, since a volume that it gains may not be open."""
+    return member.observed.mounts_digest == digest(enclave, member) or _run(site, enclave, member, start=False)
+
+
+def update(site: Site, enclave: Enclave, member: Member) -> bool:
+    """Say whether it has the right mounts. If not, it stays a member, and the next create tries again."""
+    if member.observed.mounts_digest == digest(enclave, member):
+        return True
+    if done := _run(site, enclave, member, start=True):
+        member.note_mounts_digest(digest(enclave, member))
+        entries = [*enclave.spec.shares, *(entry for entry, _ in volumes_wanted(enclave, member))]
+        site.say(f"{member.name}: has {', '.join(one['path'] for one in entries if one['path']) or 'no share'} mounted")
+    return done

@@ -140,7 +140,10 @@ def _withdraw(session: Session) -> None:
             member.note_volumes_digest(UNKNOWN)
     mounts.expect_change(enclave)
     session.declare_and_hold_cut_offs()
-    stuck = _on_each(members, lambda one: mounts.update(site, enclave, one) and open_volumes.update(site, enclave, one))
+    stuck = _on_each(
+        members, lambda one: mounts.unmount_others(site, enclave, one) and open_volumes.update(site, enclave, one)
+    )
+    _on_each((one for one in members if one.name not in stuck), lambda one: mounts.update(site, enclave, one))
     for name in leaving:
         if (holder := enclave.volumes[name].holder) in stuck:
             enclave.run.problems.append(f"volume {name} stays with {holder}, which may be using it: run this again")
