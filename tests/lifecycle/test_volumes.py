@@ -104,3 +104,19 @@ def test_a_new_volume_with_the_name_of_a_deleted_one_is_not_taken_for_a_rollback
     succeeded(work.run("create"))
     succeeded(work.run("reboot", members="work-1"))
     assert work.system(1).volumes["data"].record.number
+
+
+def test_a_volume_that_returns_to_a_revoked_member_keeps_what_another_wrote_meanwhile(site):
+    work = Enclave(site, "work", "n1", "n2", "n3", nodes=2, encrypt_disk=True, watch=True, volumes=data())
+    succeeded(work.run("create"))
+    known = work.system(1).volumes["data"].record.key
+    site.intrude("n1")
+    site.wait(30)
+    failed(work.run("create", volumes=data("work-2")), "work-1 was revoked")
+    assert work.system(2).volumes["data"].record.key != known
+    for _ in range(5):
+        site.wait(1)
+    written = work.system(2).volumes["data"].record.number
+    failed(work.run("create"), "work-1 was revoked")
+    succeeded(work.run("create", replace={"work-1": "fresh"}))
+    assert work.system(1).volumes["data"].record.number >= written

@@ -112,7 +112,9 @@ def take_back(session: Session, name: str) -> None:
     """Take a volume from a member that does not have it open. If that was revoked, the volume is kept as it left it."""
     site, enclave = session.site, session.enclave
     one = enclave.volumes[name]
-    if (revocation := enclave.members[one.holder].observed.revocation) and not one.restoring:
+    revocation = enclave.members[one.holder].observed.revocation
+    # If it has that snapshot already, it has been taken back before, and another member may have written to it since.
+    if revocation and not one.restoring and revocation["snapshot"] not in one.snapshots:
         site.warden.snapshot_take(disk=one.disk, name=revocation["snapshot"])
         stamps.recall(enclave, [one])
         one.note_snapshot(revocation["snapshot"])
