@@ -120,3 +120,16 @@ def test_a_volume_that_returns_to_a_revoked_member_keeps_what_another_wrote_mean
     failed(work.run("create"), "work-1 was revoked")
     succeeded(work.run("create", replace={"work-1": "fresh"}))
     assert work.system(1).volumes["data"].record.number >= written
+
+
+def test_a_revoked_member_is_replaced_though_its_volume_is_gone_from_ceph(site):
+    work = Enclave(site, "work", "n1", "n2", nodes=1, encrypt_disk=True, watch=True, volumes=data())
+    succeeded(work.run("create"))
+    site.intrude("n1")
+    site.wait(30)
+    (name,) = (name for name in observe.images(site) if ".volume-" in name)
+    site.witness.disks.name_for_deletion(name.split(".")[2])
+    del observe.images(site)[name]
+    failed(work.run("create", replace={"work-1": "fresh"}, volumes=[]), f"{name} is missing from Ceph")
+    succeeded(work.run("create", replace={"work-1": "fresh"}, volumes=[], delete_volumes=["data"]))
+    assert work.system(1).write() and stored(site) == []

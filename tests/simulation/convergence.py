@@ -7,7 +7,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.provider.inspection i
 from . import layout
 from .variables import PROFILES, settings
 
-MOST_RUNS = 6
+MOST_RUNS = 8
 # An old copy of the keys can outlive a deletion. DiskLedger judges whether anyone had asked for that.
 MISSING = r"disk\.([\w-]+)\S+ is missing from Ceph"
 SUMMARY = re.compile(r"\S+ has \d+ members? of the|Run enclave_create again")
@@ -83,6 +83,7 @@ def _bring_back(simulation, controller, name):
             return True
         if volume := re.search(r"volume-(\S+) is missing from Ceph", run.said):
             variables["enclave_volumes"] = [one for one in variables["enclave_volumes"] if one["name"] != volume[1]]
+            variables["enclave_delete_volumes"] = [*variables.get("enclave_delete_volumes", []), volume[1]]
         elif members := re.findall(r"(\S+) was revoked", run.said) + re.findall(MISSING, run.said):
             variables["enclave_replace"] = dict.fromkeys(members, "fresh")
         elif restores := re.findall(r"half restored.* enclave_replace=(\S+):(\S+),", run.said):

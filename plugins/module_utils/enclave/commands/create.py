@@ -150,7 +150,7 @@ def plan(site: Site, spec: Spec, extras: Extras) -> bool:
     loans.arrange(session, spec.borrow)
     changed |= _hold_the_fallen(session, fallen) | shares.arrange(session)
     for name in replacing.keys() - later.keys():
-        replacement.replace(session, enclave.members[name], replacing[name])
+        replacement.replace(session, enclave.members[name], replacing[name], deleting_volumes)
         changed = True
     if enclave.observed.unreported_revocations:
         access.write_crl(site, enclave)

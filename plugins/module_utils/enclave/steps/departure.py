@@ -125,7 +125,7 @@ def stop(session: Session) -> None:
             destruction.end_rescue(session.site, member)
     while enclave.run.replacing:
         name, disk = enclave.run.replacing.popitem()
-        replacement.replace(session, enclave.members[name], disk)
+        replacement.replace(session, enclave.members[name], disk, enclave.run.deleting_volumes)
     _free_guests(session)
     loans.strand(session)
     for node in sorted({*enclave.run.vacated_nodes, *enclave.stranded}):

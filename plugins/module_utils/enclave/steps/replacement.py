@@ -1,7 +1,7 @@
 """Gives a member new keys, and the disk that its tenant chooses."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ... import values
 from ...client.site import Site
@@ -45,14 +45,14 @@ def choices(site: Site, enclave: Enclave, given: object) -> dict[str, str]:
     return chosen
 
 
-def replace(session: Session, member: Member, disk: str) -> None:
+def replace(session: Session, member: Member, disk: str, deleting_volumes: Collection[str]) -> None:
     """The member must not be running. Nothing is lost: what it had stays in a snapshot."""
     site, enclave = session.site, session.enclave
     if member.rescue:
         destruction.end_rescue(site, member)
     for name, one in enclave.volumes.items():
         if one.holder == member.name:
-            volumes.take_back(session, name)
+            volumes.take_back(session, name, deleting_volumes)
     is_there = member.has_disk and member.disk in site.warden.disks(enclave.fingerprint)
     if is_there and not member.restoring:
         revocation = member.observed.revocation

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -108,13 +108,15 @@ def _begin(enclave: Enclave, opening: list[DataVolume]) -> None:
             one.volume.begin_boot()
 
 
-def take_back(session: Session, name: str) -> None:
+def take_back(session: Session, name: str, deleting: Collection[str]) -> None:
     """Take a volume from a member that does not have it open. If that was revoked, the volume is kept as it left it."""
     site, enclave = session.site, session.enclave
     one = enclave.volumes[name]
     revocation = enclave.members[one.holder].observed.revocation
+    # One that is missing and was not named could come back, under a key that the intruder has.
+    is_given_up = name in deleting and one.disk not in site.warden.disks(enclave.fingerprint)
     # If it has that snapshot already, it has been taken back before, and another member may have written to it since.
-    if revocation and not one.restoring and revocation["snapshot"] not in one.snapshots:
+    if revocation and not (one.restoring or is_given_up) and revocation["snapshot"] not in one.snapshots:
         site.warden.snapshot_take(disk=one.disk, name=revocation["snapshot"])
         stamps.recall(enclave, [one])
         one.note_snapshot(revocation["snapshot"])
@@ -150,7 +152,7 @@ def _withdraw(session: Session) -> None:
         if (holder := enclave.volumes[name].holder) in stuck:
             enclave.run.problems.append(f"volume {name} stays with {holder}, which may be using it: run this again")
         else:
-            take_back(session, name)
+            take_back(session, name, enclave.run.deleting_volumes)
             site.say(f"volume {name}: taken from {holder}")
 
 
