@@ -164,12 +164,10 @@ class Nodes:
         return errors
 
     def _go_on(self, db: sqlite3.Connection, name: str, failed: set[str]) -> bool:
-        row = self.row(db, name)
+        row = self.row(db, name)  # One that was waiting keeps its link, which a dead leaf has in its old airlock.
         if row["state"] == State.ALLOCATED and not failed:
             db.execute("UPDATE nodes SET alone = 0 WHERE name = ?", (name,))
-        elif row["waiting"]:  # A dead leaf would come back with its port in the airlock that it waited in.
-            return False
-        elif row["state"] == State.AIRLOCK and row["link"] != self.live_link(name) and failed:
+        elif row["state"] == State.AIRLOCK and row["link"] != self.live_link(name) and failed and not row["waiting"]:
             db.execute("UPDATE nodes SET link = ? WHERE name = ?", (self.live_link(name), name))
         else:
             return False
