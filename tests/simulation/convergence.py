@@ -7,7 +7,7 @@ from ansible_collections.bolted.metal.plugins.module_utils.provider.inspection i
 from . import layout
 from .variables import PROFILES, settings
 
-MOST_RUNS = 8
+MOST_RUNS = 6
 # An old copy of the keys can outlive a deletion. DiskLedger judges whether anyone had asked for that.
 MISSING = r"disk\.([\w-]+)\S+ is missing from Ceph"
 SUMMARY = re.compile(r"\S+ has \d+ members? of the|Run enclave_create again")
