@@ -13,7 +13,10 @@ import (
 	"bolted/firmware/board"
 )
 
-const scratchFolder = "/scratch"
+const (
+	scratchFolder = "/scratch"
+	scratchDevice = mapper + "scratch"
+)
 
 // localDisks leaves out the gateway's disks, and media such as a BMC offers.
 func localDisks() (names []string) {
@@ -55,7 +58,7 @@ func (b *boot) makeScratch() error {
 	if err := mapDevice("scratch", strings.Join(table, "\n")); err != nil {
 		return err
 	}
-	return run("", "/usr/sbin/mke2fs", "-q", "-F", "-t", "ext4", "-m", "0", "-O", "^has_journal", "-E", "nodiscard,lazy_itable_init", mapper+"scratch")
+	return run("", "/usr/sbin/mke2fs", "-q", "-F", "-t", "ext4", "-m", "0", "-O", "^has_journal", "-E", "nodiscard,lazy_itable_init", scratchDevice)
 }
 
 func (b *boot) mountScratch() error {
@@ -65,7 +68,7 @@ func (b *boot) mountScratch() error {
 	if err := os.MkdirAll(scratchFolder, 0o755); err != nil {
 		return err
 	}
-	if err := unix.Mount(mapper+"scratch", scratchFolder, "ext4", unix.MS_NOSUID|unix.MS_NODEV, "noinit_itable"); err != nil {
+	if err := unix.Mount(scratchDevice, scratchFolder, "ext4", unix.MS_NOSUID|unix.MS_NODEV, "noinit_itable"); err != nil {
 		return err
 	}
 	return unix.Chmod(scratchFolder, 0o1777)

@@ -45,7 +45,7 @@ func isWritten(blocks string, disk agent.Disk) bool {
 	holders, _ := filepath.Glob(filepath.Join(blocks, disk.Name, "holders/*"))
 	for _, holder := range holders {
 		scratch := filepath.Join(blocks, filepath.Base(holder))
-		if name, _ := os.ReadFile(scratch + "/dm/name"); string(name) == "scratch\n" {
+		if name, _ := os.ReadFile(scratch + "/dm/name"); string(name) == filepath.Base(scratchDevice)+"\n" {
 			parts, _ := filepath.Glob(scratch + "/slaves/*")
 			count = -sectorsWritten(scratch)
 			for _, part := range parts {

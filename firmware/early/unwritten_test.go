@@ -27,8 +27,8 @@ func TestADiskIsWrittenUnlessTheKernelsCountsShowOtherwise(t *testing.T) {
 		write(disk+"/holders/"+holder, "")
 		write(holder+"/slaves/"+disk, "")
 	}
-	write("dm-0/dm/name", "scratch\n")
-	write("dm-1/dm/name", "volume\n")
+	write("dm-0/dm/name", "bolted-scratch\n")
+	write("dm-1/dm/name", "scratch\n") // the tenant's own, which may be in the clear
 	check := func(want map[string]bool) {
 		t.Helper()
 		for name, written := range want {

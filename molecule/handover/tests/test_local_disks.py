@@ -21,6 +21,7 @@ OPTIONS = [
     )
 ]
 first, second = Enclave("physics", "first", "node3"), Enclave("genomics", "second", "node3")
+third = Enclave("physics", "third", "node3", scratch=True)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -30,7 +31,7 @@ def _fitted():
         os.truncate(FOLDER / f"{serial}.img", SIZE)
     with enrolled_with("node3", *OPTIONS):
         yield
-        first.delete(), second.delete()
+        first.delete(), second.delete(), third.delete()
 
 
 def holding(text):
@@ -54,6 +55,11 @@ def write_markers(enclave):
     assert holding(MARKER) == ["NVME1", "SATA1"]
 
 
+def fates(enclave):
+    bundle = json.loads(max(enclave.folder.glob("evidence/*release*")).read_text())
+    return {one["serial"]: (one["fate"], one["detail"]) for one in bundle["local_disks"]}
+
+
 def test_enrolment_erases_nothing():
     assert holding(b"from before enrolment") == list(DEVICES)
     listed = play("physics", "node_list").succeeded().text
@@ -65,8 +71,7 @@ def test_a_release_erases_what_was_written_and_says_how():
     write_markers(first)
     assert "node3: free" in first.run("release").succeeded().text
     assert (holding(MARKER), holding(b"from before enrolment")) == ([], ["SATA2"])
-    bundle = json.loads(max(first.folder.glob("evidence/*release*")).read_text())
-    assert {one["serial"]: (one["fate"], one["detail"]) for one in bundle["local_disks"]} == {
+    assert fates(first) == {
         "NVME1": ("erased", "NVMe format, user data erase"), "SATA1": ("erased", "zeros"), "SATA2": ("unwritten", ""),
     }  # fmt: skip
 
@@ -94,3 +99,13 @@ def test_a_recovery_erases_every_disk():
     play("provider", "node_recover").succeeded()
     assert observe.states()["node3"] == "free"
     assert all((FOLDER / f"{serial}.img").read_bytes() == bytes(SIZE) for serial in DEVICES)
+
+
+def test_a_disk_that_held_only_scratch_space_needs_no_erasing():
+    third.run("create").succeeded()
+    third.member().check_output("yes %s | head -c 150M > /scratch/file && sync", MARKER.decode())
+    assert "node3: free" in third.run("release").succeeded().text
+    assert {serial: fate for serial, (fate, _) in fates(third).items()} == {
+        "NVME1": "erased", "SATA1": "unwritten", "SATA2": "unwritten",
+    }  # fmt: skip
+    assert holding(MARKER) == [] and (FOLDER / "SATA1.img").read_bytes() != bytes(SIZE)
