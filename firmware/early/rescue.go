@@ -3,7 +3,6 @@ package early
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"log"
 	"net/netip"
 	"os"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
+
+	"bolted/firmware/machine"
 )
 
 const (
@@ -50,11 +51,11 @@ func (m Member) moreFilesystems() []string {
 
 // quarantine gives a member whose address has no subnet its one route, and has it ignore all that comes by another.
 func quarantine(link netlink.Link, gateway netip.Addr, mtu int) error {
-	err := os.WriteFile("/proc/sys/net/ipv6/conf/all/disable_ipv6", []byte("1"), 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return errors.Join(err, os.WriteFile("/proc/sys/net/ipv4/conf/all/rp_filter", []byte("1"), 0), routeToGateway(link, gateway, mtu))
+	return errors.Join(
+		machine.DisableIPv6("all"),
+		os.WriteFile("/proc/sys/net/ipv4/conf/all/rp_filter", []byte("1"), 0),
+		routeToGateway(link, gateway, mtu),
+	)
 }
 
 func routeToGateway(link netlink.Link, gateway netip.Addr, mtu int) error {

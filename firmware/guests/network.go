@@ -3,10 +3,11 @@ package guests
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/vishvananda/netlink"
+
+	"bolted/firmware/machine"
 )
 
 // Each guest's tap is a port of one bridge, on one VLAN. The line carries those VLANs to the gateway, tagged.
@@ -31,7 +32,7 @@ func ensure(wanted netlink.Link) (netlink.Link, error) {
 			}
 		}
 	}
-	if err := os.WriteFile("/proc/sys/net/ipv6/conf/"+name+"/disable_ipv6", []byte("1"), 0); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := machine.DisableIPv6(name); err != nil {
 		return nil, err
 	}
 	return netlink.LinkByName(name)

@@ -2,6 +2,8 @@
 package machine
 
 import (
+	"errors"
+	"io/fs"
 	"log"
 	"net"
 	"net/netip"
@@ -41,6 +43,14 @@ func SetClock(now time.Time) error {
 func AddAddress(link netlink.Link, address netip.Prefix) error {
 	network := net.IPNet{IP: address.Addr().AsSlice(), Mask: net.CIDRMask(address.Bits(), address.Addr().BitLen())}
 	return netlink.AddrReplace(link, &netlink.Addr{IPNet: &network})
+}
+
+// DisableIPv6 does so on a link, or on "all". A kernel may have no IPv6.
+func DisableIPv6(link string) error {
+	if err := os.WriteFile("/proc/sys/net/ipv6/conf/"+link+"/disable_ipv6", []byte("1"), 0); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Stop says why, and does nothing more. There is no shell to fall back to.

@@ -6,12 +6,12 @@ package tunnel
 
 import (
 	"errors"
-	"io/fs"
 	"net"
 	"net/netip"
-	"os"
 
 	"github.com/vishvananda/netlink"
+
+	"bolted/firmware/machine"
 )
 
 const (
@@ -48,11 +48,7 @@ func NewInterface(name string, nic netlink.Link) (netlink.Link, error) {
 // Close ends every tunnel, and has the outside answer nothing but ARP, ESP and strongSwan's own sockets.
 func Close() error {
 	everyone := &net.IPNet{IP: net.IPv4zero.To4(), Mask: net.CIDRMask(0, 32)}
-	err := os.WriteFile("/proc/sys/net/ipv6/conf/all/disable_ipv6", []byte("1"), 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	err = errors.Join(err, netlink.XfrmStateFlush(0), netlink.XfrmPolicyFlush())
+	err := errors.Join(machine.DisableIPv6("all"), netlink.XfrmStateFlush(0), netlink.XfrmPolicyFlush())
 	for _, direction := range []netlink.Dir{netlink.XFRM_DIR_IN, netlink.XFRM_DIR_OUT} {
 		block := netlink.XfrmPolicy{Src: everyone, Dst: everyone, Dir: direction, Action: netlink.XFRM_POLICY_BLOCK}
 		err = errors.Join(err, netlink.XfrmPolicyAdd(&block))
