@@ -140,7 +140,7 @@ def parse_document(data: bytes, path: Path, formats: Collection[int] = (FORMAT,)
 
 def versioned(document: object, what: str, formats: Collection[int] = (FORMAT,)) -> dict[str, Any]:
     """Return a document's other keys once its format is known to be ours."""
-    if not isinstance(document, dict) or "format" not in document:
+    if not isinstance(document, dict) or not str(document.get("format")).isdecimal():
         raise BoltedError(f"{what} does not say its format: it should have 'format: {FORMAT}'")
     if str(document["format"]) not in map(str, formats):
         raise BoltedError(

@@ -51,6 +51,7 @@ def test_an_enclave_is_stored_whole_for_its_owner_alone(stored):
     ("damage", "message"),
     [
         (lambda text: text.replace('"format": 2', '"format": 3'), "has format 3, and this release reads 2"),
+        (lambda text: text.replace('"format": 2', '"format": null'), "does not say its format"),
         (lambda text: text[:-200], "cannot be parsed at line"),
         (lambda text: text.replace('"members"', '"others"'), "is damaged"),
     ],

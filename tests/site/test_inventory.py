@@ -125,6 +125,7 @@ def test_input_as_people_type_it():
         (project(networks="campos"), "did you mean campus?"),
         (project(gateway="gateway-provider"), "have the same gateway"),
         (lambda s, _: s["projects"]["provider"].update(gateway="own"), "names an unknown gateway 'own'"),
+        (lambda s, _: s["nodes"]["a1"].update(boot=None), "site_nodes.a1.boot has no value"),
         (lambda s, _: s["projects"].pop("provider"), "needs a project named provider"),
         (lambda _, h: h["switches"]["rack-b"]["switch_login"].pop("host_key"), "switch_login of rack-b lacks host_key"),
         (
