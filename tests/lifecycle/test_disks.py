@@ -244,3 +244,18 @@ def test_the_keys_of_a_deleted_enclave_do_not_take_over_a_namesake_on_a_rebuilt_
     succeeded(safe.run("create"))
     failed(site.rebuild_gateway("bob"), "was made with keys that this controller does not have")
     assert not succeeded(safe.run("create")).said.count("its firmware answers")
+
+
+def test_every_missing_disk_is_named_at_once_and_then_every_missing_volume(site):
+    volumes = [{"name": name, "size": "128M", "member": "gone-1"} for name in ("data", "logs")]
+    gone = Enclave(site, "gone", "n1", "n2", volumes=volumes)
+    succeeded(gone.run("create"))
+    succeeded(gone.run("release"))
+    names = [name for name in observe.images(site) if name.startswith("disk.")]
+    for name in names:
+        site.witness.disks.name_for_deletion(name.split(".")[2])
+        del observe.images(site)[name]
+    roots = gone.run("create").said
+    others = gone.run("create", replace={"gone-1": "fresh", "gone-2": "fresh"}).said
+    assert [f"{name} is missing" in (others if ".volume-" in name else roots) for name in names] == [True] * 4
+    succeeded(gone.run("create", volumes=[], delete_volumes=["data", "logs"]))

@@ -81,9 +81,9 @@ def _bring_back(simulation, controller, name):
         variables.pop("enclave_replace", None)
         if "is half deleted" in run.said:
             return True
-        if volume := re.search(r"volume-(\S+) is missing from Ceph", run.said):
-            variables["enclave_volumes"] = [one for one in variables["enclave_volumes"] if one["name"] != volume[1]]
-            variables["enclave_delete_volumes"] = [*variables.get("enclave_delete_volumes", []), volume[1]]
+        if gone := re.findall(r"volume-(\S+) is missing from Ceph", run.said):
+            variables["enclave_volumes"] = [one for one in variables["enclave_volumes"] if one["name"] not in gone]
+            variables["enclave_delete_volumes"] = [*variables.get("enclave_delete_volumes", []), *gone]
         elif members := re.findall(r"(\S+) was revoked", run.said) + re.findall(MISSING, run.said):
             variables["enclave_replace"] = dict.fromkeys(members, "fresh")
         elif restores := re.findall(r"half restored.* enclave_replace=(\S+):(\S+),", run.said):

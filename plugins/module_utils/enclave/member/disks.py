@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import partial
@@ -148,8 +148,24 @@ def prepare(site: Site, enclave: Enclave, members: list[Member]) -> None:
             if enclave.run.images.get(group.image) not in (None, records[group.name]["sha256"]):
                 raise BoltedError(f"image {group.image} was replaced during this run: run it again")
             member.choose_image(group.image, deepcopy(records[group.name]))
+    ensure_all([partial(_ensure, site, enclave, member) for member in members])
+
+
+def ensure_all(jobs: Iterable[Callable[[], None]]) -> None:
+    """Name every disk that the gateway refuses, so that one more run can put them all right."""
+
+    def refusal(job: Callable[[], None]) -> str:
+        try:
+            job()
+        except BoltedError as error:
+            if type(error) is not BoltedError:  # such as a gateway that is down, which is not about this disk
+                raise
+            return str(error)
+        return ""
+
     with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(partial(_ensure, site, enclave), members))
+        if refusals := dict.fromkeys(filter(None, pool.map(refusal, jobs))):
+            raise BoltedError("\n".join(refusals))
 
 
 def _ensure(site: Site, enclave: Enclave, member: Member) -> None:

@@ -4,6 +4,7 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 
 from ... import values
@@ -91,8 +92,7 @@ def due(enclave: Enclave) -> list[str]:
 def begin_boots(site: Site, enclave: Enclave, members: Iterable[Member]) -> None:
     """Come before their volumes' keys go into a payload. A member would wait for good for one that is missing."""
     opening = [one for member in members for one in enclave.volumes_of(member).values()]
-    for one in opening:
-        _ensure(site, one, one.size)
+    disks.ensure_all([partial(_ensure, site, one, one.size) for one in opening])
     _begin(enclave, opening)
 
 
