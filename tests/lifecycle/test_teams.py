@@ -84,6 +84,11 @@ def test_a_dead_runs_turn_expires_and_a_colleague_finishes_its_work(site, ann, b
     assert observe.exports(site) == ["crew-1", "crew-2"]
 
 
+def test_a_run_that_dies_as_it_gives_its_turn_back_does_not_keep_the_next_one_waiting(site, ann):
+    assert ann.run("create", Fault("kill controller", "ask warden turn_end")).struck
+    assert "waiting for a run by" not in succeeded(ann.run("create")).said
+
+
 def test_a_lost_laptop_loses_nothing_and_its_admin_knows_the_record_again_by_name_alone(site, ann):
     system = ann.system(1)
     for folder in ("enclaves", "teams"):

@@ -26,6 +26,7 @@ def check(simulation):
         if system.refuses_news and system.server.project not in simulation.witness.forgetful:
             simulation.witness.note("a member refuses the gateway's bulletins", system.name)
     _recover_nodes(simulation)
+    _return_to_unrecorded(simulation)
     for project, name in _enclaves(site):
         for controller in _holders(simulation, project, name):
             if not (_bring_back(simulation, controller, name) and _delete(simulation, controller, name)):
@@ -38,6 +39,14 @@ def check(simulation):
     for kind, leaked in _leaks(site).items():
         if leaked and not simulation.witness.forked:
             simulation.witness.note(f"{kind} is left behind", str(leaked))
+
+
+def _return_to_unrecorded(simulation):
+    """A team's first create can die with its turn taken, and nothing else stored. Its person runs something again."""
+    for controller in simulation.site.people.values():
+        for path in sorted(controller.home.glob("locks/*.turn.json")):
+            if not controller.fingerprint(name := path.name.removesuffix(".turn.json")):
+                simulation.run(controller.person, "enclave_snapshot", enclave_name=name)
 
 
 def _enclaves(site):

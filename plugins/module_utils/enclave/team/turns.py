@@ -159,9 +159,10 @@ def end(name: str, playbook: int, say: Say) -> None:
     if lock.held_by(name, playbook) and _path(name).exists():
         with suppress(BoltedError, OSError):
             turn = files.read_document(_path(name))
-            _path(name).unlink()
             with connect(turn["site"], say) as site:
                 site.warden.turn_end(name, turn["token"])
+        with suppress(OSError):
+            _path(name).unlink()  # last, so that the run after a kill can still give it back
     lock.release(name, playbook)
 
 
