@@ -82,14 +82,15 @@ def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave):
         "cd /run/kit && mount -o remount,exec /run && chmod +x agent && mkdir dev sys"
         " && mount --bind /dev dev && mount --bind /sys sys && mount -t tmpfs none sys/kernel/security"
         " && install -D log sys/kernel/security/tpm0/binary_bios_measurements"
-        " && systemd-run python3 -c %s %s && until [ -e lurking ]; do sleep 1; done && systemctl stop ssh",
+        " && systemd-run python3 -c %s %s && until [ -e lurking ]; do sleep 1; done"
+        " && systemctl stop ssh && kill -KILL $(cat /run/initramfs/helper)",  # so that it takes no order to shut down
         LURK,
         observe.neighbour(squatter.address(1)),
     )
     faults.inject("node1", "stuck")
     connections = "ss --no-header --tcp state established sport ge 21000 sport le 32767"
     assert gateway("genomics").check_output(connections) != ""
-    squatter.run("release").succeeded()
+    squatter.run("release", force_off="squatter-1").succeeded()
     assert gateway("genomics").check_output(connections) == ""
     process = victim.start("create")
     read_until(process, "its firmware answers")
