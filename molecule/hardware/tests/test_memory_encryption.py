@@ -80,8 +80,10 @@ def test_the_provider_switches_it_on_and_the_tenant_is_admitted_only_while_it_st
 )
 def test_a_member_whose_kernel_must_use_sme_and_does_not_stops_before_its_first_step(tmp_path, sme, said):
     kernel, initrd = tmp_path / "kernel", tmp_path / "initrd"
-    kernel.write_bytes(efi.sections((FIRMWARE / "linuxboot.efi").read_bytes())[".linux"])
-    member = cpio.archive({"bolted/member.json": json.dumps({"format": 1, "sme": sme}).encode()})
+    kernel.write_bytes(image := efi.sections((FIRMWARE / "linuxboot.efi").read_bytes())[".linux"])
+    release = image[0x200 + int.from_bytes(image[0x20E:0x210], "little") :].split(maxsplit=1)[0].decode()
+    no_modules = {f"lib/modules/{release}/modules.{index}": b"" for index in ("alias", "builtin", "dep")}
+    member = cpio.archive({"bolted/member.json": json.dumps({"format": 1, "sme": sme}).encode(), **no_modules})
     initrd.write_bytes((FIRMWARE / "early.cpio.gz").read_bytes() + member)
     command = [
         "timeout", "600", "qemu-system-x86_64", "-nodefaults", "-display", "none", "-serial", "stdio", "-m", "512",
