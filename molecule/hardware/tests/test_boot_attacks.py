@@ -9,7 +9,7 @@ from harness.observe import canaries, gateway
 from harness.tenants import finish, read_until
 
 from emulator import controller, faults
-from emulator.paths import FIRMWARE, LOGS
+from emulator.paths import FIRMWARE, LOGS, node_folder
 from support.node import CALLING, SEPARATOR, event_log
 
 SERVED = "/var/lib/bolted-firmware/linuxboot.efi"
@@ -83,14 +83,17 @@ def test_a_previous_tenants_system_that_runs_the_agent_is_refused(enclave):
         " && mount --bind /dev dev && mount --bind /sys sys && mount -t tmpfs none sys/kernel/security"
         " && install -D log sys/kernel/security/tpm0/binary_bios_measurements"
         " && systemd-run python3 -c %s %s && until [ -e lurking ]; do sleep 1; done"
-        " && systemctl stop ssh && kill -KILL $(cat /run/initramfs/helper)",  # so that it takes no order to shut down
+        " && systemctl stop ssh && systemctl mask --runtime poweroff.target",
         LURK,
         observe.neighbour(squatter.address(1)),
     )
     faults.inject("node1", "stuck")
     connections = "ss --no-header --tcp state established sport ge 21000 sport le 32767"
     assert gateway("genomics").check_output(connections) != ""
-    squatter.run("release", force_off="squatter-1").succeeded()
+    process = squatter.start("release")
+    read_until(process, "its early userspace shuts it down")
+    (node_folder("node1") / "claims-on").unlink()  # Its BMC now says that the power is off.
+    finish(process).succeeded()
     assert gateway("genomics").check_output(connections) == ""
     process = victim.start("create")
     read_until(process, "its firmware answers")
