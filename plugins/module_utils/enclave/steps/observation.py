@@ -66,6 +66,10 @@ class Observation:
 
         with ThreadPoolExecutor(THREADS) as pool:
             found = {one["name"]: one for one in pool.map(describe, self._enclave.placed())}
+        self.watch = watch_status.observe(self._site, self._enclave)  # again, since one silent member takes a minute
+        for name, verdict in (self.watch.doubts | self.watch.cut_off).items():
+            if name in found and (found[name]["trust"] in ADMITTED or name in self.watch.cut_off):
+                found[name]["trust"], found[name]["reason"] = verdict
         for one in found.values():
             if one["host"] and one["trust"] in ADMITTED and found.get(one["host"], {}).get("trust") not in ADMITTED:
                 one.update(trust="stale", reason=f"its member {one['host']} is not known to be trusted")

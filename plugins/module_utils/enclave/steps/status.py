@@ -54,8 +54,6 @@ def _withdrawn_on_failure(name: str) -> Iterator[None]:
 
 def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
     seen = Observation(site, enclave)
-    members = seen.members({one["name"]: one.get("seen") for one in _last(enclave.name)["members"]})
-    watch, ours = seen.watch, seen.nodes
     warnings = [
         f"{node} has yet to be scrubbed and handed back: run enclave_create or enclave_release"
         for node in enclave.stranded
@@ -68,8 +66,11 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
     ]
     for name, service in site.service.up().items():
         warnings += notices.of_nodes(
-            {key: one for key, one in ours.items() if lender(key) == name}, service.caller().lease
+            {key: one for key, one in seen.nodes.items() if lender(key) == name}, service.caller().lease
         )
+    warnings += notices.storage(site)
+    # Members come last, since any question above may wait for a gateway that is restarting.
+    members = seen.members({one["name"]: one.get("seen") for one in _last(enclave.name)["members"]})
     status = {
         "name": enclave.name,
         "site": site.config.name,
@@ -86,8 +87,8 @@ def refresh(site: Site, enclave: Enclave) -> dict[str, Any]:
         ],
         "published": [{"address": site.config.gateway_address, **door} for door in enclave.spec.publish],
         "boots": enclave.observed.boots,
-        "revocations": watch.revocations,
-        "warnings": [*site.service.down.values(), *warnings, *notices.storage(site), *watch.warnings],
+        "revocations": seen.watch.revocations,
+        "warnings": [*site.service.down.values(), *warnings, *seen.watch.warnings],
     }
     files.write_document(enclave.folder / FILE, status)
     access.write_config(site, enclave)
