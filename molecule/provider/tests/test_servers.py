@@ -110,7 +110,8 @@ def test_tenants_select_by_hardware_and_labels_and_use_a_second_nic(enclave):
     assert "10.60.0.2/24" in picky.member().check_output("ip address show side")
     side = observe.service("physics").get("caller").json()["networks"]["picky.side"]
     assert host("switch2").check_output("ovs-vsctl get port swp25 tag") == str(side)
-    assert "light4 allocated physics picky-1 - rack=b 4 x Light" in play("physics", "node_list").succeeded().text
+    listed = play("physics", "node_list").succeeded().text
+    assert "light4 allocated physics picky-1 - rack=b 4 x Light node" in listed
 
 
 def test_new_vendor_firmware_is_rolled_out_with_both_baselines_valid_for_a_while(enclave, tmp_path):
