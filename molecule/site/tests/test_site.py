@@ -14,7 +14,7 @@ UNITS = {
     **({"switch1": {"ports"}} if switches.make("switch1") == "ovs" else {}),
     "isolation": {"isolation"},
     "gateway-physics": {
-        "firewall", "dhcp", "resolver", "web", "time", "registrar", "verifier", "iscsi", "ipsec", "warden",
+        "firewall", "dhcp", "resolver", "web", "time", "registrar", "verifier", "disk@21000", "ipsec", "warden",
     },
 }  # fmt: skip
 
