@@ -66,12 +66,12 @@ def test_a_port_that_forwards_after_70_seconds_follows_in_a_later_wave(enclave):
     try:
         read_until(process, "2. Power on")
         forwards = time.monotonic() + 70
-        assert "light1: its firmware answers" not in read_until(process, "victim-1: SSH answers")
+        assert "light1: its firmware answers" not in read_until(process, "victim-2: SSH answers")
         time.sleep(max(0, forwards - time.monotonic()))
     finally:
         observe.in_namespace("light1", "nft", "delete table netdev slow")
     finish(process).succeeded()
-    assert victim.placed == {"victim-1": ("light2", "trusted"), "victim-2": ("light1", "trusted")}
+    assert victim.placed == {"victim-1": ("light1", "trusted"), "victim-2": ("light2", "trusted")}
 
 
 def test_a_node_that_stays_on_is_not_freed(enclave):
