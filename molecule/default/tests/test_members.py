@@ -47,7 +47,8 @@ def test_the_root_is_an_iscsi_disk_backed_by_an_rbd_clone(research):
 
 
 def test_ssh_answers_with_the_host_key_from_the_payload(research):
-    offered = observe.gateway("physics").check_output("ssh-keyscan -q %s", research.address(1))
+    # It connects once for each type of key, and a busy emulated CPU can take more than its default 5 s to answer.
+    offered = observe.gateway("physics").check_output("ssh-keyscan -q -T60 %s", research.address(1))
     assert offered == f"{research.address(1)} {keys.public_ssh(research.record['members']['research-1']['host_key'])}"
     assert research.member().check_output("hostname; ls /etc/ssh | grep -c ssh_host_; true").split() == [
         "research-1",
