@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.bolted.metal.plugins.module_utils import files
 from ansible_collections.bolted.metal.plugins.module_utils.errors import BoltedError
 from ansible_collections.bolted.metal.plugins.module_utils.image import contents, disk, sparse, tree
-from support.disks import DEPENDENCIES, MIB, MODULES, RELEASE, blank, elf, kernel, put, simple, system
+from support.disks import DEPENDENCIES, MIB, MODULES, RELEASE, blank, elf, kernel, place, put, simple, system
 
 UUID = "0b0075aa-1111-4222-8333-444455556666"
 KERNEL = f"/boot/vmlinuz-{RELEASE}"
@@ -106,9 +106,14 @@ def foreign(tmp_path, kind, entries):
     """An ext4 partition, and then one of another kind."""
     image = blank(tmp_path / "disk", 32, "label: gpt\nstart=1MiB,size=8MiB\nstart=9MiB,size=20MiB\n")
     put(image, 1, 8, "ext4", entries)
-    offset, magic = {"LUKS": (0, b"LUKS\xba\xbe\0\1"), "btrfs": (0x10040, b"_BHRfS_M")}[kind]
-    with image.open("r+b") as file:
-        os.pwrite(file.fileno(), magic, 9 * MIB + offset)
+    made = tmp_path / kind
+    made.write_bytes(bytes(20 * MIB))
+    if kind == "btrfs":
+        files.run("mkfs.btrfs", "--mixed", made)
+    else:
+        (tmp_path / "key").write_text("any")
+        files.run("cryptsetup", "luksFormat", "--batch-mode", "--pbkdf=pbkdf2", "--iter-time=1", made, tmp_path / "key")
+    place(made, image, 9)
     return image
 
 
