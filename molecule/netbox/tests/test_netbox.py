@@ -58,7 +58,7 @@ def documented(token):
     racks.fit("ovs")
     yield netbox.Documenter(token).lab((RUN / "bmc.sha256").read_text())
     (INVENTORY / "netbox.yml").unlink()
-    deploy().succeeded()
+    deploy(hosts="bolted_switches,bolted_isolation").succeeded()
 
 
 def test_a_deploy_from_netbox_changes_nothing(documented, token):
