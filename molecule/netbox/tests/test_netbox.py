@@ -21,7 +21,8 @@ echo host all postgres {plan.CONTROLLER}/32 trust >> /etc/postgresql/*/main/pg_h
 systemctl restart postgresql; redis-cli config set protected-mode no bind '*'; redis-cli flushall
 runuser -u postgres -- dropdb --if-exists netbox
 runuser -u postgres -- createdb --encoding=utf8 --template=template0 netbox"""
-SHARED = "--limit=localhost,bolted_switches,bolted_isolation"
+HOSTS = "bolted_switches,bolted_isolation"
+SHARED = f"--limit=localhost,{HOSTS}"
 
 
 def on_databases(command, **streams):
@@ -58,7 +59,7 @@ def documented(token):
     racks.fit("ovs")
     yield netbox.Documenter(token).lab((RUN / "bmc.sha256").read_text())
     (INVENTORY / "netbox.yml").unlink()
-    deploy(hosts="bolted_switches,bolted_isolation").succeeded()
+    deploy(hosts=HOSTS).succeeded()
 
 
 def test_a_deploy_from_netbox_changes_nothing(documented, token):
