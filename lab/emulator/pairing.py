@@ -29,7 +29,7 @@ def recable(paired: bool) -> None:
     (node_folder(NODE) / "node.json").write_text(json.dumps(node))
     if paired:
         patch = [sys.executable, "-m", "emulator.cabling", "switch2", "swp42", GATEWAY, "trunk1"]
-        run(*controller.in_lab(), "env", f"PYTHONPATH={CHECKOUT / 'lab'}", *patch)
+        run(*controller.in_lab(), "env", f"PYTHONPATH={CHECKOUT / 'lab'}:{CHECKOUT / 'collections'}", *patch)
         CABLED.touch()
     else:
         run(*controller.in_lab(), "ip", "-netns", "switch2", "link", "delete", "swp42")
