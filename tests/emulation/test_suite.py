@@ -27,6 +27,9 @@ class Lab:
     def remove(self):
         self.steps.append("down")
 
+    def is_deployed(self):
+        return "deploy" not in self.failing
+
     def not_idle(self):
         return self.taken
 
@@ -172,3 +175,9 @@ def test_the_users_own_lab_is_kept_and_is_used_only_while_every_node_is_free(lab
     lab.failing, lab.during = {"a", "b"}, {"b": lab.take_a_node}
     assert lab.make() == (1, "a, logs, b, logs")
     assert "c cannot start, as not every node is free: node1" in capsys.readouterr().err
+
+
+def test_no_scenario_starts_on_a_lab_that_the_last_one_left_half_deployed(lab, capsys):
+    lab.during = {"b": lambda: lab.failing.update({"b", "deploy"})}
+    assert lab.make() == (1, "a, b, logs")
+    assert "c cannot start, as the lab is not deployed whole: run 'make lab'" in capsys.readouterr().err

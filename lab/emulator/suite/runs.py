@@ -23,6 +23,8 @@ def on_the_lab_that_is_up(lab: Lab, scenarios: list[str]) -> Iterator[Result]:
     for scenario in scenarios:
         if why := lab.not_idle():
             raise LabError(f"{scenario} cannot start, as {why}")
+        if scenario != UPGRADE and not lab.is_deployed():
+            raise LabError(f"{scenario} cannot start, as the lab is not deployed whole: run 'make lab' first")
         yield _run(lab, scenario)
 
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import time
 
-from .. import controller, plan, processes
+from .. import controller, lifecycle, plan, processes
 from ..paths import CHECKOUT, LAB, LOGS, RUN, LabError
 from . import results
 
@@ -62,6 +62,10 @@ class Lab:
     def remove(self) -> None:
         if _emulate("down"):
             raise LabError("the lab could not be removed")
+
+    def is_deployed(self) -> bool:
+        """Not while a deploy or a change of switches stands half done."""
+        return lifecycle.READY.exists()
 
     def not_idle(self) -> str:
         """Why a scenario cannot start now. It is empty if every node of every site is free."""
