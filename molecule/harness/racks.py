@@ -6,13 +6,13 @@ from . import observe
 
 
 def await_health():
-    """The service's own audit may have met a switch while it was down, and then needs repeating."""
+    """The service's own audit may have met a switch while it was down or out of date, and then needs repeating."""
 
     def is_healthy():
         problems = (service := observe.service("provider")).get("health").json()["problems"]
-        if any("cannot be read" in line for line in problems):
+        if problems:
             service.post("audits")
-        assert not problems
+        assert not problems, problems
         return True
 
     observe.eventually(is_healthy, 180)
