@@ -66,7 +66,9 @@ class Auditor:
             return "", []
         if owner:
             words = f". That is the port of {'the ' * (subject == 'gateway')}{subject} of {owner}"
-            entries.append((owner, subject, "its switch port was not as Bolted had set it"))
+            own = {vlan for (vlan,) in db.execute("SELECT id FROM vlans WHERE project = ?", (owner,))}
+            if not (report.behind and own.issuperset(report.carried[port])):
+                entries.append((owner, subject, "its switch port was not as Bolted had set it"))
         for vlan, project, network in db.execute("SELECT id, project, network FROM vlans WHERE NOT retired"):
             if vlan in report.carried[port] and project != owner:
                 words += f". It puts {subject} on a network of {project}"
@@ -84,13 +86,10 @@ class Auditor:
         """Nodes that tenants cannot have, for a reason that the provider may not have noticed."""
         with self._store.transaction() as db:
             rows = [row for row in db.execute("SELECT * FROM nodes") if row["name"] in self._site.nodes]
-        found = [(row["name"], row["reason"]) for row in rows if row["reason"].startswith(leftovers.WAITING)]
-        found += [
-            (row["name"], f"is not rented, since nothing isolates its link {link}: unplug it, or see accept_links")
-            for row in rows
-            for link in limits.stray_links(self._site.nodes[row["name"]], row)
-        ]
-        return [_warning(name, message) for name, message in found]
+        found = [_warning(row["name"], row["reason"]) for row in rows if row["reason"].startswith(leftovers.WAITING)]
+        links = [(row["name"], link) for row in rows for link in limits.stray_links(self._site.nodes[row["name"]], row)]
+        why = "is not rented, since nothing isolates its link {}: unplug it, or see accept_links"
+        return found + [_warning(name, why.format(link)) for name, link in links]
 
     def _unused_networks(self) -> list[Finding]:
         with self._store.transaction() as db:

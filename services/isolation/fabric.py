@@ -176,7 +176,7 @@ class Fabric:
             # It may come back with another configuration, so the periodic run is to set it again.
             switch.last, switch.trouble = replace(switch.last, error=str(error)), str(error)
             return error
-        switch.busy = report.busy
+        switch.busy, report.behind = report.busy, bool(switch.last.error)
         if switch.last.report:
             switch.last.report.alone = report.alone
         return report

@@ -37,6 +37,7 @@ class Report(BaseModel):
     unsaved: bool = False
     domain: str = ""
     alone: bool = False
+    behind: bool = False  # Not the role's: the switch has been out of reach, and has not been set since.
 
 
 def _ends(run: subprocess.Popen[bytes], progress: Path) -> bool:

@@ -102,6 +102,24 @@ def test_a_node_comes_and_goes_with_either_leaf_dead(pair, dead, alive, restart)
     assert pair.passes(1) == pair.passes(43) == [{vlan}] * 2
 
 
+@pytest.mark.parametrize("stray", [None, 1, 10])
+def test_a_leaf_that_comes_back_out_of_date_alarms_a_project_only_if_it_puts_it_on_a_strange_vlan(pair, stray):
+    rack, leaf = pair.rack, pair.leaves["b"]
+    rack.client("red").put("/v1/networks/other")
+    assert rack.move("red", "take", "n2") == rack.move("red", "admit", "n2", network="other") == {}
+    pair.power("b", False)
+    rack.admit("red", "n1")
+    pair.power("b", True)
+    if stray:
+        leaf.watch = lambda: None
+        settings = ("switchport mode access", f"switchport access vlan {stray}", "no shutdown")
+        leaf.by_hand(f"interface {leaf.port(1)}", *settings)
+    found = [one["message"] for one in rack.client("provider").post("/v1/audits").json()]
+    assert any(line.endswith("That is the port of the gateway of red") for line in found)
+    told = [one["subject"] for one in rack.client("red").get("/v1/log").json() if one["action"] == "exposed"]
+    assert told == ["n1"] * bool(stray)
+
+
 def test_a_leaf_that_is_dead_at_the_first_take_is_passed_over(pair):
     pair.power("a", False)
     assert pair.rack.move("red", "take", "n1") == {}
