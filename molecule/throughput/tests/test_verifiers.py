@@ -27,12 +27,12 @@ def owners():
 
 
 def test_several_verifiers_admit_watch_and_revoke_and_outlast_their_database(enclave):
-    eyes = enclave("physics", "many", *NODES, watch=True, watch_interval=0.5)
+    eyes = enclave("physics", "many", *NODES, watch=True, watch_interval=0.7)
     with deployed(three, "gateway-physics"):
         assert listening() == ["8881", "8882", "8883"]
         assert "postgres" not in gateway("physics").check_output("ss -ltnp")
         seen = set()
-        for interval in (0.5, 0.6, 0.7):  # Each policy makes new agents, and chance could give four to one verifier.
+        for interval in (0.7, 0.6, 0.5):  # Each policy makes new agents, and chance could give four to one verifier.
             eyes.run("create", watch_interval=interval).succeeded()
             seen |= set(eventually(lambda: len(found := owners()) == 4 and found))
         assert len(seen) > 1
