@@ -18,6 +18,7 @@ SECRET = "the tenant's own"
 BOTH = {"disk_size": "1G", "shares": SHARES}
 research = Enclave("physics", "research", "node1", "node2", image="own", **BOTH)
 ward = Enclave("clinic", "ward", "node3", "node4", profile="sealed", **BOTH)
+left = Enclave("physics", "left", "node2", disk_size="1G")
 ENCLAVES = [research, ward]
 LEDGERS = [Ledger(one, path) for one in ENCLAVES for path in ("/root/ledger", f"{PATHS[0]}/ledger")]
 KEPT = RUN / "before-the-upgrade"  # the provider's backup, what it had published, and the members' boot ids
@@ -83,6 +84,11 @@ def test_the_last_release_fills_an_enclave(one):
     assert one.record["format"] == 1
 
 
+def test_the_last_release_creates_an_enclave_that_it_will_abandon():
+    left.run("create", env=OLD).succeeded()
+    assert left.placed == {"left-1": ("node2", "trusted")}
+
+
 def test_members_run_on_while_the_provider_upgrades():
     KEPT.mkdir(exist_ok=True)
     for one in ENCLAVES:
@@ -96,6 +102,14 @@ def test_members_run_on_while_the_provider_upgrades():
     play("provider", "baseline_publish").succeeded()
     assert_members_run_on()
     assert_cut_off()
+
+
+def test_a_tenant_on_the_last_release_can_give_up_its_nodes_and_keeps_its_disks():
+    left.run("release", env=OLD, abandon="left").failed("upgrade bolted.metal")
+    assert observe.states()["node2"] == "rejected" and not cutoff.is_on("node2")
+    assert "left-1" in observe.disks("physics")
+    recover()
+    assert observe.states()["node2"] == "free"
 
 
 def test_a_tenant_on_the_last_release_is_told_to_upgrade_before_anything_changes():
@@ -138,6 +152,25 @@ def test_members_run_on_while_the_tenants_upgrade_and_the_revoked_one_stays_revo
     assert (research.placed, research.status["parked"]) == ({"research-1": ("node1", "trusted")}, ["research-2"])
     assert ward.placed == {"ward-1": ("node3", "trusted"), "ward-2": ("node4", "revoked")}
     cutoff.await_quotes(ward, 1)
+    assert_members_run_on()
+    assert_cut_off()
+
+
+def test_an_abandonment_that_the_last_release_began_is_finished_after_the_upgrade():
+    assert left.run("release", abandon="left").succeeded().changed
+    assert observe.targets("physics") == ["research-1"]
+    assert "left-1" in observe.disks("physics")
+    left.delete()
+    assert "left-1" not in observe.disks("physics")
+
+
+def test_members_run_on_when_the_last_release_is_deployed_over_an_upgraded_gateway():
+    play_old("clinic", "gateway_deploy").failed("bolted-warden")
+    refusals = observe.gateway("clinic").check_output("journalctl -u bolted-warden | grep 'validation error'")
+    assert "for State" in refusals
+    play("clinic", "gateway_deploy").succeeded()
+    ward.run("create").failed("ward-2 on node4 is revoked")
+    assert ward.placed == {"ward-1": ("node3", "trusted"), "ward-2": ("node4", "revoked")}
     assert_members_run_on()
     assert_cut_off()
 
