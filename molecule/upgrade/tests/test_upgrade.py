@@ -165,9 +165,9 @@ def test_an_abandonment_that_the_last_release_began_is_finished_after_the_upgrad
 
 
 def test_members_run_on_when_the_last_release_is_deployed_over_an_upgraded_gateway():
-    play_old("clinic", "gateway_deploy").failed("bolted-warden")
-    refusals = observe.gateway("clinic").check_output("journalctl -u bolted-warden | grep 'validation error'")
-    assert "for State" in refusals
+    play_old("clinic", "gateway_deploy").failed("The warden did not start")
+    state = json.loads(observe.gateway("clinic").file("/var/lib/bolted-warden/state.json").content)
+    assert state["format"] == 2 and "ward" in state["enclaves"]
     play("clinic", "gateway_deploy").succeeded()
     ward.run("create").failed("ward-2 on node4 is revoked")
     assert ward.placed == {"ward-1": ("node3", "trusted"), "ward-2": ("node4", "revoked")}
