@@ -169,6 +169,7 @@ def test_members_run_on_when_the_last_release_is_deployed_over_an_upgraded_gatew
     state = json.loads(observe.gateway("clinic").file("/var/lib/bolted-warden/state.json").content)
     assert state["format"] == 2 and "ward" in state["enclaves"]
     play("clinic", "gateway_deploy").succeeded()
+    cutoff.await_quotes(ward, 1)  # Until then it is stale, as nothing watched it for minutes.
     ward.run("create").failed("ward-2 on node4 is revoked")
     assert ward.placed == {"ward-1": ("node3", "trusted"), "ward-2": ("node4", "revoked")}
     assert_members_run_on()
