@@ -181,3 +181,37 @@ def test_a_team_releases_and_deletes_though_its_quota_is_full(site, ann, bob):
 def test_abandoning_an_enclave_that_does_not_exist_gives_the_turn_back(site, bob):
     succeeded(bob.run("release", abandon="crew"))
     assert objects(site) == {}
+
+
+@pytest.mark.parametrize("what", ["kill warden", "gateway physics", "ceph"])
+@pytest.mark.parametrize("nth", [1, 2, 3])
+def test_a_turn_on_no_enclave_is_gone_after_the_next_run_wherever_a_fault_struck(site, bob, what, nth):
+    assert not bob.run("snapshot", Fault(what, "ceph", nth)).ok
+    for part in sorted(site.failed):
+        site.mend(part)
+    site.wait(30)
+    failed(site.run("bob", "enclave_snapshot", enclave_name="crew"), "there is no enclave crew")
+    assert objects(site) == {}
+
+
+def test_a_turn_that_could_not_be_given_back_does_not_keep_the_next_run_waiting(site, ann):
+    assert ann.run("create", Fault("ceph", "ask warden turn_end")).struck
+    site.mend("ceph")
+    assert "waiting for a run by" not in succeeded(ann.run("create")).said
+
+
+@pytest.mark.parametrize("call", ["turn_take", "record_delete", "turn_end", "memo_delete"])
+def test_a_lost_teams_record_goes_with_its_last_disk_though_that_run_is_interrupted(site, call):
+    crew = Enclave(site, "crew", "n1", admins=public_keys("ann"))
+    succeeded(crew.run("create"))
+    succeeded(crew.run("release"))
+    shutil.rmtree(crew.folder)
+    succeeded(site.run("bob", "enclave_release", enclave_name="crew", enclave_abandon="crew"))
+    (disk,) = observe.images(site)
+    site.witness.disks.name_for_deletion(disk[-8:])
+    assert site.run(
+        "bob", "disk_delete", Fault("kill controller", f"ask warden {call}"), disk_delete_names=[disk]
+    ).struck
+    assert not succeeded(site.run("bob", "disk_delete", disk_delete_names=[disk[:-1]])).changed
+    assert succeeded(site.run("bob", "disk_delete", disk_delete_names=[disk])).changed
+    assert objects(site) == {}

@@ -54,8 +54,10 @@ def _check_turn(pool: Any, name: str, token: str) -> None:
 
 
 def _remove(pool: Any, keys: tuple[str, ...]) -> None:
-    _change(pool, {}, keys)
-    if not any(any(entries(pool, OBJECT, kind)) for kind in ("turn/", "number/")):
+    """The object goes with its last keys, in one step, so that no crash leaves it empty."""
+    if any(key not in keys for kind in ("turn/", "number/") for key, _ in entries(pool, OBJECT, kind)):
+        _change(pool, {}, keys)
+    else:
         remove_object(pool, OBJECT)
 
 

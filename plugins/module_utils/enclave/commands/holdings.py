@@ -1,6 +1,5 @@
 """Lists a project's enclaves, and deletes the disks of one whose keys are lost."""
 
-import secrets
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -60,13 +59,17 @@ def _name(disks: Iterable[str]) -> str:
     return min(disks).split(".")[1].rpartition("-")[0]
 
 
+def _id(disk: str) -> str:
+    return "".join(disk.split(".")[2:3])
+
+
 def listing(site: Site) -> list[dict[str, Any]]:
     memos, teams, own = site.warden.memos(), site.warden.records(), _own_keys()
     known = {f"{name}.{one['key'][:8]}": one for name, one in site.warden.holdings().items()}
     made = {key: one["made"] for key, one in memos.items()} | {key: one["made"] for key, one in known.items()}
     disks = defaultdict[str, dict[str, int]](dict)
     for disk, size in site.warden.disk_sizes().items():
-        disks["".join(disk.split(".")[2:3])][disk] = size
+        disks[_id(disk)][disk] = size
     names = {short: _name(found) for short, found in disks.items()}
     names |= {key[-8:]: key[:-9] for key in (*(key for key in own if key[-8:] in disks), *made, *teams)}
     history, found = History(site), []
@@ -104,9 +107,14 @@ def lines(enclaves: list[dict[str, Any]]) -> list[str]:
     return [*text.table(rows), heading, *text.table([["DISK", "SIZE", "ENCLAVE"], *disks])]
 
 
+def _has_keys(site: Site, enclave: Mapping[str, Any]) -> bool:
+    key = f"{enclave['name']}.{enclave['id']}"
+    return bool(enclave["keys"] == "here" or (enclave["keys"] == "team" and shared_record.can_open(site, key)))
+
+
 def _check_is_lost(site: Site, disk: str, enclave: Mapping[str, Any]) -> None:
-    name, key = enclave["name"], f"{enclave['name']}.{enclave['id']}"
-    if enclave["keys"] == "here" or (enclave["keys"] == "team" and shared_record.can_open(site, key)):
+    name = enclave["name"]
+    if _has_keys(site, enclave):
         raise BoltedError(f"you have the keys of {disk}: delete it with enclave_release -e enclave_delete_disks={name}")
     if enclave["state"] != "abandoned":
         raise BoltedError(
@@ -127,14 +135,26 @@ def delete_lost(site: Site, named: Collection[str]) -> bool:
     due = [disk for disk in named if disk in owners and not check_mode.skips(f"delete {disk}, with its snapshots")]
     for disk in sorted(due, key=lambda one: not one.endswith(".copy")):  # A copy holds a snapshot of its disk.
         site.say(f"Deleted {disk}, with {counted(len(destruction.delete_lost_disk(site, disk, named)), 'snapshot')}")
-    for one in enclaves:
-        if one["disks"] and all(disk["name"] in due for disk in one["disks"]):
-            _forget(site, one["name"], f"{one['name']}.{one['id']}", one["keys"] == "team")
-    return bool(due)
+    emptied = [one for one in enclaves if one["disks"] and all(disk["name"] in due for disk in one["disks"])]
+    emptied += [
+        one
+        for one in enclaves
+        if _was_half_forgotten(site, one, named) and not check_mode.skips(f"forget {one['name']}, which has no disk")
+    ]
+    for one in emptied:
+        _forget(site, one["name"], f"{one['name']}.{one['id']}", one["keys"] == "team")
+    return bool(due or emptied)
+
+
+def _was_half_forgotten(site: Site, enclave: Mapping[str, Any], named: Collection[str]) -> bool:
+    """Say whether a run with these names has ended after it deleted the enclave's last disk."""
+    is_named = any(_id(disk) == enclave["id"] for disk in named)
+    return is_named and not enclave["disks"] and enclave["state"] == "abandoned" and not _has_keys(site, enclave)
 
 
 def _forget(site: Site, name: str, key: str, is_a_teams: bool) -> None:
+    """The key is the turn's token, and the memo goes last, so that a second run can finish this."""
+    if is_a_teams and site.warden.turn_take(name, key, "disk_delete")["is_ours"]:
+        site.warden.record_delete(key, key)
+    site.warden.turn_end(name, key)
     site.warden.memo_delete(key)
-    if is_a_teams and site.warden.turn_take(name, token := secrets.token_hex(16), "disk_delete")["is_ours"]:
-        site.warden.record_delete(key, token)
-        site.warden.turn_end(name, token)

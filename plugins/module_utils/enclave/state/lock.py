@@ -24,7 +24,7 @@ while os.fstat(0).st_size:
 WAIT_SECONDS = 5
 
 
-def _path(name: str) -> Path:
+def path(name: str) -> Path:
     return home() / "locks" / name
 
 
@@ -32,8 +32,8 @@ def acquire(name: str, playbook: int) -> None:
     """Hold the lock until `release`, or until the process `playbook` ends, however it ends."""
     if check_mode.active:
         return
-    files.private_directory(_path(name).parent)
-    with _path(name).open("a+") as file:
+    files.private_directory(path(name).parent)
+    with path(name).open("a+") as file:
         deadline = time.monotonic() + WAIT_SECONDS
         while True:
             try:
@@ -41,7 +41,7 @@ def acquire(name: str, playbook: int) -> None:
                 break
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    holder = _path(name).read_text()
+                    holder = path(name).read_text()
                     raise BoltedError(
                         f"another run (process {holder}) is working on {name}: wait for it to end"
                     ) from None
@@ -60,8 +60,8 @@ def if_free(name: str) -> Iterator[bool]:
     if check_mode.active:
         yield True
         return
-    files.private_directory(_path(name).parent)
-    with _path(name).open("a+") as file:
+    files.private_directory(path(name).parent)
+    with path(name).open("a+") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -72,12 +72,12 @@ def if_free(name: str) -> Iterator[bool]:
 
 
 def held_by(name: str, playbook: int) -> bool:
-    return _path(name).exists() and _path(name).read_text() == str(playbook)
+    return path(name).exists() and path(name).read_text() == str(playbook)
 
 
 def release(name: str, playbook: int) -> None:
     if held_by(name, playbook):
-        os.truncate(_path(name), 0)
+        os.truncate(path(name), 0)
 
 
 @contextmanager

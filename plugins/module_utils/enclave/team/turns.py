@@ -23,14 +23,15 @@ from .admin_key import AdminKey
 from .seen import Seen
 
 RENEW_SECONDS = 15
-# It renews the lease through the playbook's login, also between tasks, and ends with the playbook or the turn.
+# It renews the lease through the playbook's login, also between tasks, and ends with the playbook or its lock.
 RENEWER = """
 import os, socket, sys, time
-playbook, turn, warden, request, seconds = sys.argv[1:]
+playbook, lock, warden, request, seconds = sys.argv[1:]
 while True:
     time.sleep(float(seconds))
     os.kill(int(playbook), 0)
-    os.stat(turn)
+    if not os.stat(lock).st_size:
+        break
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(60)
@@ -64,7 +65,7 @@ def delete_record(site: Site, enclave: Enclave) -> None:
 
 def keep_renewing(site: Site, name: str, token: str, playbook: int) -> None:
     renewal = request("turn_renew", {"name": name, "token": token})
-    arguments = [str(playbook), str(_path(name)), str(site.gateway.warden_socket()), renewal, str(RENEW_SECONDS)]
+    arguments = [str(playbook), str(lock.path(name)), str(site.gateway.warden_socket()), renewal, str(RENEW_SECONDS)]
     quiet = subprocess.DEVNULL
     subprocess.Popen(
         [sys.executable, "-S", "-c", RENEWER, *arguments],
@@ -96,7 +97,7 @@ def _team_site(name: str, site_name: str | None, admins: Collection[str], say: S
 
 def _await_turn(site: Site, name: str, playbook: int) -> str:
     token, holder = secrets.token_hex(16), f"{getpass.getuser()}@{platform.node()}"[:200]
-    if _path(name).exists():  # A killed run of this controller's has left it, so there is no need to wait for that.
+    if _path(name).exists():  # This controller's last run could not give it back, so there is no need to wait for that.
         site.warden.turn_end(name, _token(name))
     files.write_document(_path(name), {"token": token, "site": site.config.name})
     waiting = None
@@ -155,14 +156,13 @@ def resume(name: str, say: Say) -> None:
 
 
 def end(name: str, playbook: int, say: Say) -> None:
-    """A lease that cannot be given back expires."""
+    """A lease that cannot be given back expires. Its token is kept, so that the next run gives it back."""
     if lock.held_by(name, playbook) and _path(name).exists():
         with suppress(BoltedError, OSError):
             turn = files.read_document(_path(name))
             with connect(turn["site"], say) as site:
                 site.warden.turn_end(name, turn["token"])
-        with suppress(OSError):
-            _path(name).unlink()  # last, so that the run after a kill can still give it back
+            _path(name).unlink()
     lock.release(name, playbook)
 
 
