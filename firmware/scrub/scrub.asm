@@ -8,6 +8,10 @@ bits 64
 
 ConOut          equ 0x40        ; of the system table
 BootServices    equ 0x60
+TableCount      equ 0x68
+Tables          equ 0x70
+VendorTable     equ 16          ; of one of those, which starts with a GUID
+TABLE_ENTRY     equ 24
 OutputString    equ 0x08        ; of the console
 RaiseTPL        equ 0x18        ; of the boot services
 RestoreTPL      equ 0x20
@@ -17,18 +21,24 @@ GetMemoryMap    equ 0x38
 AllocatePool    equ 0x40
 CreateEvent     equ 0x50
 CheckEvent      equ 0x78
+InstallTable    equ 0xc0
 SetWatchdog     equ 0x100
 LocateProtocol  equ 0x140
 StartupAllAPs   equ 0x10        ; of the MP services
 PhysicalStart   equ 8           ; of a memory descriptor, which starts with its type
 NumberOfPages   equ 24
 Attribute       equ 32
+NumberOfEntries equ 4           ; of the memory attributes table
+DescriptorSize  equ 8
+Entries         equ 16
 
 TPL_CALLBACK    equ 8
+AllocateAny     equ 0
 AllocateAddress equ 2
 LoaderData      equ 2           ; which Linux takes for free memory
 BootServicesData equ 4
 Conventional    equ 7
+ACPIReclaim     equ 9           ; which Linux leaves alone, also after a kexec
 SPECIAL_PURPOSE equ 0x40000     ; Linux sets such memory aside
 
 FIRST           equ 1 << 20     ; Linux keeps no data below this, and UEFI wakes processors there
@@ -80,6 +90,43 @@ endstruc
     mov rbx, [rbp + BootServices]
 
     efi rbx + SetWatchdog       ; off, since one processor may take longer than it allows
+
+; Linux never frees, and so never zeroes, the pages of the memory attributes table. UEFI has put that in a pool, among
+; whatever the memory held before, so it moves to clean pages of its own.
+    mov rcx, [rbp + TableCount]
+    mov rsi, [rbp + Tables]
+    mov rax, [rel memory_attributes]
+    mov rdx, [rel memory_attributes + 8]
+    sub rsi, TABLE_ENTRY
+next_table:
+    sub rcx, 1
+    jb prepare
+    add rsi, TABLE_ENTRY
+    cmp rax, [rsi]
+    jne next_table
+    cmp rdx, [rsi + 8]
+    jne next_table
+    mov rsi, [rsi + VendorTable]
+    mov edi, [rsi + NumberOfEntries]
+    mov eax, [rsi + DescriptorSize]
+    imul rdi, rax
+    add rdi, Entries
+    mov [rsp + frame.left], rdi
+    add rdi, 0xfff
+    shr rdi, 12
+    efi rbx + AllocatePages, AllocateAny, ACPIReclaim, rdi, rsp + frame.start
+    jnz fail
+    mov rdi, [rsp + frame.start]
+    mov rcx, [rsp + frame.left]
+    rep movsb
+    sub rcx, rdi                ; to the end of the page, with the zero that is in rax
+    and ecx, 0xfff
+    rep stosb
+    mov rsi, [rsp + frame.start]
+    efi rbx + InstallTable, rel memory_attributes, rsi
+    jnz fail
+
+prepare:
     efi rbx + AllocatePool, BootServicesData, MAP_BYTES, rsp + frame.map
     jnz fail
     efi rbx + CreateEvent, 0, 0, 0, 0, rsp + frame.event
@@ -219,6 +266,10 @@ mp_services:
     dd 0x3fdda605
     dw 0xa76e, 0x4f46
     db 0xad, 0x29, 0x12, 0xf4, 0x53, 0x1b, 0x3d, 0x08
+memory_attributes:
+    dd 0xdcfa911d
+    dw 0x26eb, 0x469f
+    db 0xa2, 0x20, 0x38, 0xb7, 0xdc, 0x46, 0x12, 0x20
 complaint:
     dw __?utf16?__(`bolted: the memory could not be scrubbed, so this node stops. Update its UEFI.\r\n`), 0
 
