@@ -304,6 +304,8 @@ releases:
         - A person who had left, and on an existing Ceph a project that had, kept
           a Ceph key that worked.
         - A project that took a departed one's name got its pools, shares and log.
+        - A release could leave a few of the last tenant's bytes in a node's memory,
+          beside one of UEFI's tables.
         - A revocation was lost if the gateway's disk was full, if the gateway was
           rebuilt before the next create, or if the enclave was abandoned. It is now
           enforced first, and kept in Ceph and in the site's log too.
