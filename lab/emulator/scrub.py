@@ -40,11 +40,16 @@ def image(begun: bool, arguments: str) -> bytes:
     return efi.assemble(stub, added | {".linux": parts[".linux"]})
 
 
+def usable(console: str) -> list[tuple[int, int]]:
+    """The memory that the kernel lists as usable. Each span gives its first address, and the one after its last."""
+    listed = re.findall(r"BIOS-e820: \[mem (\w+)-(\w+)\] usable", console)
+    return [(int(first, 16), int(last, 16) + 1) for first, last in listed]
+
+
 def _left(memory: Path, console: str) -> int:
     """Q35 moves the memory past 2 GiB to 4 GiB, if there is much of it."""
-    listed = re.findall(r"BIOS-e820: \[mem (\w+)-(\w+)\] usable", console)
-    usable = [(int(start, 16), int(end, 16) + 1) for start, end in listed if int(start, 16) >= MIB]
-    offsets = [(start, end) if start < 4 << 30 else (start - (2 << 30), end - (2 << 30)) for start, end in usable]
+    spans = [(start, end) for start, end in usable(console) if start >= MIB]
+    offsets = [(start, end) if start < 4 << 30 else (start - (2 << 30), end - (2 << 30)) for start, end in spans]
     with memory.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as mapped:
         if sum(end - start for start, end in offsets) < 0.98 * len(mapped):
             raise LabError(f"the kernel did not list its memory: {console[:2000]}")

@@ -19,6 +19,5 @@ def test_the_table_that_linux_never_frees_is_moved_out_of_usable_memory(begun):
     """An OVMF that fills what is freed leaves nothing beside the table, so the search for secrets would not tell."""
     console = scrub.boot(scrub.image(begun, "init_on_free=1"), cpus=1, mebibytes=1024).console
     table = int(re.search(r"MEMATTR=(\w+)", console)[1], 16)
-    usable = re.findall(r"BIOS-e820: \[mem (\w+)-(\w+)\] usable", console)
-    assert any(int(start, 16) <= table <= int(end, 16) for start, end in usable) != begun
+    assert any(start <= table < end for start, end in scrub.usable(console)) != begun
     assert "Unexpected EFI Memory Attributes" not in console
