@@ -43,9 +43,14 @@ def install_anew(name):
 
 
 def rebuild_gateway(project):
-    """Install its host anew, and deploy it as the tenant would."""
+    """Install its host anew, and deploy it as the tenant would.
+
+    Only site_deploy stamps a host. The stamp is put back last, since other scenarios expect that to change nothing.
+    """
     machine = observe.gateway(project)
+    stamp = machine.check_output("cat /etc/bolted-project")
     login = machine.check_output("grep bolted-controller /root/.ssh/authorized_keys")
     install_anew(f"gateway-{project}")
     machine.check_output("echo %s >> /root/.ssh/authorized_keys", login)  # as whoever reinstalls the host would
     play(project, "gateway_deploy").succeeded()
+    machine.check_output("echo %s | install --mode 0644 /dev/stdin /etc/bolted-project", stamp)
