@@ -87,5 +87,5 @@ def take_away(project: str) -> None:
     for name in HOSTS:
         run(*controller.on_host(name), "systemctl disable --now pacemaker corosync")
     inventory.write()
-    controller.playbook("provider", "site_deploy", "--limit=localhost,bolted_isolation,bolted_ceph")
+    controller.playbook("provider", "site_deploy", "--limit=localhost,bolted_switches,bolted_isolation,bolted_ceph")
     lifecycle.unpack_bundles()
