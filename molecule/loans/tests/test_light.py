@@ -25,6 +25,12 @@ def where(enclave):
     return {one["name"]: (one["site"], one["node"], one["trust"]) for one in enclave.status["members"]}
 
 
+def has_its_gateway(enclave):
+    """A login that begins before the gateway has its address in the enclave leaves by the default route, and hangs."""
+    addresses = observe.host("gateway-physics").check_output("ip -4 -oneline address")
+    return f" {observe.neighbour(enclave.address(1))}/" in addresses
+
+
 def test_one_enclave_spans_two_sites_and_only_ciphertext_passes_between_them(wide):
     assert where(wide) == {"wide-1": ("lab", "light1", "trusted"), "wide-2": ("east", "light5", "trusted")}
     assert east.networks()["wide"] != wide.record["vlan"]
@@ -44,7 +50,7 @@ def test_one_enclave_spans_two_sites_and_only_ciphertext_passes_between_them(wid
 
     for gateway in ("gateway-physics-east", "gateway-physics"):
         observe.reboot(gateway)
-        observe.eventually(lambda: observe.reaches(wide.member(1), "wide-2", 22), 90)
+        observe.eventually(lambda: has_its_gateway(wide) and observe.reaches(wide.member(1), "wide-2", 22), 90)
 
     key = wide.member(2).check_output("cat /run/bolted/ssh_host_key")
     wide.run("create", placement=["light1", "light2"]).succeeded()
